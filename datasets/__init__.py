@@ -1,0 +1,5 @@
+"""Files and folders to samples; score files; virtual and synthetic people."""
+
+from multibio.datasets.sample import InputError, Sample, SampleError
+
+__all__ = ["InputError", "Sample", "SampleError"]

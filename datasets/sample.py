@@ -1,0 +1,56 @@
+"""One capture of one trait, and the errors that bad input gives."""
+
+import hashlib
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+
+class InputError(ValueError):
+    """The call cannot be carried out. The message names the file or option and the cause."""
+
+
+class SampleError(Exception):
+    """One sample is unusable. The message gives the cause and what to change; the caller adds the name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One capture, not yet decoded.
+
+    Attributes:
+        source: A file, a file's contents, or an array: RGB or grey pixels, audio, or pen points.
+        modality: The trait, such as ``face``.
+        name: What messages and results call the sample. It is never evidence.
+        unit: Which of a person's several, such as ``left-index``; empty when unknown.
+        rate: Samples a second of an audio array.
+        dpi: The resolution of an image, in place of what its file says.
+    """
+
+    source: Path | bytes | np.ndarray = field(repr=False)
+    modality: str
+    name: str = "sample"
+    unit: str = ""
+    rate: float | None = None
+    dpi: float | None = None
+
+    def open(self) -> BinaryIO:
+        """The encoded contents of a sample that is not an array."""
+        if isinstance(self.source, np.ndarray):
+            raise TypeError("an array has no encoded contents")
+        if isinstance(self.source, bytes):
+            return BytesIO(self.source)
+        try:
+            return self.source.open("rb")
+        except OSError as error:
+            raise SampleError(f"cannot be read: {error.strerror}") from error
+
+    def digest(self) -> bytes:
+        """A hash of the contents, the same under any file name."""
+        if isinstance(self.source, np.ndarray):
+            return hashlib.sha256(str(self.source.shape).encode() + self.source.tobytes()).digest()
+        with self.open() as file:
+            return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""Scores to evidence to decisions, and error rates. Arrays only."""

@@ -1,0 +1,19 @@
+"""Samples to templates to raw scores. Each trait is a subpackage."""
+
+from multibio.matchers.contract import Matcher, ModelUnavailable, State
+from multibio.matchers.panels import Panel
+from multibio.matchers.registry import catalogue, default_matcher, get_matcher
+from multibio.matchers.templates import Groups, Template, Templates
+
+__all__ = [
+    "Groups",
+    "Matcher",
+    "ModelUnavailable",
+    "Panel",
+    "State",
+    "Template",
+    "Templates",
+    "catalogue",
+    "default_matcher",
+    "get_matcher",
+]

@@ -1,0 +1,49 @@
+"""The one way that hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numba
+from numba.core import config, event
+from platformdirs import user_cache_path
+
+from multibio.datasets.notices import log
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Everything of fastmath but its promise that there is no NaN or infinity: scores use both.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call. It frees the GIL, and is cached in the user's cache folder."""
+    # Numba reads this setting as it wraps a function, so other code's kernels keep their own folder.
+    chosen = config.CACHE_DIR  # type: ignore[attr-defined]
+    config.CACHE_DIR = chosen or str(user_cache_path("multibio") / "kernels")  # type: ignore[attr-defined]
+    try:
+        return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    finally:
+        config.CACHE_DIR = chosen  # type: ignore[attr-defined]
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels call. With no wrapper for Python, it compiles sooner."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return numba.extending.register_jitable(fastmath=_FAST_MATH, error_model="numpy", **options)(function)
+
+
+class _CompileNotice(event.Listener):
+    """Says once that the wait is a one-off."""
+
+    said = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("multibio."):
+            self.said = True
+            log.info("Compiling for this processor. Only the first run has this wait.")
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,99 @@
+"""What every matcher does: extract, fit, reference, compare."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from multibio.datasets import InputError, Sample
+from multibio.matchers.panels import Panel
+from multibio.matchers.templates import Groups, Template, Templates
+
+State = Mapping[str, np.ndarray]
+"""What ``fit`` learnt. Empty when nothing was."""
+
+Box = tuple[int, int, int, int]
+"""Left, top, width and height, in pixels of the upright, full-size image."""
+
+
+class ModelUnavailable(InputError):
+    """A pretrained model cannot be had. The message says how to get it."""
+
+
+class Matcher(ABC):
+    """One way to compare samples of one trait. An instance is shared between threads and never changes.
+
+    Attributes:
+        name: What ``--matcher`` calls it.
+        modality: The trait that it reads.
+        reveals: What someone who holds a template learns, as a phrase: "a small, recognisable picture".
+        version: Raised whenever ``extract`` changes so that old templates no longer fit new ones.
+        models: The pretrained models that it runs, by name.
+        needs_training: It is meant to be fitted, so a pair is compared only with a gallery.
+        pools: ``reference`` merges a person's templates. Otherwise a person scores as their best template.
+        kinds: Sorts of template that need their own calibration. A comparison is of the later of its two.
+    """
+
+    name: ClassVar[str]
+    modality: ClassVar[str]
+    reveals: ClassVar[str]
+    version: ClassVar[int] = 1
+    models: ClassVar[tuple[str, ...]] = ()
+    needs_training: ClassVar[bool] = False
+    pools: ClassVar[bool] = False
+    kinds: ClassVar[tuple[str, ...]] = ("sample",)
+
+    def load(self) -> None:  # noqa: B027
+        """Get the pretrained models ready, or raise ``ModelUnavailable``. ``extract`` does so if need be."""
+
+    @abstractmethod
+    def extract(self, sample: Sample) -> Template:
+        """One sample to one template, or a ``SampleError`` that tells the user what is wrong with it."""
+
+    def extract_all(self, sample: Sample) -> list[tuple[Box, Template]]:
+        """A template for everyone in a sample that shows several people."""
+        raise InputError(f"{self.name} cannot search for several people in one sample")
+
+    def fit(self, people: Groups) -> State:
+        """Learn from a gallery, deterministically. The state must also serve people enrolled afterwards."""
+        return {}
+
+    def reference(self, people: Groups, state: State) -> Groups:
+        """Each group of templates to what is searched. A group's result does not depend on the others."""
+        return people
+
+    @abstractmethod
+    def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
+        """Raw scores, (probes, references), higher for more alike; NaN where two cannot be compared.
+
+        ``references`` came from ``reference``. A score does not depend on the rest of the batch.
+        """
+
+    def search(
+        self, probes: Templates, references: Groups, state: State, keep: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The positions and raw scores of each probe's best references, both (probes, keep), in any order.
+
+        ``keep`` is at most the number of references. A matcher with a cheap first stage overrides this: it
+        may then miss a reference, but the scores are those of ``compare``.
+        """
+        scores = self.compare(probes, references, state)
+        best = np.argpartition(-scores, keep - 1, axis=1)[:, :keep]
+        return best, np.take_along_axis(scores, best, axis=1)
+
+    def advise(self, failed: int, tried: int) -> str:
+        """What to try when so many of a batch's samples were unusable; empty if there is nothing to say."""
+        return ""
+
+    def explain(self, sample: Sample) -> list[Panel]:
+        """Pictures of the stages of ``extract``."""
+        return []
+
+    def explain_pair(self, first: Sample, second: Sample) -> list[Panel]:
+        """Pictures of how two samples compare."""
+        return self.explain(first) + self.explain(second)
+
+    def explain_state(self, state: State) -> list[Panel]:
+        """Pictures of what ``fit`` learnt."""
+        return []

@@ -1,0 +1,48 @@
+import os
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from multibio.datasets import Sample
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+TEST_DATA = os.environ.get("MULTIBIO_TEST_DATA")
+
+# With a folder of models named, nothing is ever downloaded.
+os.environ["MULTIBIO_MODELS"] = str(Path(TEST_DATA or Path(__file__).parent).resolve() / "models")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public data sets. A test that needs them, or the pretrained models, asks for this."""
+    if not TEST_DATA:
+        pytest.skip("set MULTIBIO_TEST_DATA to run the tests on real data and models")
+    return Path(TEST_DATA).resolve() / "data"
+
+
+@pytest.fixture(scope="session")
+def synthetic():
+    """``synthetic(modality, person, count)`` gives samples of a synthetic person."""
+
+    @cache
+    def samples(modality, person, count=4):
+        module = import_module(f"multibio.datasets.synthetic.{modality}")
+        contents = module.samples(person, count)
+        return [Sample(c, modality, f"{person}_{n}{module.SUFFIX}") for n, c in enumerate(contents, 1)]
+
+    return samples
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With the data in place, a skipped test is a failure."""
+    report = yield
+    if TEST_DATA and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"skipped although MULTIBIO_TEST_DATA is set: {report.longrepr}"
+    return report
