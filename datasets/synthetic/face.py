@@ -4,11 +4,9 @@ Lengths are in half-widths of an average head. x runs right from the nose and y 
 """
 
 from dataclasses import dataclass
-from io import BytesIO
 
 import cv2
 import numpy as np
-from PIL import Image
 
 SUFFIX = ".jpg"
 
@@ -26,13 +24,13 @@ _IRIS = np.array([[0.2, 0.11, 0.06], [0.33, 0.2, 0.1], [0.25, 0.38, 0.5], [0.28,
 
 # The range over which each proportion varies between people.
 _PROPORTIONS = {
-    "width": (0.88, 1.06), "chin": (1.42, 1.68), "jaw": (1.8, 2.9), "cheeks": (0.02, 0.12),
-    "eye_x": (0.38, 0.47), "eye_width": (0.16, 0.21), "eye_height": (0.05, 0.08), "eye_slant": (-0.05, 0.17),
-    "brow_y": (-0.31, -0.18), "brow_arch": (0.2, 1.3), "brow_slant": (-0.12, 0.2), "brow_weight": (0.025, 0.06),
-    "nose_y": (0.46, 0.62), "nose_width": (0.14, 0.24), "nose_height": (0.17, 0.3),
-    "mouth_y": (0.34, 0.46), "mouth_width": (0.28, 0.42), "lips": (0.055, 0.115), "folds": (0.0, 0.03),
-    "hairline": (-1.02, -0.62), "parting": (-0.25, 0.25), "hair_volume": (0.04, 0.22), "hair_length": (-0.6, 2.2),
-    "beard": (-1.6, 0.8),
+    "width": (0.86, 1.06), "chin": (1.42, 1.68), "jaw": (1.8, 2.9), "cheeks": (0.02, 0.12),
+    "eye_x": (0.38, 0.47), "eye_width": (0.16, 0.21), "eye_height": (0.04, 0.08), "eye_slant": (-0.1, 0.17),
+    "brow_y": (-0.31, -0.16), "brow_arch": (0.2, 1.3), "brow_slant": (-0.12, 0.2), "brow": (0.025, 0.06),
+    "nose_y": (0.46, 0.64), "nose_width": (0.15, 0.27), "nose_height": (0.17, 0.3), "folds": (0.0, 0.04),
+    "mouth_y": (0.3, 0.44), "mouth_width": (0.3, 0.42), "lips": (0.045, 0.115), "bags": (0.0, 0.02),
+    "hairline": (-1.2, -0.65), "parting": (-0.25, 0.25), "hair_top": (0.02, 0.22), "hair_end": (-1.5, 2.2),
+    "beard": (-1.6, 0.8), "glasses": (-3.0, 1.0),
 }  # fmt: skip
 
 
@@ -49,10 +47,23 @@ class _Person:
     strands: np.ndarray
 
 
+@dataclass(frozen=True)
+class Portrait:
+    """RGB pixels, and (5, 2) landmarks as x and y: the eyes, the nose tip and the corners of the mouth."""
+
+    pixels: np.ndarray
+    landmarks: np.ndarray
+
+
 def samples(person: int, count: int) -> list[bytes]:
     """JPEG portraits of one synthetic person, which vary in pose, expression, light and setting."""
+    return [cv2.imencode(SUFFIX, p.pixels[..., ::-1])[1].tobytes() for p in portraits(person, count)]
+
+
+def portraits(person: int, count: int, variety: float = 1.0) -> list[Portrait]:
+    """At a ``variety`` of 1 they are passport photos; 4 brings turned heads, grins and light from the side."""
     who = _invent(np.random.default_rng([person, 0xFACE]))
-    return [_portrait(who, np.random.default_rng([person, 0xFACE, n + 1])) for n in range(count)]
+    return [_portrait(who, np.random.default_rng([person, 0xFACE, n + 1]), variety) for n in range(count)]
 
 
 def _invent(rng: np.random.Generator) -> _Person:
@@ -68,19 +79,27 @@ def _invent(rng: np.random.Generator) -> _Person:
     )
 
 
-def _portrait(who: _Person, rng: np.random.Generator) -> bytes:
-    smile = rng.uniform(-0.1, 0.5)
+def _portrait(who: _Person, rng: np.random.Generator, variety: float) -> Portrait:
+    smile = rng.uniform(-0.1, 0.4) * variety
     head, relief = _outline(who), _relief(who, smile)
     colour = _skin(who)
-    _paint_eyes(colour, who, openness=rng.uniform(0.88, 1.1), gaze=rng.normal(0, 0.012))
+    _paint_eyes(
+        colour, who, openness=rng.uniform(1 - 0.12 * variety, 1.1), gaze=rng.normal(0, 0.01 * variety)
+    )
     _paint_mouth(colour, who, smile)
-    colour *= _shading(relief, rng)[..., None]
+    _paint_glasses(colour, who)
+    colour *= _shading(relief, rng, variety)[..., None]
     scene = _setting(who, rng)
     _paint(scene, colour, head)
     _paint_hair(scene, who, head)
-    file = BytesIO()
-    Image.fromarray(_photograph(scene, relief * head, rng)).save(file, "JPEG", quality=92)
-    return file.getvalue()
+    return _photograph(scene, relief * head, _landmarks(who, smile), rng, variety)
+
+
+def _landmarks(who: _Person, smile: float) -> np.ndarray:
+    s = who.shape
+    corner_x, corner_y = s["mouth_width"] * (1 + 0.12 * smile), s["nose_y"] + s["mouth_y"] - 0.07 * smile
+    eyes, nose = [[-s["eye_x"], 0], [s["eye_x"], 0]], [0, s["nose_y"] - 0.06]
+    return np.array([*eyes, nose, [-corner_x, corner_y], [corner_x, corner_y]]) * UNIT + [WIDTH / 2, EYE_ROW]
 
 
 def _outline(who: _Person) -> np.ndarray:
@@ -112,6 +131,7 @@ def _relief(who: _Person, smile: float) -> np.ndarray:
         + 0.03 * _blob(0, mouth + s["lips"] * 0.6, 0.22, 0.06)
         + 0.07 * _blob(0, s["chin"] - 0.25, 0.28, 0.16)
         - (s["folds"] + 0.02 * smile) * fold
+        + s["bags"] * _blob(s["eye_x"], 0.14, 0.16, 0.05)
         + 0.008 * who.bumps
     )
 
@@ -128,9 +148,7 @@ def _skin(who: _Person) -> np.ndarray:
     _paint(colour, who.hair, np.clip(max(s["beard"], 0) * jowls * (1 + 8 * who.mottle), 0, 1))
     along = _SIDE - s["eye_x"] - 0.03
     line = s["brow_y"] + s["brow_arch"] * along**2 - s["brow_slant"] * along
-    brows = _bell(_Y - line, s["brow_weight"] * (1 - np.clip(along, -0.4, 0.4))) * _inside(
-        abs(along) - 0.25, 0.08
-    )
+    brows = _bell(_Y - line, s["brow"] * (1 - np.clip(along, -0.4, 0.4))) * _inside(abs(along) - 0.25, 0.08)
     _paint(colour, who.hair * 0.6, np.clip(brows * (1 + 0.15 * who.strands), 0, 0.92))
     return colour
 
@@ -160,20 +178,39 @@ def _paint_eyes(colour: np.ndarray, who: _Person, openness: float, gaze: float) 
 def _paint_mouth(colour: np.ndarray, who: _Person, smile: float) -> None:
     s = who.shape
     along = _X / (s["mouth_width"] * (1 + 0.12 * smile))
-    y = _Y - s["nose_y"] - s["mouth_y"] + 0.1 * smile * np.minimum(along**2, 2)
+    y = _Y - s["nose_y"] - s["mouth_y"] + 0.07 * smile * np.minimum(along**2, 2)
+    gap = 0.07 * max(smile - 0.4, 0) * (1 - along**2)
     lower = s["lips"] * (1 - along**2)
     upper = lower * (0.8 - 0.25 * _bell(along, 0.14))
-    _paint(colour, who.skin * [0.8, 0.52, 0.55], 0.85 * _inside(np.maximum(-y - upper, y - lower), 0.025))
-    _paint(colour, who.skin * 0.2, 0.85 * _bell(y, 0.017) * _inside(abs(along) - 1.03, 0.12))
+    past_lips = np.maximum(-y - gap - upper, y - gap - lower)
+    _paint(colour, who.skin * [0.8, 0.52, 0.55], 0.85 * _inside(past_lips, 0.025))
+    _paint(colour, np.full(3, 0.85), _inside(abs(y) - gap, 0.01) * _bell(along, 0.9) * (gap > 0))
+    _paint(
+        colour,
+        who.skin * 0.2,
+        0.85 * _bell(abs(y) - np.maximum(gap, 0), 0.017) * _inside(abs(along) - 1.03, 0.12),
+    )
 
 
-def _shading(relief: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Ambient, diffuse and a little glossy light from one lamp in front and above."""
+def _paint_glasses(colour: np.ndarray, who: _Person) -> None:
+    s = who.shape
+    if s["glasses"] > 0:
+        rim = np.cbrt(np.abs((_SIDE - s["eye_x"] - 0.02) / 0.34) ** 3 + np.abs((_Y - 0.05) / 0.23) ** 3)
+        frame = _bell(rim - 1, 0.04 + 0.06 * s["glasses"]) + _bell(_Y + 0.05, 0.022) * (rim > 1)
+        _paint(colour, np.full(3, 0.1), 0.85 * np.minimum(frame, 1))
+
+
+def _shading(relief: np.ndarray, rng: np.random.Generator, variety: float) -> np.ndarray:
+    """Ambient, diffuse and a little glossy light from one lamp. A lamp to the side casts shadows."""
     down, right = np.gradient(relief, 1 / UNIT)
-    lamp = np.array([rng.uniform(-0.45, 0.45), rng.uniform(-0.55, -0.2), 1], np.float32)
-    lamp /= np.linalg.norm(lamp)
+    swing, lift = 0.36 * variety * rng.uniform(-1, 1), 0.36 + 0.16 * variety * rng.uniform(-1, 1)
+    lamp = np.array([np.sin(swing) * np.cos(lift), -np.sin(lift), np.cos(swing) * np.cos(lift)], np.float32)
     facing = np.maximum((lamp[2] - right * lamp[0] - down * lamp[1]) / np.sqrt(1 + right**2 + down**2), 0)
-    return 0.36 + 0.6 * facing + 0.1 * facing**20
+    from_lamp = np.s_[:, :: -1 if swing > 0 else 1]
+    over_ray = (relief * abs(lamp[0]) - _X * np.sign(lamp[0]) * lamp[2])[from_lamp]
+    facing *= _bell(np.maximum.accumulate(over_ray, axis=1) - over_ray, 0.02)[from_lamp]
+    ambient = 0.36 * variety ** rng.uniform(-1.8, 0.3)
+    return ambient + (0.96 - ambient) * facing + 0.1 * facing**20
 
 
 def _setting(who: _Person, rng: np.random.Generator) -> np.ndarray:
@@ -181,16 +218,16 @@ def _setting(who: _Person, rng: np.random.Generator) -> np.ndarray:
     s = who.shape
     wall = rng.uniform(0.5, 0.8) + rng.uniform(-0.07, 0.07, 3)
     scene = (wall * (1 + rng.normal(0, 0.04) * _X - 0.04 * _Y)[..., None]).astype(np.float32)
-    mane = np.hypot(_X / (s["width"] + s["hair_volume"]), np.minimum(_Y, 0) / (1.38 + s["hair_volume"]))
+    mane = np.hypot(_X / (s["width"] + s["hair_top"]), np.minimum(_Y, 0) / (1.38 + s["hair_top"]))
     locks = _inside(mane - 1 + 0.008 * who.strands, 0.04) * _inside(
-        _Y - s["hair_length"] + 0.08 * who.strands, 0.2
+        _Y - s["hair_end"] + 0.08 * who.strands, 0.2
     )
     _paint(scene, 0.8 * _hair_colour(who), locks)
     neck = who.skin * (np.clip(0.42 + 0.6 * (_Y - s["chin"]), 0.42, 0.75) * _bell(_X, 1.1))[..., None]
     _paint(scene, neck, _inside(_SIDE - 0.6 * s["width"], 0.03) * (_Y > 0))
     collar = np.maximum(1.68 + 0.16 * _X**2, 2.2 - 1.2 * _X**2)
     _paint(scene, rng.uniform(0.1, 0.55, 3) * _bell(_X, 2.5)[..., None], _inside(collar - _Y, 0.03))
-    if s["hair_length"] < 0.6:
+    if s["hair_end"] < 0.6:
         ear = np.hypot((_SIDE - s["width"] - 0.01 + 0.15 * (_Y - 0.2)) / 0.12, (_Y - 0.2) / 0.29)
         _paint(scene, who.skin * (0.45 + 0.25 * np.minimum(ear, 1) ** 2)[..., None], _inside(ear - 1, 0.15))
     return scene
@@ -210,20 +247,22 @@ def _hair_colour(who: _Person) -> np.ndarray:
     ]
 
 
-def _photograph(scene: np.ndarray, relief: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _photograph(
+    scene: np.ndarray, relief: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator, variety: float
+) -> Portrait:
     """Turn the head by shifting near points more than far ones, then frame, expose and add grain."""
     depth = cv2.GaussianBlur(relief.astype(np.float32), (0, 0), 2) * UNIT
-    yaw, pitch, roll = (float(angle) for angle in rng.uniform(-1, 1, 3) * [0.09, 0.05, 0.07])
-    zoom = float(rng.uniform(0.93, 1.07))
-    left, top = (float(shift) for shift in rng.uniform(-6, 6, 2))
+    yaw, pitch = (rng.uniform(-1, 1, 2) * [0.1, 0.05] * variety).tolist()
+    roll, zoom, left, top = rng.uniform([-0.07, 0.93, -6, -6], [0.07, 1.07, 6, 6]).tolist()
     x, y = _X * UNIT / zoom, _Y * UNIT / zoom
     columns, rows = x + roll * y + WIDTH / 2 + left, y - roll * x + EYE_ROW + top
     depth = cv2.remap(depth, columns, rows, cv2.INTER_LINEAR)
-    seen = cv2.remap(
-        scene, columns + yaw * depth, rows + pitch * depth, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    columns, rows = columns + yaw * depth, rows + pitch * depth
+    seen = cv2.remap(scene, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     exposed = 255 * seen * rng.uniform(0.92, 1.1) * rng.uniform(0.97, 1.03, 3)
-    return np.clip(exposed + rng.normal(0, 2, (HEIGHT, WIDTH, 1)), 0, 255).astype(np.uint8)
+    pixels = np.clip(exposed + rng.normal(0, 2, (HEIGHT, WIDTH, 1)), 0, 255).astype(np.uint8)
+    moved = [divmod(((columns - u) ** 2 + (rows - v) ** 2).argmin(), WIDTH)[::-1] for u, v in landmarks]
+    return Portrait(pixels, np.array(moved, float))
 
 
 def _paint(canvas: np.ndarray, colour: np.ndarray, opacity: np.ndarray) -> None:
