@@ -1,0 +1,132 @@
+"""Minutiae by crossing number: where one line of the skeleton meets a pixel, or three do."""
+
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from multibio.matchers.compiled import inner, kernel
+from multibio.matchers.fingerprint.cells import CELL, blur
+from multibio.matchers.fingerprint.skeleton import neighbour_bits, neighbourhood
+
+ENDING, LINE, BIFURCATION = 1, 2, 3  # crossing numbers
+BORDER = 8  # pixels; nearer the edge of the print, ridges end because the contact does
+TRACE = 16  # pixels of each branch that give the direction
+SPUR = 9  # pixels; a shorter branch with a free end is a spur or a speck
+FACING = 7.0  # pixels; nearer minutiae that oppose each other are a break, a bridge or a hole
+TWIN = 4.0  # pixels; nearer minutiae that agree are one
+SHIFT = 2.0  # pixels; pressure turns an ending into a bifurcation, so both move to the point between
+
+
+class Minutiae(NamedTuple):
+    """Points in pixels at 500 dpi. ``angle`` points along an ending's ridge, or between a fork's branches."""
+
+    x: np.ndarray
+    y: np.ndarray
+    angle: np.ndarray
+    quality: np.ndarray
+    forks: np.ndarray
+
+    def take(self, which: np.ndarray) -> "Minutiae":
+        return Minutiae(*(column[which] for column in self))
+
+
+def find_minutiae(skeleton: np.ndarray, mask: np.ndarray, flow: np.ndarray, clarity: np.ndarray) -> Minutiae:
+    """The endings and bifurcations of a skeleton. The other arguments are by cell."""
+    width = skeleton.shape[1]
+    places, crossings, angle = _detect(
+        skeleton.ravel(), width, np.flatnonzero(skeleton.view(bool)), _crossings()
+    )
+    y, x = np.divmod(places, width)
+    cell = y // CELL, x // CELL
+    forks = crossings == BIFURCATION
+    angle = _snap(angle, flow[cell])
+    shift = np.where(forks, SHIFT, -SHIFT)
+    found = Minutiae(
+        x + shift * np.cos(angle), y + shift * np.sin(angle), angle, blur(clarity, 1.5)[cell], forks
+    )
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3) * CELL
+    return _without_pairs(found.take(depth[cell] >= BORDER))
+
+
+def _snap(traced: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    """The smoother angle of the flow, wherever the traced direction roughly follows it."""
+    agreement = np.cos(traced - flow)
+    return np.where(np.abs(agreement) > 0.8, flow + np.pi * (agreement < 0), traced) % (2 * np.pi)
+
+
+def _without_pairs(found: Minutiae) -> Minutiae:
+    gaps = (found.x[:, None] - found.x) ** 2 + (found.y[:, None] - found.y) ** 2
+    first, second = np.nonzero(gaps < FACING**2)
+    opposed = np.cos(found.angle[first] - found.angle[second]) < 0
+    twins = (first > second) & (gaps[first, second] < TWIN**2)
+    return found.take(np.delete(np.arange(len(gaps)), first[opposed | twins]))
+
+
+@cache
+def _crossings() -> np.ndarray:
+    bits = neighbour_bits()
+    return (~bits & np.roll(bits, -1, axis=0)).sum(axis=0).astype(np.uint8)
+
+
+@kernel
+def _detect(
+    skeleton: np.ndarray, width: int, places: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The place, crossing number and direction of each minutia that is no part of a spur."""
+    ring = (-width, 1 - width, 1, width + 1, width, width - 1, -1, -width - 1)
+    crossings = np.zeros(len(skeleton), np.uint8)
+    for at in places:
+        crossings[at] = table[neighbourhood(skeleton, at, width)]
+    visitor = np.zeros(len(skeleton), np.int32)
+    found, kinds, angles = np.empty_like(places), np.empty_like(places), np.empty(len(places))
+    branches = np.empty(BIFURCATION)
+    count = 0
+    for at in places:
+        if crossings[at] != ENDING and crossings[at] != BIFURCATION:
+            continue
+        visitor[at] = at
+        for step in ring:
+            visitor[at + step] = at
+        branch, spur = 0, False
+        for side in range(8):
+            if skeleton[at + ring[side]] and not skeleton[at + ring[side - 1]]:
+                beside = ring[(side + 1) % 8]
+                start = at + (beside if side % 2 and skeleton[at + beside] else ring[side])
+                end, length = _trace(crossings, visitor, ring, at, start)
+                spur |= length < SPUR and min(crossings[at], crossings[end]) == ENDING
+                branches[branch] = np.arctan2(end // width - at // width, end % width - at % width)
+                branch += 1
+        if not spur:
+            found[count], kinds[count] = at, crossings[at]
+            angles[count] = branches[0] if crossings[at] == ENDING else _between_closest(branches)
+            count += 1
+    return found[:count], kinds[:count], angles[:count]
+
+
+@inner
+def _trace(
+    crossings: np.ndarray, visitor: np.ndarray, ring: tuple[int, ...], origin: int, at: int
+) -> tuple[int, int]:
+    """Walk away from ``origin`` until the line ends or forks. Gives the last pixel and the length."""
+    for length in range(1, TRACE):
+        if crossings[at] != LINE:
+            return at, length
+        for side in (0, 2, 4, 6, 1, 3, 5, 7):  # straight steps first, so as not to cut past a junction
+            if crossings[at + ring[side]] and visitor[at + ring[side]] != origin:
+                at += ring[side]
+                visitor[at] = origin
+                break
+    return at, TRACE
+
+
+@inner
+def _between_closest(branches: np.ndarray) -> float:
+    closest, between = -2.0, 0.0
+    for index in range(len(branches)):
+        one, other = branches[index - 1], branches[index]
+        if np.cos(one - other) > closest:
+            closest = np.cos(one - other)
+            between = np.arctan2(np.sin(one) + np.sin(other), np.cos(one) + np.cos(other))
+    return between

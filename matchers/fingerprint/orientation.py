@@ -1,0 +1,50 @@
+"""Which way the ridges run. Angles are in radians, from the x axis towards the y axis, which points down."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from multibio.matchers.fingerprint.cells import blur, shrink
+
+NEAR = 1.5  # cells of smoothing where the ridges are clear
+FAR = 3.5  # and where they are not
+CLEAR = 0.5  # the coherence around which one gives way to the other
+
+
+class Tensor(NamedTuple):
+    """Squared gradients by cell. ``cos`` and ``sin`` are of twice the ridges' angle, times their energy."""
+
+    cos: np.ndarray
+    sin: np.ndarray
+    energy: np.ndarray
+
+    @property
+    def directed(self) -> np.ndarray:
+        """The part of the energy that lies in one direction."""
+        return cv2.magnitude(self.cos, self.sin)
+
+    @property
+    def coherence(self) -> np.ndarray:
+        """From 0 for noise to 1 for parallel lines."""
+        return self.directed / (self.energy + 1e-6)
+
+    def blurred(self, sigma: float, weight: np.ndarray | float = 1.0) -> "Tensor":
+        return Tensor(*(blur(part * weight, sigma) for part in self))
+
+
+def structure_tensor(pixels: np.ndarray) -> Tensor:
+    dx, dy = cv2.Sobel(pixels, cv2.CV_32F, 1, 0), cv2.Sobel(pixels, cv2.CV_32F, 0, 1)
+    xx, yy = shrink(dx * dx), shrink(dy * dy)
+    return Tensor(yy - xx, -2 * shrink(dx * dy), xx + yy)
+
+
+def estimate_orientation(ridges: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's angle, from 0 to pi, and its coherence. Unclear cells follow the clear ones around them."""
+    near = structure_tensor(ridges).blurred(NEAR, mask)
+    coherence = near.coherence
+    far = near.blurred(FAR, coherence)
+    trust = np.clip(blur(coherence, 1.5) / CLEAR - 0.5, 0, 1) ** 2
+    own, borrowed = trust / (near.energy + 1e-6), (1 - trust) / (far.energy + 1e-6)
+    angle = cv2.phase(own * near.cos + borrowed * far.cos, own * near.sin + borrowed * far.sin) / 2
+    return angle, coherence
