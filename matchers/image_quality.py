@@ -1,0 +1,48 @@
+"""Whether a grey picture shows anything at all, and how sharp it is."""
+
+import cv2
+import numpy as np
+
+from multibio.datasets import SampleError
+
+PROBE_SIDE = 256  # px: larger pictures are judged by every few pixels, which keeps noise as noise
+LEAST_CONTRAST = 1.0  # grey levels of standard deviation; a face in deep shadow has 5 or more
+LEAST_COHERENCE = 0.3  # correlation of neighbouring pixels: 0 for noise, over 0.8 for photographs
+LEAST_DETAIL = 0.04  # share of the contrast that is left once smooth shading is taken out
+
+
+def require_content(grey: np.ndarray, smallest: int) -> None:
+    """Raise ``SampleError`` for a picture that is under ``smallest`` px a side, blank, noise or mere shading."""
+    height, width = grey.shape
+    if min(height, width) < smallest:
+        raise SampleError(f"the image is only {width}×{height} pixels; use one of at least {smallest} a side")
+    step = max(1, min(height, width) // PROBE_SIDE)
+    pixels = grey[::step, ::step].astype(np.float32)
+    contrast = pixels.std()
+    if contrast < LEAST_CONTRAST:
+        raise SampleError("the image is blank; check the camera and the light, and capture it again")
+    if np.square(np.diff(pixels, axis=0)).mean() > 2 * contrast**2 * (1 - LEAST_COHERENCE):
+        raise SampleError("the image is only noise; check the camera and the light, and capture it again")
+    small = cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)
+    if (small - cv2.blur(small, (7, 7)))[3:-3, 3:-3].std() < LEAST_DETAIL * contrast:
+        raise SampleError("the image has no detail; check the focus, and capture it again")
+
+
+def sharpness(grey: np.ndarray) -> float:
+    """How much detail the finest Haar wavelet level has, over the third. It does not depend on contrast.
+
+    A sharp photograph gives about 0.2 to 0.4. Blurring or enlarging it brings that down towards 0.07.
+    """
+    approximation = grey.astype(np.float32)
+    details = []
+    for _ in range(3):
+        even = approximation[: len(approximation) // 2 * 2, : approximation.shape[1] // 2 * 2]
+        a, b, c, d = even[::2, ::2], even[::2, 1::2], even[1::2, ::2], even[1::2, 1::2]
+        details.append(np.sqrt(np.mean(np.square(a - d) + np.square(b - c))))
+        approximation = (a + b + c + d) / 2
+    return float(details[0] / max(details[2], 1e-6))
+
+
+def ramp(value: float, bad: float, good: float) -> float:
+    """A measurement as a quality: 0 at ``bad`` and beyond, rising in a line to 1 at ``good`` and beyond."""
+    return float(np.clip((value - bad) / (good - bad), 0, 1))
