@@ -2,7 +2,7 @@
 
 from multibio.matchers.contract import Matcher, ModelUnavailable, State
 from multibio.matchers.panels import Panel
-from multibio.matchers.registry import catalogue, default_matcher, get_matcher
+from multibio.matchers.registry import catalogue, default_matcher, get_matcher, register
 from multibio.matchers.templates import Groups, Template, Templates
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "catalogue",
     "default_matcher",
     "get_matcher",
+    "register",
 ]

@@ -34,6 +34,11 @@ def catalogue() -> dict[str, dict[str, str]]:
     return found
 
 
+def register(matcher: type[Matcher]) -> None:
+    """Add a matcher for this process alone, as an entry point does for every process."""
+    catalogue().setdefault(matcher.modality, {}).setdefault(matcher.name, f"{matcher.__module__}:{matcher.__name__}")
+
+
 def _names(modality: str) -> dict[str, str]:
     if modality not in catalogue():
         raise InputError(f"unknown modality {modality!r}; choose from {', '.join(catalogue())}")
@@ -67,3 +72,8 @@ def default_matcher(modality: str) -> Matcher:
 def stands_in(matcher: Matcher) -> bool:
     """Whether a matcher is the built-in substitute for a default that needs a model."""
     return matcher.modality in _traits() and matcher.name in _traits()[matcher.modality].DEFAULTS[1:]
+
+
+def built_in_defaults() -> dict[str, str]:
+    """The name of each trait's best matcher that needs no model."""
+    return {modality: module.DEFAULTS[-1] for modality, module in _traits().items()}

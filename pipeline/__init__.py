@@ -1,1 +1,40 @@
-"""Enrol, verify, identify and evaluate."""
+"""Enrol, verify and identify people. Names are imported on first use, so that the command line starts fast."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from multibio.datasets import InputError, Sample
+    from multibio.pipeline.comparison import compare
+    from multibio.pipeline.gallery import Gallery
+    from multibio.pipeline.results import Candidate, Enrolment, Identification, Result
+    from multibio.pipeline.store.errors import GalleryError
+    from multibio.pipeline.verification import verify
+
+__all__ = [
+    "Candidate",
+    "Enrolment",
+    "Gallery",
+    "GalleryError",
+    "Identification",
+    "InputError",
+    "Result",
+    "Sample",
+    "compare",
+    "verify",
+]
+
+_HOMES = {
+    "Gallery": "pipeline.gallery",
+    "GalleryError": "pipeline.store.errors",
+    "InputError": "datasets",
+    "Sample": "datasets",
+    "compare": "pipeline.comparison",
+    "verify": "pipeline.verification",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"multibio.{_HOMES.get(name, 'pipeline.results')}"), name)

@@ -1,0 +1,44 @@
+"""Fused scores to decisions."""
+
+import math
+from collections.abc import Mapping
+
+LEAST_IDENTIFY_SCORE = 3.0  # however few people there are, unless the caller names a rate
+DEFAULT_FMR = 0.001
+DEFAULT_FPIR = 0.01
+
+CLEAR_MISMATCH = -0.9
+"""The log10 likelihood ratio under which a trait clearly belongs to someone else: about 8 to 1."""
+
+_MARGIN = 2.0  # a lead of this much, or of a quarter of the score, is clear
+_MARGIN_SHARE = 0.25
+
+
+def verify_threshold(fmr: float) -> float:
+    """The score that a comparison needs, at a false match rate."""
+    return -math.log10(fmr)
+
+
+def identify_threshold(fpir: float | None, people: int) -> float:
+    """The score that rank 1 needs, so that a stranger matches anyone at the rate ``fpir``."""
+    threshold = -math.log10((fpir or DEFAULT_FPIR) / max(people, 1))
+    return threshold if fpir and fpir > DEFAULT_FPIR else max(threshold, LEAST_IDENTIFY_SCORE)
+
+
+def objection(score: float, threshold: float, llrs: Mapping[str, float]) -> str:
+    """Why a comparison is no match, given each trait's log likelihood ratio. Empty for a match."""
+    against = [trait for trait, llr in llrs.items() if llr <= CLEAR_MISMATCH]
+    strong = [trait for trait, llr in llrs.items() if llr >= threshold - 1]
+    if against and (score >= threshold or strong):
+        agree = strong or [trait for trait, llr in llrs.items() if llr > 0]
+        if agree:
+            return (
+                f"the traits disagree: a match by {' and '.join(agree)}, but clearly none by "
+                f"{' and '.join(against)}; this may be a spoof or a mix-up"
+            )
+    return "" if score >= threshold else f"the score is under the threshold of {threshold:.2f}"
+
+
+def too_close(best: float, second: float) -> bool:
+    """Whether two people who both pass are too near each other to name one."""
+    return best - second < max(_MARGIN, _MARGIN_SHARE * best)

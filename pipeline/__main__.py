@@ -1,0 +1,3 @@
+from multibio.pipeline.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""The tree of commands, and what all of them do about errors."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from multibio.pipeline.cli import demo, galleries, recognition
+from multibio.pipeline.cli.status import FAILED, INTERRUPTED
+
+
+def _group(help: str, epilog: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=help,
+        epilog=epilog,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Show the library's notices, and end any failure with status 2, since 1 means "no match"."""
+
+    @wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        import traceback
+
+        from multibio.datasets import InputError
+        from multibio.pipeline.cli.console import notices, say
+
+        try:
+            with notices():
+                command(*arguments, **options)
+        except (typer.Exit, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            say("Interrupted. Run the command again to finish.")
+            raise typer.Exit(INTERRUPTED) from None
+        except Exception as error:
+            if not isinstance(error, InputError | OSError):
+                traceback.print_exc()
+            say(f"Error: {error}")
+            raise typer.Exit(FAILED) from None
+
+    return run
+
+
+def _add(group: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
+    for command in commands:
+        group.command(command.__name__.rstrip("_"))(_guarded(command))
+    return group
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"multibio {version('multibio')}")
+        raise typer.Exit
+
+
+app = _group(
+    "Recognise people by face, fingerprint, hand, ear, voice and signature. Start with: multibio demo",
+    "Exit status: 0 done, or a match; 1 no match; 2 could not do it; 3 done, but some files were skipped.",
+)
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+_add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
+app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS), name="gallery")

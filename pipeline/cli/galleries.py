@@ -1,0 +1,83 @@
+"""The commands of ``multibio gallery``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from multibio.pipeline.cli.options import GalleryPath, Json, KeyFile, open_gallery
+
+
+def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> None:
+    """Show what a gallery holds, and the error rates to expect."""
+    from dataclasses import asdict
+
+    from multibio.pipeline.cli.console import counted, show, show_json, show_table
+
+    about = open_gallery(gallery, key_file).info()
+    if json:
+        show_json(asdict(about))
+        return
+    secrecy = "encrypted" if about.encrypted else "not encrypted"
+    show(f"{gallery}: {counted(about.people, 'person', 'people')}, {about.bytes / 1e6:.1f} MB, {secrecy}")
+    show(f"By default, identify names someone from a score of {about.identify_threshold:.2f}.")
+    for one in about.matchers:
+        trained = ", trained on this gallery" if one.trained else ""
+        show(
+            f"\n{one.modality}: {one.name}, version {one.version}{trained}; {counted(one.templates, 'template')}"
+        )
+        show(f"A template holds {one.reveals}.")
+        show(
+            f"Calibrated on {one.calibrated_on}: {one.people:,} people, {one.impostors:,} impostor comparisons."
+        )
+        rows = [
+            (
+                f"{e.fmr:f}".rstrip("0"),
+                "not measured" if e.fnmr is None else f"{e.fnmr:.1%} of {e.mates:,}",
+                "extrapolated" if e.extrapolated else "measured",
+            )
+            for e in one.expected
+        ]
+        show_table(["--fmr", "false rejects", "false match rate"], rows)
+
+
+def list_(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> None:
+    """List the people, with their samples of each trait."""
+    from multibio.pipeline.cli.console import show_json, show_table
+
+    opened = open_gallery(gallery, key_file)
+    people, traits = opened.people(), list(opened.index.matchers())
+    if json:
+        show_json(people)
+    else:
+        show_table(
+            ["subject", *traits], ([name, *(n.get(t, 0) for t in traits)] for name, n in people.items())
+        )
+
+
+def remove(
+    gallery: GalleryPath,
+    subjects: Annotated[list[str], Argument(metavar="SUBJECT...", help="Their names.")],
+    key_file: KeyFile = None,
+) -> None:
+    """Erase people. If any name is unknown, nobody is removed."""
+    from multibio.pipeline.cli.console import counted, show
+
+    open_gallery(gallery, key_file).remove(*subjects)
+    erased = counted(len(set(subjects)), "person", "people")
+    show(f"Erased {erased} from {gallery}. Their source files, and any backups of the gallery, remain.")
+
+
+def backup(
+    gallery: GalleryPath,
+    copy: Annotated[Path, Argument(metavar="COPY", help="A file that does not exist yet.")],
+    key_file: KeyFile = None,
+) -> None:
+    """Write a consistent copy, even while others write."""
+    from multibio.pipeline.cli.console import show
+
+    open_gallery(gallery, key_file).backup(copy)
+    show(f"Copied {gallery} to {copy}.")
+
+
+COMMANDS = (info, list_, remove, backup)

@@ -1,0 +1,48 @@
+"""The arguments and options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from multibio.pipeline.gallery import Gallery
+
+GalleryPath = Annotated[Path, Argument(metavar="GALLERY", help="The gallery's file.", show_default=False)]
+Modality = Annotated[
+    str | None,
+    Option(
+        metavar="TRAIT", help="face, fingerprint, hand, ear, voice or signature, where names do not tell."
+    ),
+]
+Matchers = Annotated[
+    list[str] | None, Option("--matcher", metavar="NAME", help="In place of the trait's default. Repeatable.")
+]
+Layout = Annotated[str | None, Option(metavar="NAME", help="How to read a folder that is ambiguous.")]
+LentGallery = Annotated[
+    Path | None,
+    Option("--gallery", metavar="FILE", help="Use this gallery's matchers, training and calibration."),
+]
+Fmr = Annotated[float, Option(metavar="RATE", help="The share of strangers that may match.")]
+Dpi = Annotated[
+    float | None, Option(metavar="N", help="Of fingerprint images, in place of what the files say.")
+]
+CsvOut = Annotated[
+    Path | None, Option(metavar="FILE.csv", help="Write CSV here, or with - to standard output.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+KeyFile = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        envvar="MULTIBIO_KEY_FILE",
+        help="The gallery's key; a new gallery is encrypted with it. Or set MULTIBIO_PASSPHRASE.",
+    ),
+]
+
+
+def open_gallery(path: Path, key_file: Path | None) -> "Gallery":
+    from multibio.pipeline.gallery import Gallery
+
+    return Gallery(path, key_file.read_bytes() if key_file else os.environ.get("MULTIBIO_PASSPHRASE"))

@@ -1,0 +1,65 @@
+"""Files that commands write. One never takes the place of a gallery or an input, and appears only when whole."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from multibio.datasets import InputError
+from multibio.datasets.modalities import MEDIA_SUFFIXES
+from multibio.datasets.tables import write_table
+from multibio.pipeline.store.database import is_gallery
+
+STANDARD_OUTPUT = Path("-")
+
+
+def check_output(path: Path | None, inputs: Iterable[Path | None], own_start: bytes = b"") -> None:
+    """Refuse, before any work is done, to write where data would be lost.
+
+    A file in an input folder may be replaced only if it begins with ``own_start``, as an earlier result does.
+    """
+    if path is None or path == STANDARD_OUTPUT:
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
+    if not path.is_file():
+        return
+    if is_gallery(path):
+        raise InputError(f"{path}: is a gallery, and would be overwritten; choose another output file")
+    with path.open("rb") as file:
+        earlier_result = bool(own_start) and file.read(len(own_start)) == own_start
+    for given in (one for one in inputs if one and one.exists()):
+        inside = any(
+            place.is_relative_to(given.resolve()) for place in (path.resolve(), path.parent.resolve())
+        )
+        if path.samefile(given) or (inside and not earlier_result):
+            raise InputError(f"{path}: is an input, and would be overwritten; choose another output file")
+    if own_start and not earlier_result and path.suffix.lower() in MEDIA_SUFFIXES:
+        raise InputError(f"{path}: looks like a sample, and would be overwritten; choose another output file")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Where to write, so that ``path`` changes only on success. A pipe or a device is written directly."""
+    if path.exists() and not path.is_file():
+        yield path
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    if path == STANDARD_OUTPUT:
+        write_table(sys.stdout, header, rows)
+        return
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        write_table(file, header, rows)

@@ -1,0 +1,164 @@
+"""The commands ``enroll``, ``verify``, ``identify`` and ``compare``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from multibio.pipeline.cli.options import (
+    CsvOut,
+    Dpi,
+    Fmr,
+    GalleryPath,
+    Json,
+    KeyFile,
+    Layout,
+    LentGallery,
+    Matchers,
+    Modality,
+    open_gallery,
+)
+from multibio.pipeline.cli.status import FAILED, NO_MATCH, finish_batch
+
+
+def enroll(
+    gallery: GalleryPath,
+    folder: Annotated[
+        Path, Argument(metavar="FOLDER", help="People's samples, or a CSV of subject,modality,path.")
+    ],
+    modality: Modality = None,
+    matcher: Matchers = None,
+    layout: Layout = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how the folder reads, and write nothing.")
+    ] = False,
+    replace: Annotated[bool, Option("--replace", help="Swap each person's samples of these traits.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Also enrol samples that seem to be someone else's.")
+    ] = False,
+    dpi: Dpi = None,
+    key_file: KeyFile = None,
+) -> None:
+    """Add the people in a folder to a gallery, which is created if need be."""
+    from multibio.pipeline.cli.reports import show_enrolment
+
+    report = open_gallery(gallery, key_file).enroll(
+        folder,
+        modality,
+        matcher=matcher,
+        layout=layout,
+        replace=replace,
+        force=force,
+        dry_run=dry_run,
+        dpi=dpi,
+    )
+    show_enrolment(report, gallery, dry_run)
+    finish_batch(len(report.skipped), len(report.added) + report.unchanged)
+
+
+def verify(
+    a: Annotated[Path, Argument(metavar="A", help="A file, or a folder with one person's traits.")],
+    b: Annotated[Path | None, Argument(metavar="[B]", help="Another, unless --claim is given.")] = None,
+    claim: Annotated[
+        str | None, Option(metavar="SUBJECT", help="Compare A with this person of --gallery.")
+    ] = None,
+    gallery: LentGallery = None,
+    modality: Modality = None,
+    matcher: Matchers = None,
+    fmr: Fmr = 0.001,
+    require: Annotated[
+        list[str] | None,
+        Option(metavar="TRAITS", help="The traits needed, or 'any'. A claim needs all that were enrolled."),
+    ] = None,
+    serial: Annotated[bool, Option("--serial", help="Stop at the first trait that decides a claim.")] = False,
+    dpi: Dpi = None,
+    key_file: KeyFile = None,
+    json: Json = False,
+) -> None:
+    """Decide whether two samples show one person, or whether a probe is who it claims to be."""
+    from multibio.datasets import InputError
+    from multibio.pipeline import verification
+    from multibio.pipeline.choice import choose_matchers
+    from multibio.pipeline.cli.console import show_json
+    from multibio.pipeline.cli.reports import show_result
+    from multibio.pipeline.results import Result
+
+    try:
+        lent = open_gallery(gallery, key_file) if gallery else None
+        if b is not None and claim is None and not serial:
+            result = verification.verify(
+                a, b, modality, matcher=matcher, gallery=lent, fmr=fmr, require=require, dpi=dpi
+            )
+        elif b is None and claim is not None and lent is not None:
+            if matcher:
+                enrolled = lent.index.matchers()
+                choose_matchers(enrolled, matcher, enrolled)
+            result = lent.verify(a, claim, modality, fmr=fmr, require=require, serial=serial, dpi=dpi)
+        else:
+            raise InputError("give two samples, or one with --gallery and --claim; --serial is for a claim")
+    except (InputError, OSError) as error:
+        if not json:
+            raise
+        result = Result(decision="error", reason=str(error))
+    if json:
+        show_json(result.to_dict())
+    else:
+        show_result(result)
+    if not result:
+        raise Exit(FAILED if result.decision == "error" else NO_MATCH)
+
+
+def identify(
+    gallery: GalleryPath,
+    probes: Annotated[
+        Path, Argument(metavar="PROBES", help="A file, or a folder of files or of people's folders.")
+    ],
+    modality: Modality = None,
+    top: Annotated[int, Option(metavar="N", help="How many people to list for each probe.")] = 5,
+    fpir: Annotated[
+        float | None,
+        Option(metavar="RATE", help="The share of strangers that may be named.  [default: 0.01]"),
+    ] = None,
+    all_faces: Annotated[bool, Option("--all-faces", help="Search every face of each photo.")] = False,
+    shortlist: Annotated[
+        list[str] | None,
+        Option(metavar="TRAIT", help="Let a fast trait pick the people that the others rank."),
+    ] = None,
+    dpi: Dpi = None,
+    key_file: KeyFile = None,
+    out: CsvOut = None,
+) -> None:
+    """Search a gallery for each probe. A stranger is "unknown"."""
+    from multibio.pipeline.cli.output import check_output
+    from multibio.pipeline.cli.reports import report_identifications
+
+    check_output(out, [probes, gallery, key_file], b"probe,rank,")
+    opened = open_gallery(gallery, key_file)
+    found = opened.identify_each(
+        probes, modality, top=top, fpir=fpir, all_faces=all_faces, shortlist=shortlist, dpi=dpi
+    )
+    finish_batch(*report_identifications(found, list(opened.index.matchers()), all_faces, out))
+
+
+def compare(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="Every pair of its files is compared.")],
+    folder2: Annotated[
+        Path | None, Argument(metavar="[FOLDER2]", help="Or each of them with each of these.")
+    ] = None,
+    modality: Modality = None,
+    matcher: Matchers = None,
+    gallery: LentGallery = None,
+    fmr: Fmr = 0.001,
+    dpi: Dpi = None,
+    key_file: KeyFile = None,
+    out: CsvOut = None,
+) -> None:
+    """Score every pair of files."""
+    from multibio.pipeline import comparison
+    from multibio.pipeline.cli.output import check_output
+    from multibio.pipeline.cli.reports import report_pairs
+
+    check_output(out, [folder, folder2, gallery, key_file], b"a,b,score,")
+    lent = open_gallery(gallery, key_file) if gallery else None
+    pairs = comparison.compare(folder, folder2, modality, matcher=matcher, gallery=lent, fmr=fmr, dpi=dpi)
+    finish_batch(len(pairs.skipped), report_pairs(pairs, out))

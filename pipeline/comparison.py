@@ -1,0 +1,128 @@
+"""Every pair of files in a folder, or between two folders."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from multibio.datasets import InputError, Sample
+from multibio.datasets.notices import progress
+from multibio.fusion.decision import DEFAULT_FMR, objection, verify_threshold
+from multibio.pipeline.choice import Names, pair_scorers
+from multibio.pipeline.extraction import Probe, extract_probes, probe_entries
+from multibio.pipeline.index import Shard
+from multibio.pipeline.inputs import PathLike, Source, require_rate
+from multibio.pipeline.results import Pair, Skipped
+from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.scoring import score
+from multibio.pipeline.verdicts import NOT_COMPARABLE
+from multibio.pipeline.verification import index_of, pair_reader
+from multibio.pipeline.workers import parallel
+
+if TYPE_CHECKING:
+    from multibio.pipeline.gallery import Gallery
+
+_PAIRS_AT_ONCE = 20_000
+
+
+class Comparison:
+    """The pairs of ``compare``. They are scored as they are iterated over, so memory does not grow with them.
+
+    Attributes:
+        matchers: The names of those that are used.
+        skipped: The files that could not be used. Their pairs are errors.
+    """
+
+    def __init__(
+        self, scorers: Sequence[Scorer], first: list[Probe], second: list[Probe] | None, threshold: float
+    ) -> None:
+        self._scorers, self._first, self._second, self._threshold = scorers, first, second, threshold
+        self.matchers = [scorer.matcher.name for scorer in scorers]
+        self.skipped: list[Skipped] = [one for probe in first + (second or []) for one in probe.skipped]
+
+    def __bool__(self) -> bool:
+        raise TypeError("a comparison has many pairs; test each one")
+
+    def __iter__(self) -> Iterator[Pair]:
+        for modality in dict.fromkeys(scorer.matcher.modality for scorer in self._scorers):
+            first, second = (
+                [probe for probe in side if probe.samples[0].sample.modality == modality]
+                for side in (self._first, self._second or self._first)
+            )
+            yield from self._pairs(first, second)
+
+    def _pairs(self, first: list[Probe], second: list[Probe]) -> Iterator[Pair]:
+        entries = probe_entries(second)
+        references = {s.key: s.references(entries[s.key]) for s in self._scorers if s.key in entries}
+        step = max(1, min(_PAIRS_AT_ONCE // len(second), len(first) // 16))
+        starts = range(0, len(first), step)
+        rows = partial(self._scores, first, references, len(second), step)
+        against = objection(0, self._threshold, {})
+        names, causes = [probe.name for probe in second], [_cause(probe) for probe in second]
+        for start, scores in zip(starts, parallel(rows, starts, ahead=2), strict=True):
+            for row, probe in enumerate(first[start : start + step], start):
+                own_cause, since = _cause(probe), 0 if self._second else row + 1
+                for column, value in enumerate(scores[row - start, since:].tolist(), since):
+                    if value >= self._threshold:
+                        yield Pair(probe.name, names[column], value, "match", "")
+                    elif value == value:
+                        yield Pair(probe.name, names[column], value, "no-match", against)
+                    else:
+                        reason = own_cause or causes[column] or NOT_COMPARABLE
+                        yield Pair(probe.name, names[column], None, "error", reason)
+            progress("Comparing", min(start + step, len(first)), len(first))
+
+    def _scores(self, first: list[Probe], references: Shard, width: int, step: int, start: int) -> np.ndarray:
+        """The scores of ``step`` files from ``start`` against those of the other side that they pair with."""
+        if not self._second:
+            references = {key: some for key, all_ in references.items() if (some := all_.after(start))}
+        table = score(self._scorers, probe_entries(first[start : start + step]), references)
+        scores = np.full((step, width), np.nan)
+        scores[table["probe"], table["person"]] = table["score"]
+        return scores
+
+
+def compare(
+    files: Source | Sequence[Source],
+    others: Source | Sequence[Source] | None = None,
+    modality: str | None = None,
+    *,
+    matcher: Names = None,
+    gallery: "Gallery | PathLike | None" = None,
+    fmr: float = DEFAULT_FMR,
+    rate: float | None = None,
+    dpi: float | None = None,
+) -> Comparison:
+    """Every unordered pair of a folder's files of one trait, or each of them with each of ``others``.
+
+    A list may stand for a folder. A pair scores as in ``verify``, which describes the options.
+    """
+    require_rate("fmr", fmr)
+    index = index_of(gallery)
+    reader = pair_reader(modality, index, rate, dpi)
+    first = reader.files(files, "a")
+    second = None if others is None else reader.files(others, "b")
+    traits = [sample.modality for sample in first]
+    paired = {s.modality for s in second} if second else {t for t in set(traits) if traits.count(t) > 1}
+    if not (shared := sorted(paired.intersection(traits))):
+        raise InputError("there are no two samples of one trait to compare")
+    scorers = pair_scorers(shared, matcher, index)
+
+    def extracted(samples: list[Sample]) -> list[Probe]:
+        named = [(sample.name, [sample]) for sample in samples if sample.modality in shared]
+        probes = []
+        for probe in extract_probes(named, [scorer.matcher for scorer in scorers]):
+            probes.append(probe)
+            progress("Reading", len(probes), len(named))
+        return probes
+
+    comparison = Comparison(
+        scorers, extracted(first), extracted(second) if second else None, verify_threshold(fmr)
+    )
+    comparison.skipped += reader.skipped
+    return comparison
+
+
+def _cause(probe: Probe) -> str:
+    return "; ".join(map(str, probe.skipped))

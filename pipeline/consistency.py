@@ -1,0 +1,40 @@
+"""Whether new samples are of the person who was enrolled earlier under their name."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from multibio.fusion.decision import CLEAR_MISMATCH
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.extraction import Extracted, entries_of
+from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.scoring import score, trait_llrs
+
+_CONVINCING = 2.0  # log10 likelihood ratio
+
+
+def strangers_among(
+    new: Sequence[Extracted], scorers: Sequence[Scorer], stored: Mapping[str, Entries]
+) -> set[int]:
+    """The positions of the new samples that clearly are of someone else.
+
+    A poor capture can miss the old samples and still match a new one that they vouch for, so those count
+    too. If every sample that can be compared is someone else's, so are the rest.
+    """
+    llrs = _llrs(new, scorers, stored)
+    doubted = {number for number, llr in llrs.items() if llr <= CLEAR_MISMATCH}
+    vouched = [new[number] for number, llr in llrs.items() if llr >= _CONVINCING]
+    if doubted and vouched:
+        siblings = _llrs(new, scorers, entries_of((0, 0, one) for one in vouched))
+        return {number for number in doubted if siblings.get(number, 0) < _CONVINCING}
+    if llrs and np.mean(list(llrs.values())) <= CLEAR_MISMATCH:
+        return set(range(len(new)))
+    return doubted
+
+
+def _llrs(
+    new: Sequence[Extracted], scorers: Sequence[Scorer], known: Mapping[str, Entries]
+) -> dict[int, float]:
+    references = {s.key: s.references(known[s.key]) for s in scorers if s.key in known}
+    table = score(scorers, entries_of((number, 0, one) for number, one in enumerate(new)), references)
+    return {int(row["probe"]): sum(trait_llrs(row).values()) for row in table}

@@ -1,0 +1,108 @@
+"""Templates with their owners, and the references that are made of them."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from multibio.matchers import Groups, Matcher, State, Template, Templates
+
+LABELS = np.dtype([("owner", np.int64), ("unit", np.uint32), ("sample", np.int64)])
+"""Whose a template is (a person's or a probe's number), its ``unit_code``, and its sample's number."""
+
+UNNAMED = 0
+
+
+def unit_code(unit: str) -> int:
+    """A unit's name as a number that needs no table; ``UNNAMED`` for no name."""
+    return zlib.crc32(unit.encode())
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """One matcher's templates, each with its ``LABELS``."""
+
+    templates: Templates
+    labels: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[int, str, int, Template]]) -> Self:
+        """From rows of owner, unit, sample and template."""
+        labels = np.array([(owner, unit_code(unit), sample) for owner, unit, sample, _ in rows], LABELS)
+        return cls(Templates.of(row[-1] for row in rows), labels)
+
+    @classmethod
+    def join(cls, parts: Sequence["Entries"]) -> Self:
+        return cls(Templates.join([p.templates for p in parts]), np.concatenate([p.labels for p in parts]))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def owner(self) -> np.ndarray:
+        return self.labels["owner"]
+
+    def take(self, rows: np.ndarray) -> "Entries":
+        """The entries at these positions, or where this mask is true."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Entries(self.templates.take(rows), self.labels[rows])
+
+    def owned_by(self, owner: np.ndarray | int) -> "Entries":
+        """The same templates under other owners."""
+        labels = self.labels.copy()
+        labels["owner"] = owner
+        return replace(self, labels=labels)
+
+    def grouped(self) -> tuple[Groups, np.ndarray]:
+        """The templates grouped by owner, unit and kind, and the labels of their rows."""
+        keys = np.stack([self.templates.kind, self.labels["unit"], self.owner])
+        order = np.lexsort(keys)
+        entries = self if np.all(order[1:] > order[:-1]) else self.take(order)
+        starts = np.flatnonzero(np.diff(keys[:, order], prepend=-1, append=-1).any(axis=0))
+        return Groups(entries.templates, starts), entries.labels
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    """What one matcher searches: a reference for each owner, unit and kind, in the order of the owners.
+
+    Attributes:
+        count: How many templates each was made of.
+        quality: Their mean quality.
+    """
+
+    groups: Groups
+    owner: np.ndarray
+    unit: np.ndarray
+    kind: np.ndarray
+    count: np.ndarray
+    quality: np.ndarray
+
+    @classmethod
+    def of(cls, entries: Entries, matcher: Matcher, state: State) -> Self:
+        people, labels = entries.grouped()
+        first = people.starts[:-1]
+        return cls(
+            matcher.reference(people, state),
+            labels["owner"][first],
+            labels["unit"][first],
+            people.rows.kind[first],
+            people.sizes.astype(np.int32),
+            (np.add.reduceat(people.rows.quality, first) / people.sizes).astype(np.float32),
+        )
+
+    def __len__(self) -> int:
+        return len(self.owner)
+
+    def after(self, owner: int) -> "References":
+        """The references of later owners."""
+        rows = np.flatnonzero(self.owner > owner)
+        columns = (self.owner, self.unit, self.kind, self.count, self.quality)
+        return References(self.groups.take(rows), *(column[rows] for column in columns))
+
+
+def pair_quality(probe: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The quality by which a comparison is calibrated."""
+    return np.sqrt(probe * reference)

@@ -1,0 +1,90 @@
+"""Samples to templates, on all cores. A bad sample is reported and the work goes on."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+
+from multibio.datasets import Sample, SampleError
+from multibio.matchers import Matcher, Template
+from multibio.matchers.contract import Box
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.results import Skipped
+from multibio.pipeline.scorer import key_of
+from multibio.pipeline.workers import parallel
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """One sample's templates, by matcher key. If there are none, ``cause`` says why."""
+
+    sample: Sample
+    templates: Mapping[str, Template] = field(default_factory=dict)
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The samples of one person to be recognised."""
+
+    name: str
+    samples: Sequence[Extracted]
+    box: Box | None = None
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return [Skipped(one.sample.name, one.cause) for one in self.samples if not one.templates]
+
+    @property
+    def modalities(self) -> set[str]:
+        """The traits that have a usable sample."""
+        return {one.sample.modality for one in self.samples if one.templates}
+
+    @property
+    def advice(self) -> list[str]:
+        """How to improve each poor sample."""
+        found = (Skipped(one.sample.name, t.advice) for one in self.samples for t in one.templates.values())
+        return list(dict.fromkeys(str(note) for note in found if note.cause))
+
+
+def extract(sample: Sample, matchers: Sequence[Matcher]) -> Extracted:
+    """Run every matcher of the sample's trait. It is usable if any of them can use it."""
+    templates, causes = {}, []
+    for matcher in matchers:
+        if matcher.modality == sample.modality:
+            try:
+                templates[key_of(matcher)] = matcher.extract(sample)
+            except SampleError as error:
+                causes.append(str(error))
+    return Extracted(sample, templates, next(iter(causes), f"nobody is enrolled by {sample.modality}"))
+
+
+def extract_probes(
+    probes: Sequence[tuple[str, Sequence[Sample]]], matchers: Sequence[Matcher]
+) -> Iterator[Probe]:
+    """Each named list of samples as a probe, in order."""
+    done = parallel(partial(extract, matchers=matchers), (s for _, samples in probes for s in samples))
+    return (Probe(name, list(islice(done, len(samples)))) for name, samples in probes)
+
+
+def extract_everyone(sample: Sample, matcher: Matcher) -> list[Probe]:
+    """A probe for each person that one sample shows."""
+    try:
+        found = matcher.extract_all(sample)
+    except SampleError as error:
+        return [Probe(sample.name, [Extracted(sample, cause=str(error))])]
+    return [Probe(sample.name, [Extracted(sample, {key_of(matcher): t})], box) for box, t in found]
+
+
+def entries_of(owned: Iterable[tuple[int, int, Extracted]]) -> dict[str, Entries]:
+    """Each matcher's entries, from rows of owner, sample number and templates."""
+    rows: dict[str, list[tuple[int, str, int, Template]]] = {}
+    for owner, number, extracted in owned:
+        for key, template in extracted.templates.items():
+            rows.setdefault(key, []).append((owner, extracted.sample.unit, number, template))
+    return {key: Entries.of(some) for key, some in rows.items()}
+
+
+def probe_entries(probes: Iterable[Probe]) -> dict[str, Entries]:
+    """Each matcher's entries, owned by the position of their probe."""
+    return entries_of((owner, 0, one) for owner, probe in enumerate(probes) for one in probe.samples)

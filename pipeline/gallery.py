@@ -1,0 +1,196 @@
+"""The gallery: enrolled people in one file, and the verbs that use them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from multibio.datasets import InputError
+from multibio.datasets.modalities import clean_modality, clean_name
+from multibio.fusion.decision import DEFAULT_FMR
+from multibio.pipeline import identification, training, verification
+from multibio.pipeline.choice import Names, choose_matchers, listed
+from multibio.pipeline.enrolment import Enroller
+from multibio.pipeline.index import Index
+from multibio.pipeline.inputs import PathLike, Reader, Samples
+from multibio.pipeline.results import Enrolment, Identification, Identifications, Result
+from multibio.pipeline.store.database import Database
+from multibio.pipeline.summary import GalleryInfo, list_people, summarise
+
+
+class Gallery:
+    """People's templates in one SQLite file, which the first enrolment creates.
+
+    It is safe to share between threads, and other processes may use the file at the same time. Nothing
+    stays open between calls, but references stay in memory, so keep the object for repeated searches.
+
+    Args:
+        path: The file.
+        key: A passphrase, or the contents of a key file. A new gallery is encrypted with it.
+    """
+
+    def __init__(self, path: PathLike, key: str | bytes | None = None) -> None:
+        if key is not None and not key:
+            raise InputError("the key or passphrase is empty")
+        self.path = Path(path)
+        self._database = Database(self.path, clean_name(key).encode() if isinstance(key, str) else key)
+        self.index = Index(self._database)
+
+    def __repr__(self) -> str:
+        return f"Gallery({str(self.path)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Let go of the references in memory."""
+        self.index = Index(self._database)
+
+    def __len__(self) -> int:
+        with self._database.reading() as session:
+            return session.settings.people
+
+    def __contains__(self, subject: str) -> bool:
+        with self._database.reading() as session:
+            return session.person(clean_name(subject)) is not None
+
+    def enroll(
+        self,
+        people: PathLike | Mapping[str, Samples],
+        modality: str | None = None,
+        *,
+        matcher: Names = None,
+        layout: str | None = None,
+        replace: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+        rate: float | None = None,
+        dpi: float | None = None,
+    ) -> Enrolment:
+        """Add people, or samples to people. A file that is enrolled already changes nothing.
+
+        Args:
+            people: A folder, a CSV manifest, or each name's samples.
+            modality: The trait, where the names of the files do not tell.
+            matcher: In place of the default, for traits that the gallery does not have yet.
+            layout: How to read a folder that could be read in two ways.
+            replace: Swap each person's samples of these traits for the new ones, once those have been read.
+            force: Also enrol a file that someone else has, and samples that clearly are of someone else.
+            dry_run: Only report what would be tried.
+            rate, dpi: As for ``verify``.
+        """
+        enrolled = self.index.matchers() if self._database.exists() else {}
+        reader = Reader(modality, rate, dpi)
+        found, reading = reader.people(people, layout)
+        traits = sorted({sample.modality for samples in found.values() for sample in samples})
+        matchers = choose_matchers(traits, matcher, enrolled)
+        names = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
+        report = Enrolment(reading, names, skipped=reader.skipped)
+        enroller = Enroller(self.index, matchers, report, replace, force)
+        if dry_run:
+            enroller.preview(found)
+            return report
+        enroller.run(found)
+        if self._database.exists():
+            self._settle()
+        return report
+
+    def verify(
+        self,
+        probe: Samples,
+        claim: str,
+        modality: str | None = None,
+        *,
+        fmr: float = DEFAULT_FMR,
+        require: Names = None,
+        serial: bool = False,
+        rate: float | None = None,
+        dpi: float | None = None,
+    ) -> Result:
+        """Whether a probe is the person enrolled as ``claim``. The result is true only for a match.
+
+        Args:
+            require: The traits that the probe must have, or ``any``. By default, all that the person enrolled.
+            serial: Take the probe's traits in turn and stop at the first that decides. If none does,
+                ``next_trait`` says what to capture. One trait can then be enough.
+            modality, fmr, rate, dpi: As for ``verify``.
+        """
+        samples = self._reader(modality, rate, dpi).person(probe, "probe")
+        return verification.verify_claim(self.index, samples, claim, fmr, require, serial)
+
+    def identify(
+        self, probes: Samples | Sequence[Samples], modality: str | None = None, **options: Any
+    ) -> Any:
+        """Search for one probe, or for a batch.
+
+        A file, bytes, an array or a mapping by trait is one probe, and gives an ``Identification``. A folder
+        or a list is a batch, and gives a list of them, as does ``all_faces``. The options are those of
+        ``identify_each``.
+        """
+        if isinstance(probes, str | os.PathLike):
+            batch = Path(probes).is_dir()
+        else:
+            batch = isinstance(probes, list | tuple)
+        found = self.identify_each(probes if batch else [probes], modality, **options)  # type: ignore[arg-type]
+        return Identifications(found) if batch or options.get("all_faces") else next(found)
+
+    def identify_each(
+        self,
+        probes: PathLike | Sequence[Samples],
+        modality: str | None = None,
+        *,
+        top: int = 5,
+        fpir: float | None = None,
+        all_faces: bool = False,
+        shortlist: Names = None,
+        rate: float | None = None,
+        dpi: float | None = None,
+    ) -> Iterator[Identification]:
+        """Search a batch, and give each result as it is ready.
+
+        Args:
+            probes: A list, or a folder. Each of its files is a probe if ``modality`` is given or the gallery
+                has one trait; otherwise each subfolder is one.
+            top: How many people to list for a probe.
+            fpir: The share of strangers that may be given a name. By default it is 0.01, or less in a
+                gallery of under ten people, where a match still needs a score of 3.
+            all_faces: Search every face of each photo.
+            shortlist: Traits that pick the candidates. The others only rank those, which is quicker.
+            modality, rate, dpi: As for ``verify``.
+        """
+        reader = self._reader(modality or ("face" if all_faces else None), rate, dpi)
+        search = identification.Search(top, fpir, all_faces, [*map(clean_modality, listed(shortlist))])
+        return identification.identify(self.index, reader.probes(probes), search, reader.skipped)
+
+    def remove(self, *subjects: str) -> None:
+        """Erase people, and train again without them. If any name is unknown, nobody is removed."""
+        self._database.sweep()
+        with self._database.writing() as session:
+            for person in {session.require_person(clean_name(subject)) for subject in subjects}:
+                session.remove_person(person)
+            training.refit(session)
+        self._database.sweep()
+
+    def info(self) -> GalleryInfo:
+        """What the gallery holds, and the error rates to expect of it."""
+        return summarise(self.index)
+
+    def people(self) -> dict[str, dict[str, int]]:
+        """How many samples of each trait each person has, in the order of their names."""
+        return list_people(self._database)
+
+    def backup(self, copy: PathLike) -> None:
+        """Write a consistent copy to a new file, even while others write."""
+        self._database.copy_to(Path(copy))
+
+    def _reader(self, modality: str | None, rate: float | None, dpi: float | None) -> Reader:
+        return Reader(modality, rate, dpi).assume(self.index.matchers())
+
+    def _settle(self) -> None:
+        """Finish what a write calls for. Both steps are picked up again if they are interrupted."""
+        with self._database.reading() as session:
+            outdated = training.due(session.settings)
+        if outdated:
+            with self._database.writing() as session:
+                training.refit(session)
+        self._database.sweep()

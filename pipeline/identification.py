@@ -1,0 +1,108 @@
+"""Who is this? Probes searched against a whole gallery."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from multibio.datasets import InputError, Sample
+from multibio.datasets.notices import progress
+from multibio.fusion.decision import identify_threshold, too_close
+from multibio.pipeline.extraction import Probe, extract_everyone, extract_probes, probe_entries
+from multibio.pipeline.index import Index, View
+from multibio.pipeline.inputs import require_rate
+from multibio.pipeline.results import Candidate, Identification, Result, Skipped
+from multibio.pipeline.scoring import trait_results
+from multibio.pipeline.search import best_people
+from multibio.pipeline.verdicts import verdict
+from multibio.pipeline.workers import batched, parallel
+
+_PROBES_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Search:
+    """The options of ``Gallery.identify``."""
+
+    top: int = 5
+    fpir: float | None = None
+    all_faces: bool = False
+    shortlist: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        require_rate("fpir", self.fpir)
+        if self.top < 1:
+            raise InputError(f"top must be at least 1, not {self.top}")
+
+
+def identify(
+    index: Index,
+    probes: Sequence[tuple[str, Sequence[Sample]]],
+    search: Search,
+    skipped: Sequence[Skipped] = (),
+) -> Iterator[Identification]:
+    """Search named probes, a batch at a time; ``skipped`` files follow as errors. A wrong call raises at once."""
+    traits = {sample.modality for _, samples in probes for sample in samples}
+    scorers = index.scorers(traits)
+    if probes and not scorers:
+        raise InputError(f"nobody in the gallery is enrolled by {' or '.join(sorted(traits))}")
+    if absent := set(search.shortlist) - {scorer.matcher.modality for scorer in scorers}:
+        raise InputError(f"cannot shortlist by {' or '.join(absent)}: the probes or the gallery have none")
+    if search.all_faces and len(scorers) > 1:
+        raise InputError("searching every face needs probes of one trait, enrolled with one matcher")
+    for scorer in scorers:
+        scorer.require_calibrated()
+        scorer.matcher.load()
+    matchers = [scorer.matcher for scorer in scorers]
+    if search.all_faces:
+        photos = (sample for _, samples in probes for sample in samples)
+        extracted = parallel(partial(extract_everyone, matcher=matchers[0]), photos)
+    else:
+        extracted = ([probe] for probe in extract_probes(probes, matchers))
+    batches = batched(_counted(extracted, len(probes)), _PROBES_AT_ONCE)
+    errors = (Identification(probe=s.name, decision="error", reason=str(s), skipped=[s]) for s in skipped)
+    return chain(chain.from_iterable(_search(index, traits, batch, search) for batch in batches), errors)
+
+
+def _counted(extracted: Iterator[list[Probe]], total: int) -> Iterator[Probe]:
+    for done, probes in enumerate(extracted, 1):
+        progress("Identifying", done, total)
+        yield from probes
+
+
+def _search(
+    index: Index, traits: Collection[str], probes: Sequence[Probe], search: Search
+) -> Iterator[Identification]:
+    view = index.view(traits)
+    table = best_people(view, probe_entries(probes), max(search.top, 2), search.shortlist)
+    with index.database.reading() as session:
+        names = session.names(np.unique(table["person"]))
+    # Someone removed since the search has no name any more.
+    table = table[np.isin(table["person"], list(names))]
+    bounds = np.searchsorted(table["probe"], np.arange(len(probes) + 1))
+    for number, probe in enumerate(probes):
+        yield _decide(view, probe, table[bounds[number] : bounds[number + 1]], names, search)
+
+
+def _decide(
+    view: View, probe: Probe, rows: np.ndarray, names: dict[int, str], search: Search
+) -> Identification:
+    threshold = identify_threshold(search.fpir, view.people)
+    first = verdict(view.scorers, rows[0] if len(rows) else None, threshold, [probe])
+    scores, people = rows["score"].tolist(), rows["person"].tolist()
+    if first and len(rows) > 1 and scores[1] >= threshold and too_close(*scores[:2]):
+        reason = f"{names[people[0]]} and {names[people[1]]} both pass, with no clear margin"
+        first = replace(first, decision="no-match", reason=reason)
+    if not len(rows) and probe.modalities:
+        first = replace(first, reason="nobody in the gallery has a sample that this can be compared with")
+    ranked = [first] + [
+        Result(decision="no-match", score=value, traits=trait_results(view.scorers, row), threshold=threshold)
+        for row, value in zip(rows[1 : search.top], scores[1:], strict=False)
+    ]
+    candidates = [
+        Candidate(**vars(result), rank=rank, subject=names[person])
+        for rank, (result, person) in enumerate(zip(ranked, people, strict=False), 1)
+    ]
+    return Identification(**vars(first), probe=probe.name, candidates=candidates, box=probe.box)

@@ -1,0 +1,113 @@
+"""A gallery as it is searched: scorers and shards of references, kept in memory and up to date."""
+
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from multibio.pipeline.entries import Entries, References
+from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.store.database import Database
+from multibio.pipeline.store.encoding import decode_entries
+from multibio.pipeline.store.session import MOST_IN_BLOCK, Session, Settings
+from multibio.pipeline.workers import parallel
+
+_SHARD_BYTES = 2**25  # of templates: a few copies of this much are in memory while a shard loads
+_TAIL_SHARE = 16  # the newest people are a shard of their own, this much smaller, which is cheap to reload
+
+Shard = Mapping[str, References]
+"""Each matcher's references for one run of people's numbers."""
+
+
+@dataclass(frozen=True)
+class View:
+    """One state of a gallery. Later writes do not change it."""
+
+    scorers: Sequence[Scorer]
+    shards: Sequence[Shard]
+    people: int
+
+
+class Index:
+    """Reads only the traits that are asked for, and again only what has been written since."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._lock = threading.RLock()
+        self._identity = ""
+        self._generation = 0
+        self._scorers: dict[str, tuple[int, Scorer]] = {}
+        self._references: dict[tuple[str, int, int], References | None] = {}
+
+    def matchers(self) -> dict[str, list[str]]:
+        """The names of each trait's matchers."""
+        with self.database.reading() as session:
+            return session.settings.matchers
+
+    def scorers(self, modalities: Collection[str], session: Session | None = None) -> list[Scorer]:
+        """The scorers of some traits."""
+        if session is None:
+            with self.database.reading() as session:
+                return self.scorers(modalities, session)
+        scorers = []
+        for key, column in session.settings.columns.items():
+            if column.modality in modalities:
+                stamp = hash((session.settings.identity, column.fitted_at))
+                cached = self._scorers.get(key)
+                if cached is None or cached[0] != stamp:
+                    cached = self._scorers[key] = stamp, session.scorer(key)
+                scorers.append(cached[1])
+        return scorers
+
+    def view(self, modalities: Collection[str]) -> View:
+        """Everyone's references of some traits."""
+        with self._lock, self.database.reading() as session:
+            scorers, ranges = self.scorers(modalities, session), shard_ranges(session.settings)
+            self._forget_stale(session, ranges)
+            places = [(scorer, *bounds) for bounds in ranges for scorer in scorers]
+            absent = [place for place in places if (place[0].key, *place[1:]) not in self._references]
+            stored = ((scorer, [*session.blocks(scorer.key, *bounds)]) for scorer, *bounds in absent)
+            made = parallel(lambda one: references_from(*one), stored, ahead=0.5)
+            for (scorer, start, stop), references in zip(absent, made, strict=True):
+                self._references[scorer.key, start, stop] = references
+            shards = [{s.key: r for s in scorers if (r := self._references[s.key, *b])} for b in ranges]
+            return View(scorers, [shard for shard in shards if shard], session.settings.people)
+
+    def _forget_stale(self, session: Session, ranges: Collection[tuple[int, int]]) -> None:
+        settings = session.settings
+        if settings.identity != self._identity or settings.generation < self._generation:
+            self._references.clear()
+        elif settings.generation > self._generation:
+            changed = session.changed_since(self._generation)
+            for key, start, stop in list(self._references):
+                column = settings.columns[key]
+                if (
+                    (start, stop) not in ranges
+                    or column.state_changed_at > self._generation
+                    or any(start <= first < stop for first in changed)
+                ):
+                    del self._references[key, start, stop]
+        self._identity, self._generation = settings.identity, settings.generation
+
+
+def shard_ranges(settings: Settings) -> list[tuple[int, int]]:
+    """The people's numbers of each shard, from and before. They are whole blocks."""
+    largest = max((column.size for column in settings.columns.values()), default=0)
+    fitting = _SHARD_BYTES * settings.people // max(largest, 1)
+    span = max(1 << fitting.bit_length() >> 1, MOST_IN_BLOCK)
+    tail = max(span // _TAIL_SHARE, MOST_IN_BLOCK)
+    newest = settings.last_person - settings.last_person % tail
+    return list(pairwise([*range(0, newest, span), newest, newest + tail]))
+
+
+def references_from(scorer: Scorer, blocks: list[bytes]) -> References | None:
+    """The references of encoded blocks, which are let go as they are decoded."""
+    if not blocks:
+        return None
+    return scorer.references(Entries.join([decode_entries(block) for block in _drain(blocks)]))
+
+
+def _drain(blocks: list[bytes]) -> Iterator[bytes]:
+    blocks.reverse()
+    while blocks:
+        yield blocks.pop()

@@ -1,0 +1,124 @@
+"""Whatever a caller passes as samples: paths, bytes, arrays, lists of them, or a mapping by trait."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from multibio.datasets import InputError, Sample
+from multibio.datasets.folders import read_files, read_people, read_probe, read_probes
+from multibio.datasets.modalities import clean_modality, clean_name, clean_unit
+from multibio.pipeline.results import Skipped
+
+PathLike = str | os.PathLike[str]
+Source = PathLike | bytes | np.ndarray | Sample
+Samples = Source | Sequence[Source] | Mapping[str, Source | Sequence[Source]]
+"""One person's samples. A mapping's keys are traits, or a trait and a unit: ``fingerprint/left-index``."""
+
+
+@dataclass
+class Reader:
+    """Reads one call's inputs.
+
+    Attributes:
+        modality: The trait of samples that do not say theirs.
+        rate: Of audio arrays.
+        dpi: Of images, in place of what their files say.
+        skipped: Files of folders that could not be taken as samples.
+    """
+
+    modality: str | None = None
+    rate: float | None = None
+    dpi: float | None = None
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.modality = self.modality and clean_modality(self.modality)
+        for option, value in (("rate", self.rate), ("dpi", self.dpi)):
+            if value is not None and not 0 < value < np.inf:
+                raise InputError(f"{option} must be a positive number, not {value}")
+
+    def assume(self, modalities: Collection[str]) -> "Reader":
+        """Take the trait as given when only one is possible."""
+        if not self.modality and len(modalities) == 1:
+            self.modality = next(iter(modalities))
+        return self
+
+    def person(self, given: Samples, name: str = "sample") -> list[Sample]:
+        """One person's samples. Those that are not files are called after ``name``."""
+        samples = self._samples(given, self.modality, name)
+        if not samples:
+            raise InputError(f"{name} has no samples")
+        return samples
+
+    def files(self, given: Source | Sequence[Source], name: str = "sample") -> list[Sample]:
+        """Every file of a folder, or every item of a list."""
+        if isinstance(given, str | os.PathLike):
+            return self._finish(read_files(given, self.modality, self._skip))
+        return self.person(given, name)
+
+    def probes(self, given: PathLike | Sequence[Samples]) -> list[tuple[str, list[Sample]]]:
+        """Named probes: each item of a list, each file of one trait, or else each subfolder."""
+        if not isinstance(given, str | os.PathLike):
+            names = (_name_of(one, f"probe {number}") for number, one in enumerate(given, 1))
+            return [(name, self.person(one, name)) for name, one in zip(names, given, strict=True)]
+        if self.modality:
+            return [(sample.name, [sample]) for sample in self.files(given)]
+        return [(name, self._finish(samples)) for name, samples in read_probes(given, self._skip).items()]
+
+    def people(
+        self, given: PathLike | Mapping[str, Samples], layout: str | None
+    ) -> tuple[dict[str, list[Sample]], str]:
+        """Each person's samples, from a folder, a manifest or a mapping by name, and how they were read."""
+        if not isinstance(given, Mapping):
+            found = read_people(given, self.modality, layout)
+            self.skipped += [Skipped(*one) for one in found.skipped]
+            return {name: self._finish(samples) for name, samples in found.people.items()}, found.description
+        people: dict[str, list[Sample]] = {}
+        for name, samples in given.items():
+            if not isinstance(name, str) or not clean_name(name):
+                raise InputError(f"{name!r} is not a name")
+            people.setdefault(clean_name(name), []).extend(self.person(samples, name))
+        return people, "by name"
+
+    def _samples(self, given: Samples, modality: str | None, name: str) -> list[Sample]:
+        if isinstance(given, Sample):
+            return self._finish([given])
+        if isinstance(given, str | os.PathLike):
+            samples = self._finish(read_probe(given, modality, self._skip))
+            path = Path(given)
+            return [replace(s, name=(path / s.name if path.is_dir() else path).as_posix()) for s in samples]
+        if isinstance(given, bytes | bytearray | np.ndarray):
+            if not modality:
+                raise InputError(f"cannot tell which trait {name} is; give its modality")
+            source = given if isinstance(given, np.ndarray) else bytes(given)
+            return [Sample(source, modality, name, rate=self.rate, dpi=self.dpi)]
+        if isinstance(given, Mapping):
+            return [
+                replace(sample, unit=clean_unit(unit)) if unit else sample
+                for key, value in given.items()
+                for trait, _, unit in [key.partition("/")]
+                for sample in self._samples(value, clean_modality(trait), f"{name} {key}")
+            ]
+        if isinstance(given, Sequence):
+            return [s for n, one in enumerate(given, 1) for s in self._samples(one, modality, f"{name} {n}")]
+        raise TypeError(f"{name} must be a path, bytes or an array, not {type(given).__name__}")
+
+    def _finish(self, samples: list[Sample]) -> list[Sample]:
+        return [replace(sample, dpi=self.dpi) for sample in samples] if self.dpi else samples
+
+    def _skip(self, name: str, cause: str) -> None:
+        self.skipped.append(Skipped(name, cause))
+
+
+def require_rate(name: str, rate: float | None) -> None:
+    if rate is not None and not 0 < rate < 1:
+        raise InputError(f"{name} is a rate between 0 and 1, such as 0.001, not {rate}")
+
+
+def _name_of(given: Samples, otherwise: str) -> str:
+    if isinstance(given, str | os.PathLike):
+        return Path(given).as_posix()
+    return given.name if isinstance(given, Sample) else otherwise

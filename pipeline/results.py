@@ -1,0 +1,166 @@
+"""What the verbs give back. A result is true only for a match."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Decision = Literal["match", "no-match", "error"]
+
+
+class Skipped(NamedTuple):
+    """A file that was left out, and why."""
+
+    name: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class TraitResult:
+    """One trait's part in a result. The numbers are None where it could not be compared.
+
+    Attributes:
+        matcher: Its matcher's name, or several joined by ``+``.
+        score: -log10 of the false match rate, for this trait alone.
+        quality: Of the poorer side, from 0 to 1.
+        raw: The score of its first matcher, on that matcher's own scale.
+    """
+
+    matcher: str
+    score: float | None = None
+    quality: float | None = None
+    raw: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A decision on one comparison.
+
+    Attributes:
+        score: -log10 of the false match rate at this similarity; None for an error.
+        reason: Why it is no match or an error. For a match, any samples that were left out.
+        threshold: The score that a match needs.
+        skipped: The samples that could not be used.
+        next_trait: What to capture next, when a serial verification is undecided.
+    """
+
+    decision: Decision
+    score: float | None = None
+    reason: str = ""
+    traits: Mapping[str, TraitResult] = field(default_factory=dict)
+    threshold: float | None = None
+    skipped: Sequence[Skipped] = ()
+    next_trait: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.decision == "match"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON's types."""
+        return {
+            "decision": self.decision,
+            "score": self.score,
+            "reason": self.reason,
+            "threshold": self.threshold,
+            "traits": {modality: asdict(trait) for modality, trait in self.traits.items()},
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Result):
+    """An enrolled person, as compared with a probe. Only rank 1 can match."""
+
+    rank: int
+    subject: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"rank": self.rank, "subject": self.subject, **super().to_dict()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identification(Result):
+    """The search of one probe. Its decision, score and traits are those of rank 1.
+
+    Attributes:
+        candidates: The best people from rank 1, even when none matches.
+        box: Left, top, width and height, when the probe is one face of a group photo.
+    """
+
+    probe: str
+    candidates: Sequence[Candidate] = ()
+    box: tuple[int, int, int, int] | None = None
+
+    @property
+    def subject(self) -> str | None:
+        """Who it is; None for a stranger or an error."""
+        return self.candidates[0].subject if self else None
+
+    def to_dict(self) -> dict[str, Any]:
+        candidates = [candidate.to_dict() for candidate in self.candidates]
+        found = {"probe": self.probe, "subject": self.subject, "box": self.box}
+        return {**found, **super().to_dict(), "candidates": candidates}
+
+
+class Identifications(list[Identification]):
+    """The searches of a batch. Like any result it is true only for a match: here, of every probe."""
+
+    def __bool__(self) -> bool:
+        return len(self) > 0 and all(self)
+
+
+class Pair(NamedTuple):
+    """Two files of ``compare``."""
+
+    a: str
+    b: str
+    score: float | None
+    decision: Decision
+    reason: str
+
+    def __bool__(self) -> bool:
+        return self.decision == "match"
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """Two names that share a person.
+
+    Attributes:
+        sample: The one sample that is filed under ``subject`` but shows ``other``. It is empty when the two
+            names are one person throughout.
+    """
+
+    subject: str
+    other: str
+    modality: str
+    score: float
+    sample: str = ""
+
+    def __str__(self) -> str:
+        evidence = f"({self.modality}, score {self.score:.1f})"
+        if self.sample:
+            return f"{self.sample} is filed under {self.subject} but looks like {self.other} {evidence}"
+        return f"{self.subject} and {self.other} look like one person {evidence}"
+
+
+@dataclass
+class Enrolment:
+    """What ``enroll`` did, or for a dry run would try to do.
+
+    Attributes:
+        reading: How the folder was read, in words.
+        matchers: The matchers of each trait.
+        added: How many samples each person gained.
+        unchanged: How many samples were enrolled already.
+        skipped: The files that were left out.
+        duplicates: New people or samples that look like someone else in the gallery. They are enrolled.
+    """
+
+    reading: str = ""
+    matchers: dict[str, list[str]] = field(default_factory=dict)
+    added: dict[str, int] = field(default_factory=dict)
+    unchanged: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    duplicates: list[Duplicate] = field(default_factory=list)

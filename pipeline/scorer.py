@@ -1,0 +1,54 @@
+"""A matcher together with what it learnt and what its scores mean."""
+
+import inspect
+import json
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from multibio.datasets import InputError
+from multibio.fusion.calibration import Calibration
+from multibio.matchers import Matcher, State
+from multibio.pipeline.entries import Entries, References
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    matcher: Matcher
+    state: State
+    calibration: Calibration
+
+    @classmethod
+    def unfitted(cls, matcher: Matcher) -> "Scorer":
+        """A matcher as it ships."""
+        return cls(matcher, {}, shipped_calibration(matcher))
+
+    @property
+    def key(self) -> str:
+        return key_of(self.matcher)
+
+    def references(self, entries: Entries) -> References:
+        return References.of(entries, self.matcher, self.state)
+
+    def require_calibrated(self) -> None:
+        if not self.calibration.curves:
+            raise InputError(
+                f"{self.matcher.name} ships no calibration, so it needs a gallery of at least five people"
+            )
+
+
+def key_of(matcher: Matcher) -> str:
+    """A name that is unique among all traits' matchers."""
+    return f"{matcher.modality}.{matcher.name}"
+
+
+@cache
+def shipped_calibration(matcher: Matcher) -> Calibration:
+    """The calibration in ``calibrations/<modality>.<name>.json`` of the package that has the matcher."""
+    package = type(matcher).__module__.partition(".")[0]
+    home = __file__ if package == "multibio" else inspect.getfile(sys.modules[package])
+    file = Path(home).parent / "calibrations" / f"{key_of(matcher)}.json"
+    if not file.is_file():
+        return Calibration({}, 0, 0, "nothing")
+    return Calibration.from_json(json.loads(file.read_bytes()))

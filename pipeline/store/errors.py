@@ -1,0 +1,15 @@
+"""What goes wrong with a gallery's file."""
+
+from multibio.datasets import InputError
+
+
+class GalleryError(InputError):
+    """The gallery cannot be read or written. The message names the file and the cause."""
+
+
+class UnknownSubject(InputError):
+    """Nobody is enrolled under a name."""
+
+
+class Damaged(Exception):
+    """A stored value is not what was written."""

@@ -1,0 +1,53 @@
+"""What a gallery learns from its own people: a matcher's state, and what its scores mean there."""
+
+import numpy as np
+
+from multibio.fusion.calibration import Calibration
+from multibio.matchers import Matcher
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.store.session import Session, Settings
+from multibio.pipeline.trials import cross_validated_trials, plain_trials
+
+_GROWTH = 1.2
+_MOST_TEMPLATES = 1500  # a larger gallery learns from a sample of about this many
+_LEAST_PEOPLE = 5  # under this, too few strangers can be held out to calibrate on
+_LEAST_PEOPLE_TO_GAIN = 10  # for a matcher that works without fitting, the wide margin of fewer outweighs it
+_FITTED_TRIALS = 600  # probes, and references
+_PLAIN_TRIALS = 120
+_SOURCE = "this gallery"
+
+
+def refit(session: Session) -> None:
+    """Train again every matcher that has lost templates, or grown by a good share."""
+    for key in due(session.settings):
+        entries = session.sample_entries(key, _MOST_TEMPLATES)
+        session.save_scorer(train(session.settings.columns[key].matcher, entries))
+
+
+def due(settings: Settings) -> list[str]:
+    """The keys of the matchers that ``refit`` would train."""
+    return [
+        key
+        for key, column in settings.columns.items()
+        if column.fitted_on is None or column.templates > _GROWTH * column.fitted_on
+    ]
+
+
+def train(matcher: Matcher, entries: Entries | None) -> Scorer:
+    """Fit and cross-validate a matcher that learns. For any other, tighten its shipped calibration."""
+    shipped = Scorer.unfitted(matcher)
+    people = 0 if entries is None else len(np.unique(entries.owner))
+    if entries is None or people < _LEAST_PEOPLE:
+        return shipped
+    if (matcher.needs_training or people >= _LEAST_PEOPLE_TO_GAIN) and (
+        state := matcher.fit(entries.grouped()[0])
+    ):
+        trials = cross_validated_trials(matcher, entries, _FITTED_TRIALS).without_mislabelled()
+        calibration = Calibration.fit(trials, f"{_SOURCE}, cross-validated")
+        if calibration.curves:
+            return Scorer(matcher, state, calibration)
+    trials = plain_trials(matcher, entries, _PLAIN_TRIALS).without_mislabelled()
+    if not shipped.calibration.curves:
+        return Scorer(matcher, {}, Calibration.fit(trials, _SOURCE))
+    return Scorer(matcher, {}, shipped.calibration.tightened(trials, _SOURCE))

@@ -1,0 +1,158 @@
+"""Is this the same person? For two sets of samples, or a probe and a claimed name."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from multibio.datasets import InputError, Sample
+from multibio.datasets.modalities import clean_modality, clean_name
+from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
+from multibio.pipeline.choice import Names, listed, pair_scorers
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.extraction import Probe, extract_probes, probe_entries
+from multibio.pipeline.index import Index
+from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
+from multibio.pipeline.results import Result
+from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.scoring import score, trait_llrs
+from multibio.pipeline.verdicts import verdict
+
+if TYPE_CHECKING:
+    from multibio.pipeline.gallery import Gallery
+
+ANY = "any"
+
+
+def verify(
+    a: Samples,
+    b: Samples,
+    modality: str | None = None,
+    *,
+    matcher: Names = None,
+    gallery: "Gallery | PathLike | None" = None,
+    fmr: float = DEFAULT_FMR,
+    require: Names = None,
+    rate: float | None = None,
+    dpi: float | None = None,
+) -> Result:
+    """Whether two samples, or two sets of samples, show one person. The result is true only for a match.
+
+    Args:
+        a, b: Paths, bytes, arrays (RGB for images), lists of them, or mappings by trait. A folder is one
+            person with all their traits. The traits that both sides have are compared.
+        modality: The trait, where the names of the files do not tell.
+        matcher: In place of each trait's default.
+        gallery: Lends its matchers, what they learnt and their calibration. Nobody in it is searched.
+        fmr: The share of strangers that may match.
+        require: Traits without which the result is an error.
+        rate: Samples a second of audio arrays.
+        dpi: The resolution of fingerprint images, in place of what their files say.
+    """
+    require_rate("fmr", fmr)
+    index = index_of(gallery)
+    reader = pair_reader(modality, index, rate, dpi)
+    first, second = reader.person(a, "a"), reader.person(b, "b")
+    shared = _traits(first) & _traits(second)
+    if not shared:
+        raise InputError(
+            f"there is no trait to compare: {_words(_traits(first))} against {_words(_traits(second))}"
+        )
+    required = _required(require, set())
+    if absent := required - shared:
+        return _lacking(absent, "both sides must have")
+    scorers = pair_scorers(sorted(shared), matcher, index)
+    named = [
+        (name, [s for s in side if s.modality in shared]) for name, side in (("a", first), ("b", second))
+    ]
+    probe, reference = extract_probes(named, [scorer.matcher for scorer in scorers])
+    row = _row(scorers, probe, probe_entries([reference]))
+    return verdict(scorers, row, verify_threshold(fmr), [probe, reference], required)
+
+
+def verify_claim(
+    index: Index, samples: Sequence[Sample], claim: str, fmr: float, require: Names, serial: bool
+) -> Result:
+    """Whether the samples are of the person enrolled as ``claim``; see ``Gallery.verify``."""
+    require_rate("fmr", fmr)
+    with index.database.reading() as session:
+        person = session.require_person(clean_name(claim))
+        stored = session.entries_of([person])
+        enrolled = list(dict.fromkeys(session.settings.columns[key].modality for key in stored))
+        scorers = index.scorers(_traits(samples) & set(enrolled), session)
+    required = _required(require, set() if serial else set(enrolled))
+    if absent := required - set(enrolled):
+        return _lacking(absent, "the claimed person must be enrolled by")
+    if absent := required - _traits(samples):
+        return _lacking(absent, "this claim also needs")
+    if not scorers:
+        return _lacking(enrolled, "this claim needs one of")
+    for scorer in scorers:
+        scorer.require_calibrated()
+    samples = [sample for sample in samples if sample.modality in enrolled]
+    if serial:
+        return _in_turn(scorers, samples, stored, enrolled, verify_threshold(fmr / len(enrolled)), required)
+    [probe] = extract_probes([("probe", samples)], [scorer.matcher for scorer in scorers])
+    return verdict(scorers, _row(scorers, probe, stored), verify_threshold(fmr), [probe], required)
+
+
+def index_of(gallery: "Gallery | PathLike | None") -> Index | None:
+    from multibio.pipeline.gallery import Gallery
+
+    if gallery is None:
+        return None
+    return (gallery if isinstance(gallery, Gallery) else Gallery(gallery)).index
+
+
+def pair_reader(modality: str | None, index: Index | None, rate: float | None, dpi: float | None) -> Reader:
+    """A reader that knows the trait if the gallery has only one."""
+    return Reader(modality, rate, dpi).assume(index.matchers() if index else ())
+
+
+def _in_turn(
+    scorers: Sequence[Scorer],
+    samples: Sequence[Sample],
+    stored: Mapping[str, Entries],
+    enrolled: Sequence[str],
+    threshold: float,
+    required: Collection[str],
+) -> Result:
+    """Serial fusion: add one trait at a time, and stop at the first that settles it either way."""
+    probe = Probe("probe", [])
+    for modality in dict.fromkeys(sample.modality for sample in samples):
+        own = [sample for sample in samples if sample.modality == modality]
+        [more] = extract_probes([("probe", own)], [scorer.matcher for scorer in scorers])
+        probe = Probe("probe", [*probe.samples, *more.samples])
+        row = _row(scorers, probe, stored)
+        result = verdict(scorers, row, threshold, [probe], required)
+        if result or (row is not None and sum(trait_llrs(row).values()) <= 2 * CLEAR_MISMATCH):
+            return result
+    following = next((modality for modality in enrolled if modality not in _traits(samples)), None)
+    if following is None:
+        return result
+    return replace(
+        result, reason=f"undecided: capture {following} next; {result.reason}", next_trait=following
+    )
+
+
+def _row(scorers: Sequence[Scorer], probe: Probe, reference: Mapping[str, Entries]) -> np.void | None:
+    references = {s.key: s.references(reference[s.key]) for s in scorers if s.key in reference}
+    return next(iter(score(scorers, probe_entries([probe]), references)), None)
+
+
+def _required(require: Names, default: set[str]) -> set[str]:
+    names = listed(require)
+    return {clean_modality(name) for name in names if name != ANY} if names else default
+
+
+def _lacking(traits: Collection[str], needs: str) -> Result:
+    return Result(decision="error", reason=f"{needs}: {_words(traits)}")
+
+
+def _traits(samples: Sequence[Sample]) -> set[str]:
+    return {sample.modality for sample in samples}
+
+
+def _words(traits: Collection[str]) -> str:
+    return ", ".join(sorted(traits))

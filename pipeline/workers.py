@@ -1,0 +1,59 @@
+"""Work spread over this machine's cores. Matchers free the GIL, so threads are enough."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import chain, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+_THREAD_NAME = "multibio-worker"
+
+
+def cores() -> int:
+    """How many threads work at once: ``MULTIBIO_THREADS``, or else every core that this process may use."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(os.environ.get("MULTIBIO_THREADS") or allowed or 1)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(cores(), _THREAD_NAME)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def parallel(function: Callable[[Item], Output], items: Iterable[Item], ahead: float = 8) -> Iterator[Output]:
+    """``map`` on all cores, in order, with ``ahead`` items a core in hand. Inside a worker it is plain."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2 or cores() == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
+        return map(function, chain(first, items))
+    return in_order((_pool().submit(function, item) for item in chain(first, items)), int(ahead * cores()))
+
+
+def in_order(futures: Iterator[Future[Output]], window: int) -> Iterator[Output]:
+    """The results of lazily submitted work, of which only ``window`` items are ever outstanding."""
+    pending: deque[Future[Output]] = deque()
+    try:
+        pending.extend(islice(futures, window))
+        while pending:
+            pending.extend(islice(futures, 1))
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Lists of ``size`` items; the last may be shorter."""
+    items = iter(items)
+    while batch := list(islice(items, size)):
+        yield batch
