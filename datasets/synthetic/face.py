@@ -61,7 +61,7 @@ def samples(person: int, count: int) -> list[bytes]:
 
 
 def portraits(person: int, count: int, variety: float = 1.0) -> list[Portrait]:
-    """At a ``variety`` of 1 they are passport photos; 4 brings turned heads, grins and light from the side."""
+    """A ``variety`` of 1 gives passport photos; 4 brings turned heads, grins and light from the side."""
     who = _invent(np.random.default_rng([person, 0xFACE]))
     return [_portrait(who, np.random.default_rng([person, 0xFACE, n + 1]), variety) for n in range(count)]
 

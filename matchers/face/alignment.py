@@ -1,0 +1,102 @@
+"""A found face, the choice among several, and the warp that puts a face in a standard position."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from multibio.datasets import SampleError
+
+# Where the eyes, the nose tip and the mouth's corners belong in a 112 px crop: the convention of ArcFace
+# (Deng et al., 2019), on which SFace was trained.
+STANDARD = np.array(
+    [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
+)
+STANDARD_SIDE = 112
+MIRRORED = [1, 0, 2, 4, 3]  # what each landmark becomes in a mirror
+
+OFF_CENTRE = 0.35  # of the picture's size: a face this far from the centre counts as 0.6 times as wide
+DOMINANCE = 1.25  # how many times as prominent as every other face the subject must be
+
+
+@dataclass(frozen=True)
+class Face:
+    """One face in a picture, in its pixels.
+
+    Attributes:
+        box: Left, top, width and height.
+        landmarks: (5, 2), x and y in the order of ``STANDARD``.
+        confidence: From 0 to 1, that this is a face.
+    """
+
+    box: np.ndarray
+    landmarks: np.ndarray
+    confidence: float
+
+    @property
+    def span(self) -> float:
+        """How many of the picture's pixels the side of the standard crop covers."""
+        return STANDARD_SIDE * magnification(similarity(STANDARD, self.landmarks))
+
+
+def dominant(faces: Sequence[Face], shape: tuple[int, ...]) -> Face:
+    """The face that clearly stands out by size and centrality in a picture of this shape."""
+    if not faces:
+        raise SampleError(
+            "no face found; use a photo in which the face is upright, lit and seen from the front"
+        )
+    boxes = np.array([face.box for face in faces])
+    offsets = (boxes[:, :2] + boxes[:, 2:] / 2) / shape[1::-1] - 0.5
+    prominence = np.sqrt(boxes[:, 2] * boxes[:, 3]) * np.exp(-0.5 * (offsets**2).sum(axis=1) / OFF_CENTRE**2)
+    rivals = np.count_nonzero(DOMINANCE * prominence > prominence.max())
+    if rivals > 1:
+        raise SampleError(
+            f"{len(faces)} faces, and none is clearly the subject; crop the photo to one person"
+        )
+    return faces[prominence.argmax()]
+
+
+def similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The 2×3 rotation, scaling and shift that takes points (n, 2) closest to others, by least squares."""
+    start, end = source @ [1, 1j], target @ [1, 1j]
+    centred = start - start.mean()
+    turn = np.vdot(centred, end) / np.vdot(centred, centred)
+    shift = end.mean() - turn * start.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def magnification(transform: np.ndarray) -> float:
+    return float(np.hypot(*transform[0, :2]))
+
+
+def apply(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return points @ transform[:, :2].T + transform[:, 2]
+
+
+def warp(pixels: np.ndarray, to_picture: np.ndarray, size: tuple[int, int], border: int) -> np.ndarray:
+    """The crop of (width, height) ``size`` whose pixels ``to_picture`` maps into the picture.
+
+    A large face is sampled finely and then averaged down, so that its texture does not alias.
+    """
+    fine = int(np.clip(magnification(to_picture) + 0.5, 1, 4))
+    transform = np.column_stack([to_picture[:, :2] / fine, apply(to_picture, np.full(2, 0.5 / fine - 0.5))])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    crop = cv2.warpAffine(pixels, transform, (size[0] * fine, size[1] * fine), flags=flags, borderMode=border)
+    return cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A part of the standard crop's plane, from its left and top, at ``scale`` pixels to one of the crop's."""
+
+    left: float
+    top: float
+    scale: float
+    size: tuple[int, int]
+
+    def cut(self, pixels: np.ndarray, face: Face, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+        """The face, turned upright and scaled into this frame."""
+        in_frame = (STANDARD - [self.left, self.top]) * self.scale
+        to_picture = cv2.invertAffineTransform(similarity(face.landmarks, in_frame))
+        return warp(pixels, to_picture, self.size, border)

@@ -1,0 +1,73 @@
+"""Finding the face with no pretrained model: the cascade proposes, and the landmark finder checks and refines."""
+
+import cv2
+import numpy as np
+
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.images import read_image
+from multibio.matchers.face.alignment import Face, dominant
+from multibio.matchers.face.cascade import find_windows
+from multibio.matchers.face.landmarks import refine
+from multibio.matchers.image_quality import ramp, require_content, sharpness
+
+SMALLEST_PICTURE = 24  # px, the cascade's window
+WORKING_SIDE = 400  # px of the shorter side, at which the smallest face sought still fills the landmark patch
+LONGEST_SIDE = 1600  # px, which bounds the work on a panorama
+
+# Where the landmarks lie, as shares of a window of the cascade and of a crop from the brows to the chin.
+IN_WINDOW = np.array([[0.31, 0.386], [0.69, 0.386], [0.5, 0.605], [0.34, 0.77], [0.66, 0.77]])
+IN_TIGHT_CROP = np.array([[0.19, 0.25], [0.81, 0.25], [0.5, 0.54], [0.23, 0.79], [0.77, 0.79]])
+
+MOST_CANDIDATES = 8
+WINDOW_WEIGHT = 2.0  # log odds for each e-fold of windows that saw a face
+WINDOW_PRIOR = -5.0  # log odds: clutter seldom overcomes it
+CROP_PRIOR = 0.5  # log odds: a whole picture has one chance to look like a face, not thousands
+CROP_SHAPES = (0.7, 1.1)  # width over height
+CROP_DRIFT = (0.06, 0.12)  # of the crop's size: less is the finder's own error, and more is no tight crop
+RIDGED = 0.22  # sharpness at 96 px that faces stay under and fingerprints exceed
+
+
+def locate(sample: Sample) -> tuple[np.ndarray, Face]:
+    """A sample's grey pixels, perhaps reduced, and the subject's face in them."""
+    grey = read_image(sample, "L", WORKING_SIDE).pixels
+    require_content(grey, SMALLEST_PICTURE)
+    scale = min(WORKING_SIDE / min(grey.shape), LONGEST_SIDE / max(grey.shape))
+    if scale * min(grey.shape) < SMALLEST_PICTURE:
+        raise SampleError("the image is a thin strip; crop it to the face")
+    if scale < 1:
+        grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return grey, dominant(_tight_crop(grey) or _search(grey), grey.shape)
+
+
+def _tight_crop(grey: np.ndarray) -> list[Face]:
+    """The face that fills the picture, if one does. The cascade needs to see a face's outline."""
+    height, width = grey.shape
+    if not CROP_SHAPES[0] <= width / height <= CROP_SHAPES[1]:
+        return []
+    expected = IN_TIGHT_CROP * [width, height]
+    found, odds = refine(grey, expected)
+    drift = ramp(np.linalg.norm((found - expected) / [width, height], axis=1).mean(), *CROP_DRIFT)
+    if (
+        odds + CROP_PRIOR < 0
+        or drift == 1
+        or sharpness(cv2.resize(grey, (96, 96), interpolation=cv2.INTER_AREA)) > RIDGED
+    ):
+        return []
+    landmarks = expected + drift * (found - expected)
+    return [Face(np.array([0, 0, width, height]), landmarks, _probability(odds + CROP_PRIOR))]
+
+
+def _search(grey: np.ndarray) -> list[Face]:
+    boxes, windows = find_windows(grey)
+    faces = []
+    for box, count in zip(boxes[:MOST_CANDIDATES], windows, strict=False):
+        landmarks, odds = refine(grey, box[:2] + box[2:] * IN_WINDOW)
+        odds += WINDOW_PRIOR + WINDOW_WEIGHT * np.log(count)
+        if odds > 0:
+            faces.append(Face(box, landmarks, _probability(odds)))
+    return faces
+
+
+def _probability(odds: float) -> float:
+    """Halved log odds, since the check is too sure of itself on real pictures."""
+    return float(1 / (1 + np.exp(-odds / 2)))
