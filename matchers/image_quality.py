@@ -7,7 +7,7 @@ from multibio.datasets import SampleError
 
 PROBE_SIDE = 256  # px: larger pictures are judged by every few pixels, which keeps noise as noise
 LEAST_CONTRAST = 1.0  # grey levels of standard deviation; a face in deep shadow has 5 or more
-LEAST_COHERENCE = 0.3  # correlation of neighbouring pixels: 0 for noise, over 0.8 for photographs
+LEAST_COHERENCE = 0.2  # correlation of neighbouring pixels: 0 for noise, over 0.8 for photographs
 LEAST_DETAIL = 0.04  # share of the contrast that is left once smooth shading is taken out
 
 

@@ -13,7 +13,7 @@ from multibio.matchers.subspace import Projection, Whitening, distances, princip
 from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import unit_rows
 
-HEAD = Frame(4, -8, 0.46, (48, 56))  # with the hair and the chin, on which these methods lean
+HEAD = Frame(-4, -20, 0.4, (48, 56))  # with the hair and the chin, on which these methods lean
 
 EIGENFACES = 100
 FEWEST_FACES = 20  # fewer span so little that strangers collapse onto the enrolled
@@ -80,7 +80,7 @@ class Fisherface(_Appearance):
     def fit(self, people: Groups) -> State:
         if len(people) < 2 or len(people.rows) == len(people):
             return {}
-        pixels = _pixels(people.rows)
+        pixels = _normalised(people.rows)
         whiten = whitening(pixels, people.labels, SHRINKAGE)
         means = np.add.reduceat(whiten(pixels), people.starts[:-1]) / np.float32(people.sizes[:, None])
         return {**whiten._asdict(), "discriminants": principal_components(means, EIGENFACES).axes}
@@ -99,14 +99,20 @@ class Fisherface(_Appearance):
 
     def _directions(self, templates: Templates, state: State) -> np.ndarray:
         if not state:
-            return _pixels(templates)
-        whitened, axes = _whitening(state)(_pixels(templates)), state["discriminants"]
+            return _normalised(templates)
+        whitened, axes = _whitening(state)(_normalised(templates)), state["discriminants"]
         return unit_rows(REMAINDER * whitened + (1 - REMAINDER) * (whitened @ axes.T) @ axes)
 
 
 def _pixels(templates: Templates) -> np.ndarray:
+    """Each picture as a vector, scaled so that distances are root mean squares of grey levels from 0 to 1."""
+    pixels = templates.stack("picture").reshape(len(templates), -1)
+    return pixels / np.float32(255 * np.sqrt(pixels.shape[1]))
+
+
+def _normalised(templates: Templates) -> np.ndarray:
     """Each picture as a vector of mean 0 and length 1, so that exposure does not count."""
-    pixels = templates.stack("picture").reshape(len(templates), -1).astype(np.float32)
+    pixels = _pixels(templates)
     return unit_rows(pixels - pixels.mean(axis=1, keepdims=True))
 
 

@@ -24,6 +24,7 @@ WINDOW_PRIOR = -5.0  # log odds: clutter seldom overcomes it
 CROP_PRIOR = 0.5  # log odds: a whole picture has one chance to look like a face, not thousands
 CROP_SHAPES = (0.7, 1.1)  # width over height
 CROP_DRIFT = (0.06, 0.12)  # of the crop's size: less is the finder's own error, and more is no tight crop
+HEAD_SHARES = (0.7, 1.55)  # a face's span over the picture's width; a tight crop has 1.9
 RIDGED = 0.22  # sharpness at 96 px that faces stay under and fingerprints exceed
 
 
@@ -36,7 +37,10 @@ def locate(sample: Sample) -> tuple[np.ndarray, Face]:
         raise SampleError("the image is a thin strip; crop it to the face")
     if scale < 1:
         grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return grey, dominant(_tight_crop(grey) or _search(grey), grey.shape)
+    faces = _search(grey)
+    # A picture that looks like a tight crop is one, unless the cascade sees a whole head that fills most of it.
+    heads = [face for face in faces if HEAD_SHARES[0] < face.span / grey.shape[1] < HEAD_SHARES[1]]
+    return grey, dominant(faces if heads else _tight_crop(grey) or faces, grey.shape)
 
 
 def _tight_crop(grey: np.ndarray) -> list[Face]:
