@@ -115,7 +115,7 @@ class Enroller:
     def _register(self, session: Session, modalities: set[str]) -> None:
         """Record the matchers of traits that are new. Another writer may have chosen others meanwhile."""
         enrolled = session.settings.matchers
-        for modality in modalities:
+        for modality in sorted(modalities):
             own = [matcher for matcher in self.matchers if matcher.modality == modality]
             if modality not in enrolled:
                 for matcher in own:
