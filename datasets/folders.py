@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from multibio.datasets.clues import subfolders, without_counter
 from multibio.datasets.labels import Sorter, is_label, mostly_labelled, plain_folders, read_label
-from multibio.datasets.layouts import LAYOUTS, MEANINGS, Placed, place_files, subfolders
+from multibio.datasets.layouts import LAYOUTS, MEANINGS, Placed, place_files
 from multibio.datasets.listing import File, OnSkip, list_files, natural_order
 from multibio.datasets.manifests import read_manifest
-from multibio.datasets.modalities import MEDIA_SUFFIXES, MODALITIES, clean_modality, clean_name
+from multibio.datasets.modalities import MEDIA_SUFFIXES, clean_modality, clean_name
 from multibio.datasets.notices import log
 from multibio.datasets.sample import InputError, Sample
 
@@ -70,7 +71,9 @@ def read_people(path: PathLike, modality: str | None = None, layout: str | None 
         for person, sample in read_manifest(path, sorter, on_skip):
             people[person].append(sample)
 
-    _settle(path, sorter, bool(people), on_skip, skipped)
+    if not people and skipped and not sorter.untold:
+        raise InputError("{} has no samples that can be used ({}: {})".format(path, *skipped[0]))
+    _settle(path, sorter, bool(people), on_skip)
     others = [f"{len(sorter.others)} files of other traits left out"] if sorter.others else []
     ordered = {person: people[person] for person in sorted(people, key=natural_order)}
     return Collection(ordered, next(iter(examples)), "; ".join([*examples.values(), *others]), skipped)
@@ -99,14 +102,13 @@ def read_probe(path: PathLike, modality: str | None = None, on_skip: OnSkip = _w
 def read_probes(path: PathLike, on_skip: OnSkip = _warn) -> dict[str, list[Sample]]:
     """Probes by name: each subfolder with all its traits, or the folder itself if it has only traits."""
     found = _read(path, None, on_skip)
-    files = [file for file, _ in found]
-    traits_first = mostly_labelled({file.folders[0] for file in files if file.folders}, None)
-    folders = [_probe_folder(file, traits_first) for file in files]
+    traits_first = mostly_labelled({file.folders[0] for file, _ in found if file.folders}, None)
+    folders = [_probe_folder(file, traits_first) for file, _ in found]
     if Path(path).is_dir() and not any(folders) and _is_one_probe(found):
         return {Path(path).resolve().name: [sample for _, sample in found]}
     probes: dict[str, list[Sample]] = defaultdict(list)
     for folder, (file, sample) in zip(folders, found, strict=True):
-        probes[folder or (file.stem if file.folders else file.name)].append(sample)
+        probes[folder or _probe_stem(file) or file.name].append(sample)
     return {name: probes[name] for name in sorted(probes, key=natural_order)}
 
 
@@ -118,18 +120,21 @@ def _probe_folder(file: File, traits_first: bool) -> str:
     return "/".join(top + subfolders(file.folders[1:], None) or plain_folders(file.folders, None))
 
 
+def _probe_stem(file: File) -> str:
+    """What ``face/a.jpg`` and ``a_voice.wav`` have in common; empty for a loose file with no label."""
+    label = read_label(file.stem)
+    return label.rest if file.folders or label.says_something else ""
+
+
 def _is_one_probe(found: list[tuple[File, Sample]]) -> bool:
-    """Whether files that are in no probe's folder belong together, unlike ``face/a.jpg``, ``face/b.jpg``."""
+    """Whether files in no probe's folder belong together, unlike ``face/a.jpg`` and ``face/b.jpg``."""
     names: dict[str, set[str]] = defaultdict(set)
     for file, sample in found:
         label = read_label(file.stem)
-        if not file.folders and not label.says_something and len(found) > len(MODALITIES):
-            return False
-        counted = (label.says_something or file.folders) and is_label(
-            f"face {label.rest}".rstrip("0123456789"), None
-        )
-        names[sample.modality].add("" if counted else label.rest)
-    return all(len(stems) == 1 for stems in names.values())
+        name = without_counter(label.rest) if file.folders or label.says_something else file.stem
+        if name:
+            names[sample.modality if file.folders else ""].add(name)
+    return all(len(distinct) == 1 for distinct in names.values())
 
 
 def _start(path: PathLike, modality: str | None) -> tuple[Path, Sorter]:
@@ -144,7 +149,9 @@ def _start(path: PathLike, modality: str | None) -> tuple[Path, Sorter]:
 def _read(path: PathLike, modality: str | None, on_skip: OnSkip) -> list[tuple[File, Sample]]:
     path, sorter = _start(path, modality)
     found = list(_labelled(list_files(path, on_skip), sorter) if path.is_dir() else _single(path, sorter))
-    _settle(path, sorter, bool(found), on_skip, [])
+    _settle(path, sorter, bool(found), on_skip)
+    if sorter.others and path.is_dir():
+        log.info("Left out %d files of other traits, such as %s", len(sorter.others), sorter.others[0])
     return found
 
 
@@ -168,9 +175,7 @@ def _labelled(files: list[File], sorter: Sorter) -> Iterator[tuple[File, Sample]
             yield file, sample
 
 
-def _settle(
-    path: Path, sorter: Sorter, any_found: bool, on_skip: OnSkip, skipped: list[tuple[str, str]]
-) -> None:
+def _settle(path: Path, sorter: Sorter, any_found: bool, on_skip: OnSkip) -> None:
     """Account for the files whose trait is not known, and refuse a reading that found nothing."""
     advice = "give --modality, or name the file or its folder after the trait"
     if sorter.untold and not any_found:
@@ -180,7 +185,7 @@ def _settle(
     if sorter.others and not any_found:
         raise InputError(f"{path} has no {sorter.given} samples; {sorter.others[0]} is of another trait")
     if not any_found:
-        raise InputError(f"{path} has no samples" + (" ({}: {})".format(*skipped[0]) if skipped else ""))
+        raise InputError(f"{path} has no samples")
 
 
 def _describe(placed: Placed, given: str | None) -> str:

@@ -1,14 +1,41 @@
 """The one image reader: any format and mode to upright 8-bit pixels."""
 
+import struct
+import warnings
 from dataclasses import dataclass
-from typing import Literal
+from importlib import import_module
+from io import SEEK_END
+from numbers import Real
+from typing import BinaryIO, Literal
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
+from multibio.datasets import wsq
 from multibio.datasets.sample import Sample, SampleError
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photo
+
+# Raster formats only: others, such as EPS, run programs. The first five need none of Pillow's other modules.
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000")
+_UPRIGHT = {  # by EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# Pillow keeps the high byte of 16-bit colour. Where that stays under this, OpenCV reads both bytes.
+_HIGH_BYTE_OF_14_BITS = 64
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, struct.error)
+_TOO_LARGE = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
+
+# Pillow warns of odd metadata and of sizes that are under our own limit. A filter that is set and lifted
+# around each call would not be safe from threads, so this one stays, for those modules alone.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")
 
 
 @dataclass(frozen=True)
@@ -16,7 +43,7 @@ class Picture:
     """Decoded pixels.
 
     Attributes:
-        pixels: ``uint8``, (height, width) for grey or (height, width, 3) for RGB.
+        pixels: ``uint8``, (height, width) for grey or (height, width, 3) for RGB. Contiguous and read-only.
         dpi: The resolution that the file claims for its full size, if any. It may be absurd.
         scale: The size of ``pixels`` over the full size; under 1 when ``enough`` let the decoder shrink it.
     """
@@ -28,25 +55,121 @@ class Picture:
 
 def read_image(sample: Sample, mode: Literal["L", "RGB"], enough: int | None = None) -> Picture:
     """Decode a sample as grey or RGB. Its shorter side may be cut down to ``enough``, where that is quicker."""
+    if isinstance(sample.source, np.ndarray):
+        return Picture(_pixels(_from_array(sample.source), mode))
     try:
-        if isinstance(sample.source, np.ndarray):
-            return Picture(np.asarray(_flatten(Image.fromarray(sample.source)).convert(mode)))
-        with sample.open() as file, Image.open(file) as image:
-            width = image.width
-            if width * image.height > MAX_PIXELS:
-                raise SampleError(f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels")
-            if enough:
-                image.draft(None, (enough, enough))
-            scale, dpi = image.width / width, image.info.get("dpi", (None,))[0]
-            ImageOps.exif_transpose(image, in_place=True)
-            return Picture(np.asarray(_flatten(image).convert(mode)), dpi and float(dpi), scale)
+        with sample.open() as file:
+            image = _open(file)
+            if image.width * image.height > MAX_PIXELS:
+                raise SampleError(_TOO_LARGE)
+            dpi, width = _dpi(image), image.width
+            image.draft(mode, (enough, enough) if enough else None)
+            scale = image.width / width
+            return Picture(_pixels(_decode(image, file), mode), dpi, scale)
+    except Image.DecompressionBombError as error:
+        raise SampleError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
-        raise SampleError("not an image in a known format") from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise SampleError(f"the image is damaged: {error}") from error
+        raise SampleError("not an image in a known format, or damaged; save it as JPEG or PNG") from error
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split())
+        raise SampleError(f"the image is damaged or cut short ({cause}); copy or save it again") from error
 
 
-def _flatten(image: Image.Image) -> Image.Image:
-    if not image.has_transparency_data:
-        return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+def _open(file: BinaryIO) -> Image.Image:
+    """Open an image by its content, and load a plug-in only when that needs it."""
+    start = file.read(32)
+    file.seek(0)
+    if not start:
+        raise SampleError("the file is empty")
+    if start.startswith(wsq.MAGIC):
+        return wsq.open_wsq(file.read())
+    if start[4:8] == b"ftyp":
+        if b"avi" in start:
+            return Image.open(file, formats=["AVIF"])
+        return import_module("pillow_heif").HeifImageFile(file)
+    return Image.open(file, formats=_FORMATS)
+
+
+def _dpi(image: Image.Image) -> float | None:
+    """The resolution that a file states. Pillow makes up 72 for JPEG and 1 for TIFF where there is none."""
+    dpi = image.info.get("dpi", (None,))[0]
+    if image.format == "TIFF" or (
+        image.format in ("JPEG", "MPO") and image.info.get("jfif_unit") not in (1, 2)
+    ):
+        dpi = dpi if ExifTags.Base.XResolution in _exif(image) else None
+    if not isinstance(dpi, Real) or not 0 < float(dpi) < np.inf:
+        return None
+    # PNG and BMP store whole pixels a metre, which makes 500 come back as 499.999.
+    return float(round(dpi)) if abs(dpi - round(dpi)) < 0.03 else float(dpi)
+
+
+def _exif(image: Image.Image) -> Image.Exif:
+    """Damaged metadata does not spoil the picture."""
+    try:
+        return image.getexif()
+    except _DAMAGE:
+        return Image.Exif()
+
+
+def _decode(image: Image.Image, file: BinaryIO) -> Image.Image:
+    """The pixels, turned upright."""
+    if image.format == "TIFF" and _end_of_strips(image) > file.seek(0, SEEK_END):
+        raise EOFError("its last rows are missing")  # before libtiff prints as much
+    deep_colour = image.mode.startswith("RGB") and any(";16" in str(tile.args) for tile in image.tile)
+    image.load()
+    if deep_colour and image.format != "BMP" and np.asarray(image)[..., :3].max() < _HIGH_BYTE_OF_14_BITS:
+        import cv2
+
+        file.seek(0)
+        deep = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+        if deep is not None:
+            return _from_array(deep[..., ::-1])
+    turn = _UPRIGHT.get(_exif(image).get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def _end_of_strips(tiff: Image.Image) -> int:
+    tags = tiff.tag_v2  # type: ignore[attr-defined]
+    starts, sizes = (tags.get(tag, ()) for tag in (ExifTags.Base.StripOffsets, ExifTags.Base.StripByteCounts))
+    compressed = tiff.info.get("compression") != "raw"
+    return max(map(sum, zip(starts, sizes, strict=False)), default=0) if compressed else 0
+
+
+def _from_array(array: np.ndarray) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if not array.size or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)):
+        raise SampleError(f"an image is (height, width), with RGB or RGBA on a last axis, not {array.shape}")
+    if array.shape[0] * array.shape[1] > MAX_PIXELS:
+        raise SampleError(_TOO_LARGE)
+    if array.dtype.kind not in "buif":
+        raise SampleError(f"an image is an array of numbers, not of {array.dtype}")
+    if array.dtype != np.uint8 and array.shape[2:] in ((2,), (4,)):  # alpha may have a range of its own
+        array = np.dstack([_eight_bit(array[..., :-1]), _eight_bit(array[..., -1])])
+    return Image.fromarray(_eight_bit(array))
+
+
+def _eight_bit(array: np.ndarray) -> np.ndarray:
+    """Scale deeper pixels by the narrowest usual range that holds them: 12-bit data is often stored in 16."""
+    if array.dtype == np.uint8:
+        return array
+    low, high = float(array.min()), float(array.max())
+    if not np.isfinite([low, high]).all():
+        raise SampleError("the image has pixels that are not finite numbers")
+    whites = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 32)]
+    slack = 1.5 if array.dtype.kind == "f" else 1  # resampling overshoots both ends of the range a little
+    white = next((white for white in whites if high <= white * slack), high)
+    if low < -white * (slack - 1) / 2:
+        raise SampleError(f"the pixels run from {low:g} to {high:g}; scale them to 0..1 or 0..255")
+    scaled = np.multiply(array, 255 / white, dtype=np.float32)
+    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+
+
+def _pixels(image: Image.Image, mode: str) -> np.ndarray:
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(_eight_bit(np.asarray(image)))
+    elif image.mode == "LAB":  # has no direct way to grey
+        image = image.convert("RGB")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == mode else image.convert(mode))

@@ -102,7 +102,7 @@ class Sorter:
         self.given = given
         labels = [read_label(name, given) for name in around if is_label(name, given)]
         self.around = next((label.modality for label in labels if label.modality), None)
-        self.unit = labels[0].unit if labels else ""
+        self.unit = next((label.unit for label in labels if label.unit not in FINGERS), "")  # not Little
         self.others: list[str] = []
         self.untold: list[str] = []
 

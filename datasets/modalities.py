@@ -49,7 +49,7 @@ def words_of(text: str) -> list[str]:
 
 def modality_named(word: str) -> str | None:
     """The trait that a word such as ``Faces``, ``finger`` or ``speech`` names, if any."""
-    return _MODALITY_OF_WORD.get(re.sub(r"[\s_-]", "", word.lower()))
+    return _MODALITY_OF_WORD.get(re.sub(r"[\s_.-]", "", word.lower()))
 
 
 def clean_modality(text: str) -> str:
@@ -63,8 +63,8 @@ def modality_of_suffix(suffix: str) -> str | None:
 
 
 def clean_name(text: str) -> str:
-    """A person's name in its one form, the same whether its accents were composed or not."""
-    return unicodedata.normalize("NFC", text).strip()
+    """A person's name in its one form, however its accents were composed and whatever spaces it has."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def unit_named(words: Iterable[str]) -> str:

@@ -2,38 +2,41 @@
 
 import csv
 import gzip
-import math
+import io
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
+from multibio.datasets.numerals import MISSING, decimal_mark, is_doubtful, is_number, to_number
 from multibio.datasets.sample import InputError
+from multibio.datasets.table_head import HEAD_LINES, Head, column_key, parse_rows, read_head, trimmed
 
-MAX_BYTES = 2**31  # of text, after unpacking: about 30 million rows of scores
-_HEAD_LINES = 50  # the header is looked for among these
-_BLOCK_ROWS = 20_000
-_DELIMITERS = "\t;,| "  # in order of preference: a comma may be a decimal one, a space part of a name
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+__all__ = ["MAX_BYTES", "Table", "column_key", "read_table", "write_table"]
+
+MAX_BYTES = 2**30  # of text, after unpacking: about 20 million rows of four scores
+_MAX_LINE = 2**20  # characters
+_BLOCK_ROWS = 500  # few enough to stay in the processor's cache, and not to wake the garbage collector
+_JOIN = "\0"  # between the cells of a block, which is one string: a tenth of the memory of a list
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
-
-
-def column_key(header: str) -> str:
-    """A column's name without regard to case and spacing: ``Subject ID`` is ``subject_id``."""
-    return re.sub(r"[\s_-]+", "_", header.strip().lower())
+_ESCAPED = re.compile(r"^'(?='*[=+\-@\t\r])")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of text. Any method takes a column's name in any case.
+    """Columns of text, turned into numbers on request. Any method takes a column's name in any case.
 
     Attributes:
         name: What errors call the file.
         columns: The names as the header writes them; ``1``, ``2`` and so on where there is no header.
+            A column that the header leaves unnamed, such as a row index, is left out.
         has_header: Whether the file names its columns.
         lines: (rows,) the line of the file on which each row starts, from 1.
     """
@@ -41,8 +44,9 @@ class Table:
     name: str
     columns: tuple[str, ...]
     has_header: bool
-    lines: np.ndarray
-    _cells: list[list[str]]
+    lines: np.ndarray = field(repr=False)
+    _blocks: dict[str, list[str]] = field(repr=False)
+    _decimal: str
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -55,7 +59,8 @@ class Table:
     def require(self, *names: str) -> str:
         """As ``find``, but a missing column is an error."""
         if (column := self.find(*names)) is None:
-            raise InputError(f"{self.name} has no column {names[0]!r}; it has {', '.join(self.columns)}")
+            found = f"its columns are {', '.join(self.columns)}" if self.has_header else "it has no header"
+            raise InputError(f"{self.name} has no column {names[0]!r}; {found}")
         return column
 
     def error(self, row: int, message: str) -> InputError:
@@ -64,30 +69,71 @@ class Table:
 
     def text(self, column: str) -> list[str]:
         """A column as written, without surrounding spaces. ``007`` stays ``007``."""
-        return [cell.strip() for cell in self._cells[self.columns.index(self.require(column))]]
+        return list(map(_text, self._cells(column)))
 
     def labels(self, column: str) -> tuple[np.ndarray, list[str]]:
         """A column as (rows,) indices into its distinct texts, which are in order of first appearance."""
-        seen: dict[str, int] = {}
-        return np.array([seen.setdefault(cell, len(seen)) for cell in self.text(column)], int), list(seen)
+        written: dict[str, int] = defaultdict(count().__next__)
+        indices = np.fromiter(map(written.__getitem__, self._cells(column)), np.intp, len(self))
+        distinct: dict[str, int] = defaultdict(count().__next__)
+        merged = np.array([distinct[_text(cell)] for cell in written], np.intp)
+        return merged[indices], list(distinct)
 
     def numbers(self, column: str, *, missing: bool = False) -> np.ndarray:
         """A column as (rows,) ``float64``. With ``missing``, an empty cell or ``NA`` is NaN, not an error."""
-        values = np.empty(len(self))
-        for row, cell in enumerate(self.text(column)):
-            if _NUMBER.fullmatch(cell):
-                values[row] = float(cell.replace(",", "."))
-            elif missing and cell.lower() in _MISSING:
-                values[row] = math.nan
-            else:
-                raise self.error(row, f"{cell!r} in column {column} is not a number")
+        values, row, decimal = np.empty(len(self)), 0, self._decimal_of(column)
+        for block in self._blocks[self.require(column)]:
+            parsed = _plain_numbers(block, decimal, missing)
+            if parsed is None:
+                cells = enumerate(block.split(_JOIN), row)
+                parsed = np.array(
+                    [self._number(cell.strip(), at, column, decimal, missing) for at, cell in cells]
+                )
+            values[row : row + len(parsed)] = parsed
+            row += len(parsed)
         return values
+
+    def _cells(self, column: str) -> Iterator[str]:
+        return chain.from_iterable(block.split(_JOIN) for block in self._blocks[self.require(column)])
+
+    def _decimal_of(self, column: str) -> str:
+        return decimal_mark(map(str.strip, islice(self._cells(column), _BLOCK_ROWS))) or self._decimal
+
+    def _number(self, cell: str, row: int, column: str, decimal: str, missing: bool) -> float:
+        if missing and cell.lower() in MISSING:
+            return np.nan
+        if is_doubtful(cell) and decimal not in cell:
+            advice = "write numbers without thousands separators, and all with the same decimal mark"
+            raise self.error(row, f"{cell!r} in column {column} can be read in two ways; {advice}")
+        if (value := to_number(cell, decimal)) is None:
+            problem = f"{cell!r} in column {column} is not a number" if cell else f"column {column} is empty"
+            raise self.error(row, problem)
+        return value
+
+
+def _text(cell: str) -> str:
+    cell = cell.strip()
+    return _ESCAPED.sub("", cell) if cell.startswith("'") else cell
+
+
+def _plain_numbers(block: str, decimal: str, missing: bool) -> np.ndarray | None:
+    """A whole block at once, or None if some cell needs a closer look."""
+    if "_" in block or (decimal == "," and "." in block):
+        return None
+    cells = block.replace(decimal, ".").split(_JOIN)
+    if missing and ("" in cells or "NA" in block):
+        cells = ["nan" if cell in ("", "NA") else cell for cell in cells]
+    with suppress(ValueError):
+        values = np.fromiter(map(float, cells), float, len(cells))
+        if missing or not np.isnan(values).any():
+            return values
+    return None
 
 
 def read_table(
     source: Path | bytes, name: str | None = None, *, expect: Collection[str] = (), header: bool | None = None
 ) -> Table:
-    """Read a table, plain or gzipped, with commas, semicolons, tabs or spaces between its columns.
+    """Read a table in UTF-8, plain or gzipped, with commas, semicolons, tabs or spaces between its columns.
 
     Args:
         source: A file, or its contents.
@@ -95,24 +141,81 @@ def read_table(
         expect: Names of columns that the header may have. They tell it from a title above it.
         header: Whether the first row names the columns. By default it does, unless it is all numbers.
     """
-    name = name or (str(source) if isinstance(source, Path) else "the table")
+    name = name or ("the table" if isinstance(source, bytes) else str(source))
     try:
-        data = source.read_bytes() if isinstance(source, Path) else source
-        text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{name} cannot be read as CSV in UTF-8: {error}") from error
-    lines = text.splitlines()
-    delimiter = next((d for d in _DELIMITERS if any(d in line for line in lines[:50])), ",")
-    rows = [(n, row) for n, row in enumerate(csv.reader(lines, delimiter=delimiter), 1) if any(row)]
-    if not rows:
-        raise InputError(f"{name} is empty")
-    width = max(len(row) for _, row in rows)
-    rows = rows[next(n for n, (_, row) in enumerate(rows) if len(row) == width) :]
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+            lines = chain.from_iterable(_lines(file, name))
+            top = list(islice(lines, HEAD_LINES))
+            if (head := read_head(top, expect)) is None:
+                raise InputError(f"{name} is empty")
+            return _table(name, head, chain(top[head.start :], lines), header)
+    except UnicodeDecodeError as error:
+        raise InputError(f'{name} is not text in UTF-8; save it as "CSV UTF-8"') from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{name} is damaged or cut short: {error}") from error
+    except csv.Error as error:
+        raise InputError(f"{name} is not valid CSV, perhaps through a quote left open: {error}") from error
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}") from error
+
+
+def _lines(file: BinaryIO, name: str) -> Iterator[io.StringIO]:
+    """The text in runs of whole lines, within the limits."""
+    buffered = io.BufferedReader(file)  # type: ignore[type-var]
+    packed = buffered.peek(2).startswith(b"\x1f\x8b")
+    with io.TextIOWrapper(gzip.GzipFile(fileobj=buffered) if packed else buffered, "utf-8-sig") as text:
+        size = 0
+        while run := text.read(_MAX_LINE // 16):
+            end = text.readline(_MAX_LINE)
+            size += len(run := run + end)
+            if _JOIN in run or len(end) == _MAX_LINE:
+                raise InputError(f'{name} is not a table in plain text; save it as "CSV UTF-8"')
+            if size > MAX_BYTES:
+                raise InputError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB of text; split it")
+            yield io.StringIO(run)
+
+
+def _table(name: str, head: Head, lines: Iterator[str], header: bool | None) -> Table:
     if header is None:
-        header = not all(_NUMBER.fullmatch(cell.strip()) for cell in rows[0][1])
-    columns = [cell.strip() for cell in rows.pop(0)[1]] if header else [str(n + 1) for n in range(width)]
-    cells = [[row[n] if n < len(row) else "" for _, row in rows] for n in range(width)]
-    return Table(name, tuple(columns), header, np.array([n for n, _ in rows], int), cells)
+        header = not all(is_number(cell) or cell.lower() in MISSING for cell in head.cells)
+    names = [_text(cell).lstrip("# ") if header else str(at) for at, cell in enumerate(head.cells, 1)]
+    for key, times in Counter(map(column_key, filter(None, names))).items():
+        if times > 1:
+            raise InputError(f"{name}, line {head.start + 1}: {times} columns are named {key!r}")
+
+    rows = parse_rows(islice(lines, header, None), head.delimiter, strict=True)
+    blocks: list[list[str]] = [[] for _ in names]
+    starts = [np.empty(0, np.int32)]
+    for block_starts, columns in _blocks(rows, head.start + header, len(names), name):
+        starts.append(block_starts)
+        for column, cells in zip(blocks, columns, strict=True):
+            column.append(_JOIN.join(cells))
+    named = {column: block for column, block in zip(names, blocks, strict=True) if column}
+    return Table(name, tuple(named), header, np.concatenate(starts), named, head.decimal)
+
+
+def _blocks(
+    rows: Iterator[list[str]], line: int, width: int, name: str
+) -> Iterator[tuple[np.ndarray, list[tuple[str, ...]]]]:
+    """For each block of rows that follows ``line``, the line of each row and the cells of each column."""
+    while block := list(islice(rows, _BLOCK_ROWS)):
+        columns = list(zip(*block, strict=True)) if set(map(len, block)) == {width} else []
+        if columns and all(map(str.strip, columns[0])) and "\n" not in "".join(map("".join, columns)):
+            yield np.arange(line + 1, line + 1 + len(block), dtype=np.int32), columns
+            line += len(block)
+            continue
+        kept = {}
+        for row in block:
+            if len(cells := trimmed(row)) > width:
+                raise InputError(
+                    f"{name}, line {line + 1}: {len(cells)} cells in a table of {width} columns; "
+                    "put quotes around a value that has the delimiter in it"
+                )
+            if cells:
+                kept[line + 1] = cells + [""] * (width - len(cells))
+            line += 1 + "".join(row).count("\n")
+        if kept:
+            yield np.array(list(kept), np.int32), list(zip(*kept.values(), strict=True))
 
 
 def write_table(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -121,12 +224,10 @@ def write_table(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[obj
     None and NaN are empty cells. Text that a spreadsheet would run as a formula gets a leading apostrophe,
     which ``read_table`` takes off again. Numbers stay numbers, also when they come already formatted.
     """
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in chain([header], rows))
 
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA) and not _NUMBER.fullmatch(value) else value
+        return f"'{value}" if value.lstrip("'").startswith(_FORMULA) and not is_number(value) else value
     return None if value != value else value
