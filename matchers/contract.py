@@ -82,6 +82,10 @@ class Matcher(ABC):
         best = np.argpartition(-scores, keep - 1, axis=1)[:, :keep]
         return best, np.take_along_axis(scores, best, axis=1)
 
+    def export(self, template: Template) -> bytes:
+        """A template in the trait's standard format, for other systems."""
+        raise InputError(f"{self.name} has no standard format to export")
+
     def advise(self, failed: int, tried: int) -> str:
         """What to try when so many of a batch's samples were unusable; empty if there is nothing to say."""
         return ""

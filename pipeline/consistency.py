@@ -21,20 +21,28 @@ def strangers_among(
     A poor capture can miss the old samples and still match a new one that they vouch for, so those count
     too. If every sample that can be compared is someone else's, so are the rest.
     """
-    llrs = _llrs(new, scorers, stored)
+    each = entries_of((number, 0, one) for number, one in enumerate(new))
+    llrs = _llrs(each, scorers, stored)
     doubted = {number for number, llr in llrs.items() if llr <= CLEAR_MISMATCH}
     vouched = [new[number] for number, llr in llrs.items() if llr >= _CONVINCING]
     if doubted and vouched:
-        siblings = _llrs(new, scorers, entries_of((0, 0, one) for one in vouched))
+        siblings = _llrs(each, scorers, entries_of((0, 0, one) for one in vouched))
         return {number for number in doubted if siblings.get(number, 0) < _CONVINCING}
     if llrs and np.mean(list(llrs.values())) <= CLEAR_MISMATCH:
         return set(range(len(new)))
     return doubted
 
 
+def clearly_differ(
+    new: Mapping[str, Entries], scorers: Sequence[Scorer], stored: Mapping[str, Entries]
+) -> bool:
+    """Whether two people's templates, taken as wholes, are clearly not of one person."""
+    return any(llr <= CLEAR_MISMATCH for llr in _llrs(new, scorers, stored).values())
+
+
 def _llrs(
-    new: Sequence[Extracted], scorers: Sequence[Scorer], known: Mapping[str, Entries]
+    new: Mapping[str, Entries], scorers: Sequence[Scorer], known: Mapping[str, Entries]
 ) -> dict[int, float]:
     references = {s.key: s.references(known[s.key]) for s in scorers if s.key in known}
-    table = score(scorers, entries_of((number, 0, one) for number, one in enumerate(new)), references)
+    table = score(scorers, new, references)
     return {int(row["probe"]): sum(trait_llrs(row).values()) for row in table}

@@ -103,8 +103,7 @@ class Enroller:
                 usable.append(good)
         if not usable:
             return
-        self.index.database.create()
-        with self.index.database.writing() as session:
+        with self.index.database.writing(create=True) as session:
             self._register(session, {item.extracted.sample.modality for items in usable for item in items})
             added = {items[0].subject: self._add(session, items) for items in usable}
             for key, entries in entries_of(row for rows in added.values() for row in rows).items():

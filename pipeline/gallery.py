@@ -8,12 +8,13 @@ from typing import Any, Self
 from multibio.datasets import InputError
 from multibio.datasets.modalities import clean_modality, clean_name
 from multibio.fusion.decision import DEFAULT_FMR
-from multibio.pipeline import identification, training, verification
+from multibio.pipeline import duplicates, identification, merging, training, verification
 from multibio.pipeline.choice import Names, choose_matchers, listed
 from multibio.pipeline.enrolment import Enroller
 from multibio.pipeline.index import Index
 from multibio.pipeline.inputs import PathLike, Reader, Samples
-from multibio.pipeline.results import Enrolment, Identification, Identifications, Result
+from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
+from multibio.pipeline.store.checking import find_damage
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.summary import GalleryInfo, list_people, summarise
 
@@ -93,6 +94,7 @@ class Gallery:
         enroller.run(found)
         if self._database.exists():
             self._settle()
+            report.duplicates = duplicates.check_arrivals(self.index, enroller.newcomers)
         return report
 
     def verify(
@@ -178,6 +180,31 @@ class Gallery:
     def people(self) -> dict[str, dict[str, int]]:
         """How many samples of each trait each person has, in the order of their names."""
         return list_people(self._database)
+
+    def duplicates(self, false_pairs: float = 1.0) -> list[Duplicate]:
+        """People enrolled under two names, and samples filed under the wrong person, the surest first.
+
+        ``false_pairs`` is the most that the whole check may be expected to raise by chance.
+        """
+        if not 0 < false_pairs < float("inf"):
+            raise InputError(f"false_pairs must be a positive number, not {false_pairs}")
+        return duplicates.find_duplicates(self.index, false_pairs=false_pairs)
+
+    def merge(self, *sources: "Gallery | PathLike", force: bool = False) -> Enrolment:
+        """Add everyone of other galleries in one step, and report duplicates. The sources do not change.
+
+        Different matchers are refused, and so is one name on two people, unless ``force`` is set.
+        """
+        indexes = [(source if isinstance(source, Gallery) else Gallery(source)).index for source in sources]
+        report, newcomers = merging.merge(self.index, indexes, force)
+        self._settle()
+        report.duplicates = duplicates.check_arrivals(self.index, newcomers)
+        return report
+
+    def check(self) -> list[str]:
+        """Read the whole file, and say what is damaged. The list is empty for a sound gallery."""
+        with self._database.reading() as session:
+            return find_damage(session)
 
     def backup(self, copy: PathLike) -> None:
         """Write a consistent copy to a new file, even while others write."""

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit, Option
 
-from multibio.pipeline.cli.options import GalleryPath, Json, KeyFile, open_gallery
+from multibio.pipeline.cli.options import CsvOut, GalleryPath, Json, KeyFile, open_gallery
+from multibio.pipeline.cli.status import FAILED
 
 
 def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> None:
@@ -80,4 +81,55 @@ def backup(
     show(f"Copied {gallery} to {copy}.")
 
 
-COMMANDS = (info, list_, remove, backup)
+def check(gallery: GalleryPath, key_file: KeyFile = None) -> None:
+    """Read the whole file, and report any damage."""
+    from multibio.pipeline.cli.console import show
+
+    problems = open_gallery(gallery, key_file).check()
+    for problem in problems:
+        show(problem)
+    show(f"{gallery} is damaged; restore a backup." if problems else f"{gallery} is sound.")
+    if problems:
+        raise Exit(FAILED)
+
+
+def duplicates(
+    gallery: GalleryPath,
+    false_pairs: Annotated[
+        float, Option(metavar="N", help="The most that the check may raise by chance.")
+    ] = 1.0,
+    key_file: KeyFile = None,
+    out: CsvOut = None,
+) -> None:
+    """Find people under two names, and misfiled samples."""
+    from multibio.pipeline.cli.output import check_output
+    from multibio.pipeline.cli.reports import report_duplicates
+
+    check_output(out, [gallery, key_file], b"finding,subject,")
+    report_duplicates(open_gallery(gallery, key_file).duplicates(false_pairs), out)
+
+
+def merge(
+    gallery: GalleryPath,
+    sources: Annotated[
+        list[Path], Argument(metavar="SOURCE...", help="Galleries to add. They do not change.")
+    ],
+    force: Annotated[bool, Option("--force", help="Join people of one name who seem to differ.")] = False,
+    key_file: KeyFile = None,
+    source_key_file: Annotated[
+        Path | None, Option(metavar="FILE", help="The key of encrypted sources, if it is not the gallery's.")
+    ] = None,
+) -> None:
+    """Add everyone of other galleries, in one step."""
+    from multibio.pipeline.cli.reports import show_enrolment
+    from multibio.pipeline.gallery import Gallery
+    from multibio.pipeline.store.database import Database
+
+    opened = [
+        open_gallery(s, source_key_file or key_file) if Database(s).needs_key() else Gallery(s)
+        for s in sources
+    ]
+    show_enrolment(open_gallery(gallery, key_file).merge(*opened, force=force), gallery, dry_run=False)
+
+
+COMMANDS = (info, list_, check, duplicates, remove, backup, merge)

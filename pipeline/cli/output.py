@@ -14,28 +14,28 @@ from multibio.pipeline.store.database import is_gallery
 STANDARD_OUTPUT = Path("-")
 
 
-def check_output(path: Path | None, inputs: Iterable[Path | None], own_start: bytes = b"") -> None:
+def check_output(path: Path | None, inputs: Iterable[Path | None], own_mark: bytes = b"") -> None:
     """Refuse, before any work is done, to write where data would be lost.
 
-    A file in an input folder may be replaced only if it begins with ``own_start``, as an earlier result does.
+    A file in an input folder may be replaced only if ``own_mark`` near its start shows it to be an earlier result.
     """
     if path is None or path == STANDARD_OUTPUT:
         return
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
-    if not path.is_file():
+    if not path.is_file() or not path.stat().st_size:
         return
     if is_gallery(path):
         raise InputError(f"{path}: is a gallery, and would be overwritten; choose another output file")
     with path.open("rb") as file:
-        earlier_result = bool(own_start) and file.read(len(own_start)) == own_start
+        earlier_result = bool(own_mark) and own_mark in file.read(256)
     for given in (one for one in inputs if one and one.exists()):
         inside = any(
             place.is_relative_to(given.resolve()) for place in (path.resolve(), path.parent.resolve())
         )
         if path.samefile(given) or (inside and not earlier_result):
             raise InputError(f"{path}: is an input, and would be overwritten; choose another output file")
-    if own_start and not earlier_result and path.suffix.lower() in MEDIA_SUFFIXES:
+    if not earlier_result and path.suffix.lower() in MEDIA_SUFFIXES:
         raise InputError(f"{path}: looks like a sample, and would be overwritten; choose another output file")
 
 
@@ -52,6 +52,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    if path == STANDARD_OUTPUT:
+        sys.stdout.buffer.write(content)
+        return
+    with replacing(path) as draft:
+        draft.write_bytes(content)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from multibio.pipeline.cli.console import counted, say, show, show_table
-from multibio.pipeline.results import Enrolment, Identification, Result, Skipped
+from multibio.pipeline.results import Duplicate, Enrolment, Identification, Result, Skipped
 
 if TYPE_CHECKING:
     from multibio.pipeline.comparison import Comparison
@@ -17,7 +17,8 @@ _LISTED_IN_DRY_RUN = 20
 
 def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
     _say_skipped(report.skipped)
-    show(f"Read as {report.reading}")
+    if report.reading:
+        show(f"Read as {report.reading}")
     show(
         "Matchers: "
         + ", ".join(f"{trait} by {' and '.join(names)}" for trait, names in report.matchers.items())
@@ -101,6 +102,22 @@ def report_pairs(pairs: "Comparison", out: Path | None) -> int:
         f"{counted(tally.total(), 'pair')}: {counted(tally['match'], 'match', 'matches')}{_by(pairs.matchers)}."
     )
     return tally.total() - tally["error"]
+
+
+def report_duplicates(found: Sequence[Duplicate], out: Path | None) -> None:
+    from multibio.pipeline.cli.output import write_csv
+
+    header = ["finding", "subject", "other", "trait", "score", "sample"]
+    rows = [
+        ("misfiled" if d.sample else "duplicate", d.subject, d.other, d.modality, _rounded(d.score), d.sample)
+        for d in found
+    ]
+    if out:
+        write_csv(out, header, rows)
+    elif rows:
+        show_table(header, rows)
+    misfiled = sum(bool(one.sample) for one in found)
+    say(f"Found {counted(len(found) - misfiled, 'duplicate')} and {counted(misfiled, 'misfiled sample')}.")
 
 
 def _csv_rows(one: Identification, traits: Sequence[str], boxes: bool) -> Iterator[list[object]]:

@@ -22,7 +22,6 @@ _APPLICATION_ID = int.from_bytes(b"mbio")
 _PATIENCE = 3600  # seconds to wait for another writer, which may be merging a million people
 
 _SCHEMA = f"""
-PRAGMA page_size = 16384;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 CREATE TABLE header (salt BLOB NOT NULL, encrypted INTEGER NOT NULL, proof BLOB NOT NULL);
@@ -55,18 +54,9 @@ class Database:
     def exists(self) -> bool:
         return self._location.exists()
 
-    def create(self) -> None:
-        """Make an empty gallery, unless there is a file already."""
-
-        def fill(connection: sqlite3.Connection) -> None:
-            salt = os.urandom(16)
-            connection.executescript(_SCHEMA)
-            header = (salt, self.encrypted, self._seal(salt).close(b"", "proof"))
-            connection.execute("INSERT INTO header VALUES (?, ?, ?)", header)
-            Session(connection, self._seal(salt), Settings()).save_settings()
-
-        if not self.exists():
-            self._publish(self._location, fill)
+    def needs_key(self) -> bool:
+        with self._connect() as connection:
+            return bool(_header(connection)[1])
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -75,8 +65,10 @@ class Database:
             yield session
 
     @contextmanager
-    def writing(self) -> Iterator[Session]:
+    def writing(self, create: bool = False) -> Iterator[Session]:
         """Changes that all happen, durably, or none of which does."""
+        if create and not self.exists():
+            self._publish(self._location, self._initialise)
         with self._transaction("BEGIN IMMEDIATE") as session:
             session.settings.generation += 1
             yield session
@@ -99,11 +91,23 @@ class Database:
             if destination.exists() or not self._publish(destination, session.connection.backup):
                 raise GalleryError(f"{destination}: exists already, and a backup never overwrites")
 
+    def _initialise(self, connection: sqlite3.Connection) -> None:
+        salt = os.urandom(16)
+        connection.executescript(f"BEGIN; {_SCHEMA}")
+        header = (salt, self.encrypted, self._seal(salt).close(b"", "proof"))
+        connection.execute("INSERT INTO header VALUES (?, ?, ?)", header)
+        Session(connection, self._seal(salt), Settings()).save_settings()
+        connection.commit()
+
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         if not self._location.is_file():
             raise GalleryError(f"{self.path}: " + ("is not a file" if self.exists() else "no such gallery"))
         with _explained(self.path), closing(_open(self._uri)) as connection:
+            if _patiently(connection, "PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+                raise GalleryError(f"{self.path}: not a multibio gallery")
+            if _patiently(connection, "PRAGMA user_version").fetchone()[0] > FORMAT:
+                raise GalleryError(f"{self.path}: comes from a newer release of multibio; upgrade to open it")
             _patiently(connection, "PRAGMA synchronous = EXTRA")
             yield connection
 
@@ -111,10 +115,6 @@ class Database:
     def _transaction(self, begin: str) -> Iterator[Session]:
         with self._connect() as connection:
             _patiently(connection, begin)
-            if _patiently(connection, "PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-                raise GalleryError(f"{self.path}: not a multibio gallery")
-            if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
-                raise GalleryError(f"{self.path}: comes from a newer release of multibio; upgrade to open it")
             yield Session.open(connection, self._unlock(connection))
             _patiently(connection, "COMMIT")
 
@@ -123,7 +123,7 @@ class Database:
         return f"{self._location.as_uri()}?mode=rw"
 
     def _unlock(self, connection: sqlite3.Connection) -> Seal:
-        salt, encrypted, proof = connection.execute("SELECT salt, encrypted, proof FROM header").fetchone()
+        salt, encrypted, proof = _header(connection)
         if encrypted and not self.encrypted:
             raise GalleryError(f"{self.path}: is encrypted; give its key file or passphrase")
         if self.encrypted and not encrypted:
@@ -161,6 +161,13 @@ def is_gallery(path: Path) -> bool:
     with path.open("rb") as file:
         header = file.read(72)
     return header.startswith(b"SQLite format 3\0") and int.from_bytes(header[68:]) == _APPLICATION_ID
+
+
+def _header(connection: sqlite3.Connection) -> tuple[bytes, int, bytes]:
+    """The salt, whether it is encrypted, and a sealed value that proves a key. This takes the read lock."""
+    if (header := _patiently(connection, "SELECT salt, encrypted, proof FROM header").fetchone()) is None:
+        raise Damaged("no header")
+    return header
 
 
 def _open(uri: str) -> sqlite3.Connection:

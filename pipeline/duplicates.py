@@ -1,0 +1,123 @@
+"""One person under two names, and samples filed under the wrong person.
+
+Each trait is searched alone, since someone who registers twice may offer other fingers the second time.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from multibio.datasets.notices import log, progress
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.index import Index, View
+from multibio.pipeline.results import Duplicate
+from multibio.pipeline.scoring import score
+from multibio.pipeline.search import best_people
+from multibio.pipeline.workers import batched
+
+_LEAST_SCORE = 5.0  # however small the check, so that everyday enrolments are not interrupted by chance
+_TOP = 4  # people for each sample: its own, and a few others
+_PEOPLE_AT_ONCE = 64
+_ARRIVAL_BUDGET = 2_000_000  # comparisons; past this, newcomers are not checked as they come in...
+_FEW_ARRIVALS = 10  # ...unless they are this few
+
+
+class _Hit(NamedTuple):
+    """A sample that matches someone other than the person it is filed under."""
+
+    person: int
+    other: int
+    modality: str
+    sample: int
+    score: float
+    odd_one_out: bool  # it fits the other person better than it fits its own person's remaining samples
+
+
+def check_arrivals(index: Index, people: Sequence[int]) -> list[Duplicate]:
+    """``find_duplicates`` for people who have just gained samples, unless that would dwarf their enrolment."""
+    with index.database.reading() as session:
+        enrolled = session.settings.people
+    if len(people) > _FEW_ARRIVALS and len(people) * enrolled > _ARRIVAL_BUDGET:
+        log.warning("Too many newcomers to check for duplicates now; run `multibio gallery duplicates`.")
+        return []
+    return find_duplicates(index, people) if people and enrolled > 1 else []
+
+
+def find_duplicates(
+    index: Index, people: Sequence[int] | None = None, false_pairs: float = 1.0
+) -> list[Duplicate]:
+    """Search the samples of ``people``, by default everyone, against the gallery. The surest come first.
+
+    The threshold is such that checking the whole gallery raises ``false_pairs`` by chance at most.
+    """
+    with index.database.reading() as session:
+        settings = session.settings
+        people = sorted(session.names() if people is None else set(people))
+    samples = {column.modality: column.templates for column in settings.columns.values()}
+    # A chance match shows from both sides, so there are half as many independent tries as searches.
+    tries = sum(samples.values()) * max(settings.people - 1, 1) / 2
+    threshold = max(math.log10(max(tries, 1)), _LEAST_SCORE) - math.log10(false_pairs)
+    hits = list(_search(index, people, threshold))
+    # Whether a match is mutual decides what it means, so the people who were hit are searched too.
+    hits += _search(index, sorted({hit.other for hit in hits} - set(people)), threshold)
+    return sorted(_explain(index, hits, set(people)), key=lambda duplicate: -duplicate.score)
+
+
+def _search(index: Index, people: Sequence[int], threshold: float) -> Iterator[_Hit]:
+    done = 0
+    for batch in batched(people, _PEOPLE_AT_ONCE):
+        with index.database.reading() as session:
+            stored, columns = session.entries_of(batch), session.settings.columns
+        for modality in dict.fromkeys(columns[key].modality for key in stored):
+            own = {key: entries for key, entries in stored.items() if columns[key].modality == modality}
+            yield from _hits(index.view([modality]), own, modality, threshold)
+        progress("Looking for duplicates", done := done + len(batch), len(people))
+
+
+def _hits(view: View, stored: Mapping[str, Entries], modality: str, threshold: float) -> Iterator[_Hit]:
+    labels = np.concatenate([entries.labels for entries in stored.values()])
+    samples, first = np.unique(labels["sample"], return_index=True)
+    owners = labels["owner"][first]
+    probes = {}
+    for key, entries in stored.items():
+        entries = entries.take(np.argsort(entries.labels["sample"]))
+        probes[key] = entries.owned_by(np.searchsorted(samples, entries.labels["sample"]))
+    table = best_people(view, probes, _TOP)
+    for row in table[(table["score"] >= threshold) & (table["person"] != owners[table["probe"]])]:
+        person, sample, value = int(owners[row["probe"]]), int(samples[row["probe"]]), float(row["score"])
+        odd = _against_siblings(view, stored, person, sample) < value / 2
+        yield _Hit(person, int(row["person"]), modality, sample, value, odd)
+
+
+def _against_siblings(view: View, stored: Mapping[str, Entries], person: int, sample: int) -> float:
+    """A sample's score against its person's other samples; NaN if there are none."""
+    probes, references = {}, {}
+    for scorer in view.scorers:
+        if entries := stored.get(scorer.key):
+            itself = entries.labels["sample"] == sample
+            if itself.any() and (rest := entries.take((entries.owner == person) & ~itself)):
+                probes[scorer.key], references[scorer.key] = entries.take(itself), scorer.references(rest)
+    return next(iter(score(view.scorers, probes, references)["score"]), math.nan)
+
+
+def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Duplicate]:
+    by_pair: dict[tuple[int, int], list[_Hit]] = defaultdict(list)
+    for hit in hits:
+        if {hit.person, hit.other} & asked:
+            by_pair[max(hit.person, hit.other), min(hit.person, hit.other)].append(hit)
+    with index.database.reading() as session:
+        names = session.names({person for pair in by_pair for person in pair})
+        samples = {person: session.samples(person) for person in names}
+    for (later, earlier), found in by_pair.items():
+        if any(hit.sample not in samples.get(hit.person, ()) or hit.other not in names for hit in found):
+            continue  # removed meanwhile
+        if misfiled := [hit for hit in found if hit.odd_one_out]:
+            for hit in misfiled:
+                source = samples[hit.person][hit.sample].source
+                yield Duplicate(names[hit.person], names[hit.other], hit.modality, hit.score, source)
+        else:
+            best = max(found, key=lambda hit: hit.score)
+            yield Duplicate(names[later], names[earlier], best.modality, best.score)

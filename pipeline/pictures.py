@@ -1,0 +1,96 @@
+"""Pictures of what a matcher sees: the stages of one sample, a pair, or what a gallery learnt."""
+
+import threading
+from collections.abc import Sequence
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from multibio.datasets import InputError, Sample, SampleError
+from multibio.matchers import Matcher, Panel
+from multibio.pipeline.choice import Names, choose_matchers
+from multibio.pipeline.inputs import PathLike, Source
+from multibio.pipeline.verification import index_of, pair_reader
+
+if TYPE_CHECKING:
+    from multibio.pipeline.gallery import Gallery
+
+_COLUMNS = 4
+_PANEL_INCHES = 3.2
+_drawing = threading.Lock()  # Matplotlib's text layout is not thread-safe
+
+
+def inspect(
+    first: Source | None = None,
+    second: Source | None = None,
+    modality: str | None = None,
+    *,
+    matcher: Names = None,
+    gallery: "Gallery | PathLike | None" = None,
+    rate: float | None = None,
+    dpi: float | None = None,
+) -> bytes:
+    """A PNG of a sample's stages, or of how two compare. A gallery lends its matchers and shows what they learnt."""
+    index = index_of(gallery)
+    reader = pair_reader(modality, index, rate, dpi)
+    samples = [sample for given in (first, second) if given is not None for sample in reader.person(given)]
+    traits = {sample.modality for sample in samples}
+    if len(samples) > 2 or len(traits) > 1 or not (samples or index):
+        raise InputError("give one sample, two of the same trait, or a gallery")
+    enrolled = index.matchers() if index else {}
+    panels = (
+        [p for one in choose_matchers(traits, matcher, enrolled) for p in _stages(one, samples)]
+        if samples
+        else []
+    )
+    if index:
+        for scorer in index.scorers(traits or ([reader.modality] if reader.modality else enrolled)):
+            panels += scorer.matcher.explain_state(scorer.state)
+    if not panels:
+        raise InputError(
+            "there is nothing to draw: the gallery has no trained matcher with pictures, such as eigenface"
+        )
+    return draw_panels(panels)
+
+
+def _stages(matcher: Matcher, samples: Sequence[Sample]) -> list[Panel]:
+    for sample in samples:
+        try:
+            matcher.extract(sample)
+        except SampleError as error:
+            raise InputError(f"{sample.name}: {error}") from error
+    return matcher.explain(*samples) if len(samples) == 1 else matcher.explain_pair(*samples)
+
+
+def draw_panels(panels: Sequence[Panel]) -> bytes:
+    """The panels in rows, as a PNG."""
+    from matplotlib.figure import Figure
+
+    cells = sum(panel.span for panel in panels)
+    columns = max(_columns(cells), *(panel.span for panel in panels))
+    places, row, column = [], 0, 0
+    for panel in panels:
+        if column + panel.span > columns:
+            row, column = row + 1, 0
+        places.append((row, slice(column, column + panel.span)))
+        column += panel.span
+    with _drawing:
+        figure = Figure((columns * _PANEL_INCHES, (row + 1) * _PANEL_INCHES), dpi=110, layout="constrained")
+        grid = figure.add_gridspec(row + 1, columns)
+        for panel, place in zip(panels, places, strict=True):
+            axes = figure.add_subplot(grid[place])
+            if panel.image is not None:
+                axes.imshow(panel.image, cmap="gray")
+                axes.set_axis_off()
+                axes.set_autoscale_on(False)
+            if panel.draw:
+                panel.draw(axes)
+            axes.set_title(panel.title, fontsize=10, parse_math=False)
+        figure.savefig(picture := BytesIO(), format="png", metadata={"Software": "multibio inspect"})
+    return picture.getvalue()
+
+
+def _columns(cells: int) -> int:
+    """The width that leaves the fewest cells empty."""
+    return (
+        cells if cells <= _COLUMNS else min((_COLUMNS, _COLUMNS - 1, _COLUMNS + 1), key=lambda n: -cells % n)
+    )
