@@ -10,6 +10,7 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from multibio.datasets import wsq
 from multibio.datasets.sample import Sample, SampleError
@@ -75,7 +76,7 @@ def read_image(sample: Sample, mode: Literal["L", "RGB"], enough: int | None = N
         raise SampleError(f"the image is damaged or cut short ({cause}); copy or save it again") from error
 
 
-def _open(file: BinaryIO) -> Image.Image:
+def _open(file: BinaryIO) -> ImageFile:
     """Open an image by its content, and load a plug-in only when that needs it."""
     start = file.read(32)
     file.seek(0)
@@ -97,10 +98,11 @@ def _dpi(image: Image.Image) -> float | None:
         image.format in ("JPEG", "MPO") and image.info.get("jfif_unit") not in (1, 2)
     ):
         dpi = dpi if ExifTags.Base.XResolution in _exif(image) else None
-    if not isinstance(dpi, Real) or not 0 < float(dpi) < np.inf:
+    value = float(dpi) if isinstance(dpi, Real) else 0.0
+    if not 0 < value < np.inf:
         return None
     # PNG and BMP store whole pixels a metre, which makes 500 come back as 499.999.
-    return float(round(dpi)) if abs(dpi - round(dpi)) < 0.03 else float(dpi)
+    return float(round(value)) if abs(value - round(value)) < 0.03 else value
 
 
 def _exif(image: Image.Image) -> Image.Exif:
@@ -111,7 +113,7 @@ def _exif(image: Image.Image) -> Image.Exif:
         return Image.Exif()
 
 
-def _decode(image: Image.Image, file: BinaryIO) -> Image.Image:
+def _decode(image: ImageFile, file: BinaryIO) -> Image.Image:
     """The pixels, turned upright."""
     if image.format == "TIFF" and _end_of_strips(image) > file.seek(0, SEEK_END):
         raise EOFError("its last rows are missing")  # before libtiff prints as much

@@ -24,6 +24,7 @@ FILLERS = frozenset(
     | {"scans", "sample", "samples", "recording", "recordings", "data", "dsc", "dscn", "pxl", "frame"}
 )
 _SEPARATORS = " _-.,"
+_SURNAMES = ("little", "ring")  # fingers only beside a side or a trait, or alone: not in "Ann Little"
 _SINGLE = ("face", "voice", "signature")  # a person has one, so "left" is a pose and not a unit
 
 
@@ -52,6 +53,8 @@ def read_label(name: str, given: str | None = None) -> Label:
     words = [span[0].lower() for span in spans]
     traits = {word: trait for word in words if (trait := _trait_named(word, given))}
     unit = unit_named(words)
+    if unit in _SURNAMES and not traits and any(w.isalpha() and w not in FILLERS | {unit} for w in words):
+        unit = ""
     if not traits and not unit:
         return Label(rest=name)
 

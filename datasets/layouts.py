@@ -48,9 +48,9 @@ def place_files(
     files: list[File], root: str, given: str | None, layout: str | None, on_skip: OnSkip
 ) -> Iterator[Placed]:
     """Give each file its person, by the layout named or else by the only likely one."""
-    layout = layout or _layout_of_top(files, given)
     if not files:
         return
+    layout = layout or _layout_of_top(files, given)
     if layout == "trait":
         yield from _by_trait(files, given, on_skip)
     elif layout == "one":
@@ -145,7 +145,7 @@ def _by_folder(
 
 
 def _without_name(stem: str, person: str) -> str:
-    """``Ann_Little_1`` in the folder ``Ann Little`` says nothing of a finger."""
+    """``Ann_Hand_1`` in the folder ``Ann Hand`` says nothing of the trait."""
     if not read_label(person).says_something:
         return stem
     name = words_of(person)

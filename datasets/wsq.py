@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from PIL.ImageFile import ImageFile
 
 MAGIC = b"\xff\xa0"
 
@@ -41,7 +42,7 @@ class Segment(NamedTuple):
         return bytes([0xFF, self.marker]) + (len(self.body) + 2).to_bytes(2) + self.body + self.coded
 
 
-def open_wsq(data: bytes) -> Image.Image:
+def open_wsq(data: bytes) -> ImageFile:
     """The image, not yet decoded, with the resolution that its comment gives. ``ValueError`` if damaged."""
     segments = list(_segments(data))
     if _expected_coefficients(segments) != _count_coefficients(segments):

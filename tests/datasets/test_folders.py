@@ -65,6 +65,8 @@ def traits(samples):
             "a:face b:face c:face Hand:face Little:face",
         ),
         ("Ann_Little/Ann_Little_1.png", "fingerprint", "Ann_Little:fingerprint"),
+        ("Ann_Hand/Ann_Hand_1.png", "face", "Ann_Hand:face"),
+        ("Ann_Little.png", "fingerprint", "Ann_Little:fingerprint"),
         ("Hand.jpg alice.jpg bob.jpg", "face", "alice:face bob:face Hand:face"),
         ("Hand/face/1.jpg alice/face/1.jpg", None, "alice:face Hand:face"),
         # Units

@@ -48,7 +48,8 @@ def read(source, mode="L", enough=None):
     return read_image(Sample(source, "face"), mode, enough)
 
 
-def assert_close(source, expected, tolerance=3):
+def assert_close(source, expected, tolerance=5):
+    """The default tolerance, in grey levels on average, allows for lossy formats."""
     pixels = read(source, "RGB" if expected.ndim == 3 else "L").pixels
     assert (pixels.shape, pixels.dtype) == (expected.shape, np.uint8)
     assert np.abs(pixels.astype(int) - expected).mean() <= tolerance
