@@ -53,4 +53,4 @@ class Sample:
         if isinstance(self.source, np.ndarray):
             return hashlib.sha256(str(self.source.shape).encode() + self.source.tobytes()).digest()
         with self.open() as file:
-            return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]

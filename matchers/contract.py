@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from functools import cache
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -43,6 +44,10 @@ class Matcher(ABC):
     needs_training: ClassVar[bool] = False
     pools: ClassVar[bool] = False
     kinds: ClassVar[tuple[str, ...]] = ("sample",)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sent to another process, it becomes that process's own instance."""
+        return shared_instance, (type(self),)
 
     def load(self) -> None:  # noqa: B027
         """Get the pretrained models ready, or raise ``ModelUnavailable``. ``extract`` does so if need be."""
@@ -101,3 +106,8 @@ class Matcher(ABC):
     def explain_state(self, state: State) -> list[Panel]:
         """Pictures of what ``fit`` learnt."""
         return []
+
+
+@cache
+def shared_instance(matcher: type[Matcher]) -> Matcher:
+    return matcher()

@@ -14,7 +14,7 @@ from types import ModuleType
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import log
-from multibio.matchers.contract import Matcher, ModelUnavailable
+from multibio.matchers.contract import Matcher, ModelUnavailable, shared_instance
 
 
 @cache
@@ -51,7 +51,7 @@ def get_matcher(modality: str, name: str) -> Matcher:
     names = _names(modality)
     if name not in names:
         raise InputError(f"{name!r} is not a {modality} matcher; choose from {', '.join(names)}")
-    return pkgutil.resolve_name(names[name])()
+    return shared_instance(pkgutil.resolve_name(names[name]))
 
 
 @cache

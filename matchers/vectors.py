@@ -7,6 +7,9 @@ import numpy as np
 from multibio.matchers.contract import Matcher, State
 from multibio.matchers.templates import Groups, Templates
 
+_SCAN_FROM = 8192  # references; under this, a matrix product is done sooner than the compiled scan loads
+_FINE_STEPS = np.float32(65534)
+
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """Each row scaled to length 1, as ``float32``. A row of zeros stays so."""
@@ -24,9 +27,44 @@ class VectorMatcher(Matcher):
         """One vector of any length for each template: (templates, dimensions)."""
 
     def reference(self, people: Groups, state: State) -> Groups:
-        directions = unit_rows(self.embed(people.rows, state))
-        means = unit_rows(np.add.reduceat(directions, people.starts[:-1]))
-        return Groups.singles(Templates.from_stacks(vector=means))
+        means = unit_rows(self.embed(people.rows, state))
+        if len(people) < len(means):
+            means = unit_rows(np.add.reduceat(means, people.starts[:-1]))
+        return Groups.singles(_split(means))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
-        return unit_rows(self.embed(probes, state)) @ references.rows.stack("vector").T
+        return _even(unit_rows(self.embed(probes, state))) @ _joined(references.rows, slice(None)).T
+
+    def search(
+        self, probes: Templates, references: Groups, state: State, keep: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if len(references) < max(_SCAN_FROM, 10 * keep):
+            return super().search(probes, references, state, keep)
+        from multibio.matchers.scan import shortlist
+
+        vectors, rows = _even(unit_rows(self.embed(probes, state))), references.rows
+        found = shortlist(vectors, rows.stack("coarse"), rows.data["step"], keep)
+        return found, np.einsum("pd,pkd->pk", vectors, _joined(rows, found))
+
+
+def _even(vectors: np.ndarray) -> np.ndarray:
+    """With an even number of columns, as the scan multiplies in pairs."""
+    return np.pad(vectors, [(0, 0), (0, 1)]) if vectors.shape[1] % 2 else vectors
+
+
+def _split(vectors: np.ndarray) -> Templates:
+    """Each number as 8 coarse bits, which are all that a scan reads, and 16 more that make it whole again."""
+    vectors = _even(vectors)
+    step = np.maximum(np.maximum(vectors.max(axis=1), -vectors.min(axis=1)), 1e-12)[:, None] / np.float32(127)
+    vectors /= step
+    coarse = np.rint(vectors).astype(np.int8)
+    vectors -= coarse
+    vectors *= _FINE_STEPS
+    return Templates.from_stacks(
+        coarse=coarse, fine=np.rint(vectors, out=vectors).astype(np.int16), step=step
+    )
+
+
+def _joined(references: Templates, rows: slice | np.ndarray) -> np.ndarray:
+    fine = references.stack("fine")[rows] / _FINE_STEPS
+    return (references.stack("coarse")[rows] + fine) * references.stack("step")[rows]

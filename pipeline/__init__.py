@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from multibio.datasets import InputError, Sample
     from multibio.pipeline.comparison import compare
+    from multibio.pipeline.exchange import export
     from multibio.pipeline.gallery import Gallery
+    from multibio.pipeline.pictures import inspect
     from multibio.pipeline.results import Candidate, Enrolment, Identification, Result
     from multibio.pipeline.store.errors import GalleryError
     from multibio.pipeline.verification import verify
@@ -21,6 +23,8 @@ __all__ = [
     "Result",
     "Sample",
     "compare",
+    "export",
+    "inspect",
     "verify",
 ]
 
@@ -30,6 +34,8 @@ _HOMES = {
     "InputError": "datasets",
     "Sample": "datasets",
     "compare": "pipeline.comparison",
+    "export": "pipeline.exchange",
+    "inspect": "pipeline.pictures",
     "verify": "pipeline.verification",
 }
 

@@ -1,6 +1,7 @@
 """Every pair of files in a folder, or between two folders."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.scoring import score
 from multibio.pipeline.verdicts import NOT_COMPARABLE
 from multibio.pipeline.verification import index_of, pair_reader
-from multibio.pipeline.workers import parallel
+from multibio.pipeline.workers import Workers, parallel, workers_at
 
 if TYPE_CHECKING:
     from multibio.pipeline.gallery import Gallery
@@ -93,10 +94,12 @@ def compare(
     fmr: float = DEFAULT_FMR,
     rate: float | None = None,
     dpi: float | None = None,
+    scheduler: str | None = None,
 ) -> Comparison:
     """Every unordered pair of a folder's files of one trait, or each of them with each of ``others``.
 
-    A list may stand for a folder. A pair scores as in ``verify``, which describes the options.
+    A list may stand for a folder. A pair scores as in ``verify``, which describes the options. With a
+    ``scheduler``, its workers extract the templates.
     """
     require_rate("fmr", fmr)
     index = index_of(gallery)
@@ -109,17 +112,17 @@ def compare(
         raise InputError("there are no two samples of one trait to compare")
     scorers = pair_scorers(shared, matcher, index)
 
-    def extracted(samples: list[Sample]) -> list[Probe]:
+    def extracted(samples: list[Sample], workers: Workers) -> list[Probe]:
         named = [(sample.name, [sample]) for sample in samples if sample.modality in shared]
         probes = []
-        for probe in extract_probes(named, [scorer.matcher for scorer in scorers]):
+        for probe in extract_probes(named, [scorer.matcher for scorer in scorers], workers):
             probes.append(probe)
             progress("Reading", len(probes), len(named))
         return probes
 
-    comparison = Comparison(
-        scorers, extracted(first), extracted(second) if second else None, verify_threshold(fmr)
-    )
+    with closing(workers_at(scheduler)) as workers:
+        sides = extracted(first, workers), extracted(second, workers) if second else None
+    comparison = Comparison(scorers, *sides, verify_threshold(fmr))
     comparison.skipped += reader.skipped
     return comparison
 

@@ -21,7 +21,9 @@ from multibio.pipeline.workers import batched
 _LEAST_SCORE = 5.0  # however small the check, so that everyday enrolments are not interrupted by chance
 _TOP = 4  # people for each sample: its own, and a few others
 _PEOPLE_AT_ONCE = 64
-_ARRIVAL_BUDGET = 2_000_000  # comparisons; past this, newcomers are not checked as they come in...
+_ARRIVAL_BUDGET = (
+    25_000_000  # comparisons of templates; past this, newcomers are not checked as they come in...
+)
 _FEW_ARRIVALS = 10  # ...unless they are this few
 
 
@@ -40,7 +42,8 @@ def check_arrivals(index: Index, people: Sequence[int]) -> list[Duplicate]:
     """``find_duplicates`` for people who have just gained samples, unless that would dwarf their enrolment."""
     with index.database.reading() as session:
         enrolled = session.settings.people
-    if len(people) > _FEW_ARRIVALS and len(people) * enrolled > _ARRIVAL_BUDGET:
+        templates = max((column.templates for column in session.settings.columns.values()), default=0)
+    if len(people) > _FEW_ARRIVALS and len(people) * templates**2 / enrolled > _ARRIVAL_BUDGET:
         log.warning("Too many newcomers to check for duplicates now; run `multibio gallery duplicates`.")
         return []
     return find_duplicates(index, people) if people and enrolled > 1 else []
@@ -73,11 +76,11 @@ def _search(index: Index, people: Sequence[int], threshold: float) -> Iterator[_
             stored, columns = session.entries_of(batch), session.settings.columns
         for modality in dict.fromkeys(columns[key].modality for key in stored):
             own = {key: entries for key, entries in stored.items() if columns[key].modality == modality}
-            yield from _hits(index.view([modality]), own, modality, threshold)
+            yield from _hits(index, own, modality, threshold)
         progress("Looking for duplicates", done := done + len(batch), len(people))
 
 
-def _hits(view: View, stored: Mapping[str, Entries], modality: str, threshold: float) -> Iterator[_Hit]:
+def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold: float) -> Iterator[_Hit]:
     labels = np.concatenate([entries.labels for entries in stored.values()])
     samples, first = np.unique(labels["sample"], return_index=True)
     owners = labels["owner"][first]
@@ -85,7 +88,7 @@ def _hits(view: View, stored: Mapping[str, Entries], modality: str, threshold: f
     for key, entries in stored.items():
         entries = entries.take(np.argsort(entries.labels["sample"]))
         probes[key] = entries.owned_by(np.searchsorted(samples, entries.labels["sample"]))
-    table = best_people(view, probes, _TOP)
+    view, table = best_people(index, [modality], probes, _TOP, keep=_TOP)
     for row in table[(table["score"] >= threshold) & (table["person"] != owners[table["probe"]])]:
         person, sample, value = int(owners[row["probe"]]), int(samples[row["probe"]]), float(row["score"])
         odd = _against_siblings(view, stored, person, sample) < value / 2

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, tee
 from typing import NamedTuple
 
 from multibio.datasets import InputError, Sample, SampleError
@@ -12,11 +12,11 @@ from multibio.datasets.notices import log, progress
 from multibio.matchers import Matcher
 from multibio.matchers.registry import stands_in
 from multibio.pipeline.consistency import strangers_among
-from multibio.pipeline.extraction import Extracted, entries_of, extract
+from multibio.pipeline.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.index import Index
 from multibio.pipeline.results import Enrolment, Skipped
 from multibio.pipeline.store.session import Session, StoredSample
-from multibio.pipeline.workers import batched, parallel
+from multibio.pipeline.workers import batched
 
 _SECONDS_A_COMMIT = 1.0  # the most work that a crash can cost
 _LOOKUPS_AT_ONCE = 256
@@ -47,7 +47,7 @@ class Enroller:
     newcomers: list[int] = field(default_factory=list)
 
     def run(self, people: Mapping[str, Sequence[Sample]]) -> None:
-        items = parallel(self._extract, self._look_up(people), ahead=32)
+        items = self._extracted(self._look_up(people))
         total, done = sum(map(len, people.values())), 0
         waiting: list[list[_Item]] = []
         tried, failed = Counter[str](), Counter[str]()
@@ -87,10 +87,13 @@ class Enroller:
                     items = [item._replace(known=_is_enrolled(session, item)) for item in items]
             yield from items
 
-    def _extract(self, item: _Item) -> _Item:
-        if item.known or not item.digest:
-            return item
-        return item._replace(extracted=extract(item.extracted.sample, self.matchers))
+    def _extracted(self, items: Iterator[_Item]) -> Iterator[_Item]:
+        items, ahead = tee(items)
+        new = (item.extracted.sample for item in ahead if item.digest and not item.known)
+        done = extract_samples(new, self.matchers, self.index.workers)
+        return (
+            item._replace(extracted=next(done)) if item.digest and not item.known else item for item in items
+        )
 
     def _commit(self, people: Iterable[list[_Item]]) -> None:
         usable = []

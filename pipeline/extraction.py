@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
 
 from multibio.datasets import Sample, SampleError
 from multibio.matchers import Matcher, Template
@@ -11,7 +11,7 @@ from multibio.matchers.contract import Box
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.results import Skipped
 from multibio.pipeline.scorer import key_of
-from multibio.pipeline.workers import parallel
+from multibio.pipeline.workers import LOCAL, Workers
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,36 @@ class Probe:
         return list(dict.fromkeys(str(note) for note in found if note.cause))
 
 
-def extract(sample: Sample, matchers: Sequence[Matcher]) -> Extracted:
-    """Run every matcher of the sample's trait. It is usable if any of them can use it."""
+def extract_samples(
+    samples: Iterable[Sample], matchers: Sequence[Matcher], workers: Workers = LOCAL
+) -> Iterator[Extracted]:
+    """Run every matcher of each sample's trait, in order. A sample is usable if any of them can use it."""
+    kept, sent = tee(samples)
+    done = workers.map(partial(_templates, matchers), map(workers.portable, sent), ahead=32)
+    return (Extracted(sample, *outcome) for outcome, sample in zip(done, kept, strict=True))
+
+
+def extract_probes(
+    probes: Sequence[tuple[str, Sequence[Sample]]], matchers: Sequence[Matcher], workers: Workers = LOCAL
+) -> Iterator[Probe]:
+    """Each named list of samples as a probe, in order."""
+    done = extract_samples((sample for _, samples in probes for sample in samples), matchers, workers)
+    return (Probe(name, list(islice(done, len(samples)))) for name, samples in probes)
+
+
+def extract_everyone(samples: Sequence[Sample], matcher: Matcher, workers: Workers) -> Iterator[list[Probe]]:
+    """For each sample, a probe for each person that it shows."""
+    done = workers.map(partial(_everyone, matcher), map(workers.portable, samples))
+    for sample, found in zip(samples, done, strict=True):
+        if isinstance(found, str):
+            yield [Probe(sample.name, [Extracted(sample, cause=found)])]
+        else:
+            yield [Probe(sample.name, [Extracted(sample, {key_of(matcher): t})], box) for box, t in found]
+
+
+def _templates(matchers: Sequence[Matcher], sample: Sample | SampleError) -> tuple[dict[str, Template], str]:
+    if isinstance(sample, SampleError):
+        return {}, str(sample)
     templates, causes = {}, []
     for matcher in matchers:
         if matcher.modality == sample.modality:
@@ -56,24 +84,14 @@ def extract(sample: Sample, matchers: Sequence[Matcher]) -> Extracted:
                 templates[key_of(matcher)] = matcher.extract(sample)
             except SampleError as error:
                 causes.append(str(error))
-    return Extracted(sample, templates, next(iter(causes), f"nobody is enrolled by {sample.modality}"))
+    return templates, next(iter(causes), f"nobody is enrolled by {sample.modality}")
 
 
-def extract_probes(
-    probes: Sequence[tuple[str, Sequence[Sample]]], matchers: Sequence[Matcher]
-) -> Iterator[Probe]:
-    """Each named list of samples as a probe, in order."""
-    done = parallel(partial(extract, matchers=matchers), (s for _, samples in probes for s in samples))
-    return (Probe(name, list(islice(done, len(samples)))) for name, samples in probes)
-
-
-def extract_everyone(sample: Sample, matcher: Matcher) -> list[Probe]:
-    """A probe for each person that one sample shows."""
+def _everyone(matcher: Matcher, sample: Sample | SampleError) -> list[tuple[Box, Template]] | str:
     try:
-        found = matcher.extract_all(sample)
+        return str(sample) if isinstance(sample, SampleError) else matcher.extract_all(sample)
     except SampleError as error:
-        return [Probe(sample.name, [Extracted(sample, cause=str(error))])]
-    return [Probe(sample.name, [Extracted(sample, {key_of(matcher): t})], box) for box, t in found]
+        return str(error)
 
 
 def entries_of(owned: Iterable[tuple[int, int, Extracted]]) -> dict[str, Entries]:

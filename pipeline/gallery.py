@@ -17,6 +17,7 @@ from multibio.pipeline.results import Duplicate, Enrolment, Identification, Iden
 from multibio.pipeline.store.checking import find_damage
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.summary import GalleryInfo, list_people, summarise
+from multibio.pipeline.workers import workers_at
 
 
 class Gallery:
@@ -28,14 +29,15 @@ class Gallery:
     Args:
         path: The file.
         key: A passphrase, or the contents of a key file. A new gallery is encrypted with it.
+        scheduler: The address of a Dask scheduler, whose workers then extract and search.
     """
 
-    def __init__(self, path: PathLike, key: str | bytes | None = None) -> None:
+    def __init__(self, path: PathLike, key: str | bytes | None = None, scheduler: str | None = None) -> None:
         if key is not None and not key:
             raise InputError("the key or passphrase is empty")
         self.path = Path(path)
         self._database = Database(self.path, clean_name(key).encode() if isinstance(key, str) else key)
-        self.index = Index(self._database)
+        self.index = Index(self._database, workers_at(scheduler))
 
     def __repr__(self) -> str:
         return f"Gallery({str(self.path)!r})"
@@ -44,7 +46,11 @@ class Gallery:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Let go of the references in memory."""
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the references in memory, and of any scheduler."""
+        self.index.workers.close()
         self.index = Index(self._database)
 
     def __len__(self) -> int:

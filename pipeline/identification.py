@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -17,7 +16,7 @@ from multibio.pipeline.results import Candidate, Identification, Result, Skipped
 from multibio.pipeline.scoring import trait_results
 from multibio.pipeline.search import best_people
 from multibio.pipeline.verdicts import verdict
-from multibio.pipeline.workers import batched, parallel
+from multibio.pipeline.workers import batched
 
 _PROBES_AT_ONCE = 256
 
@@ -57,10 +56,11 @@ def identify(
         scorer.matcher.load()
     matchers = [scorer.matcher for scorer in scorers]
     if search.all_faces:
-        photos = (sample for _, samples in probes for sample in samples)
-        extracted = parallel(partial(extract_everyone, matcher=matchers[0]), photos)
+        extracted = extract_everyone(
+            [s for _, samples in probes for s in samples], matchers[0], index.workers
+        )
     else:
-        extracted = ([probe] for probe in extract_probes(probes, matchers))
+        extracted = ([probe] for probe in extract_probes(probes, matchers, index.workers))
     batches = batched(_counted(extracted, len(probes)), _PROBES_AT_ONCE)
     errors = (Identification(probe=s.name, decision="error", reason=str(s), skipped=[s]) for s in skipped)
     return chain(chain.from_iterable(_search(index, traits, batch, search) for batch in batches), errors)
@@ -75,8 +75,7 @@ def _counted(extracted: Iterator[list[Probe]], total: int) -> Iterator[Probe]:
 def _search(
     index: Index, traits: Collection[str], probes: Sequence[Probe], search: Search
 ) -> Iterator[Identification]:
-    view = index.view(traits)
-    table = best_people(view, probe_entries(probes), max(search.top, 2), search.shortlist)
+    view, table = best_people(index, traits, probe_entries(probes), max(search.top, 2), search.shortlist)
     with index.database.reading() as session:
         names = session.names(np.unique(table["person"]))
     # Someone removed since the search has no name any more.

@@ -1,7 +1,7 @@
 """A gallery as it is searched: scorers and shards of references, kept in memory and up to date."""
 
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.encoding import decode_entries
 from multibio.pipeline.store.session import MOST_IN_BLOCK, Session, Settings
-from multibio.pipeline.workers import parallel
+from multibio.pipeline.workers import LOCAL, Workers
 
 _SHARD_BYTES = 2**25  # of templates: a few copies of this much are in memory while a shard loads
 _TAIL_SHARE = 16  # the newest people are a shard of their own, this much smaller, which is cheap to reload
@@ -31,8 +31,9 @@ class View:
 class Index:
     """Reads only the traits that are asked for, and again only what has been written since."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, workers: Workers = LOCAL) -> None:
         self.database = database
+        self.workers = workers
         self._lock = threading.RLock()
         self._identity = ""
         self._generation = 0
@@ -62,19 +63,23 @@ class Index:
     def view(self, modalities: Collection[str]) -> View:
         """Everyone's references of some traits."""
         with self._lock, self.database.reading() as session:
-            scorers, ranges = self.scorers(modalities, session), shard_ranges(session.settings)
+            scorers, ranges = self.scorers(modalities, session), _shard_ranges(session.settings)
             self._forget_stale(session, ranges)
-            places = [(scorer, *bounds) for bounds in ranges for scorer in scorers]
-            absent = [place for place in places if (place[0].key, *place[1:]) not in self._references]
-            stored = ((scorer, [*session.blocks(scorer.key, *bounds)]) for scorer, *bounds in absent)
-            made = parallel(lambda one: references_from(*one), stored, ahead=0.5)
-            for (scorer, start, stop), references in zip(absent, made, strict=True):
-                self._references[scorer.key, start, stop] = references
-            shards = [{s.key: r for s in scorers if (r := self._references[s.key, *b])} for b in ranges]
+            absent = [
+                (s, *bounds) for bounds in ranges for s in scorers if (s.key, *bounds) not in self._references
+            ]
+            filled = [(s, *bounds) for s, *bounds in absent if session.has_blocks(s.key, *bounds)]
+            stored = (_Stored(s, [*session.blocks(s.key, *bounds)]) for s, *bounds in filled)
+            made = dict(zip(filled, self.workers.keep(_references_of, stored), strict=True))
+            self._references |= {(s.key, *bounds): made.get((s, *bounds)) for s, *bounds in absent}
+            shards = [
+                {s.key: r for s in scorers if (r := self._references[s.key, *b]) is not None} for b in ranges
+            ]
             return View(scorers, [shard for shard in shards if shard], session.settings.people)
 
     def _forget_stale(self, session: Session, ranges: Collection[tuple[int, int]]) -> None:
         settings = session.settings
+        self._references = {k: kept for k, kept in self._references.items() if self.workers.still_holds(kept)}
         if settings.identity != self._identity or settings.generation < self._generation:
             self._references.clear()
         elif settings.generation > self._generation:
@@ -90,7 +95,7 @@ class Index:
         self._identity, self._generation = settings.identity, settings.generation
 
 
-def shard_ranges(settings: Settings) -> list[tuple[int, int]]:
+def _shard_ranges(settings: Settings) -> list[tuple[int, int]]:
     """The people's numbers of each shard, from and before. They are whole blocks."""
     largest = max((column.size for column in settings.columns.values()), default=0)
     fitting = _SHARD_BYTES * settings.people // max(largest, 1)
@@ -100,14 +105,12 @@ def shard_ranges(settings: Settings) -> list[tuple[int, int]]:
     return list(pairwise([*range(0, newest, span), newest, newest + tail]))
 
 
-def references_from(scorer: Scorer, blocks: list[bytes]) -> References | None:
-    """The references of encoded blocks, which are let go as they are decoded."""
-    if not blocks:
-        return None
-    return scorer.references(Entries.join([decode_entries(block) for block in _drain(blocks)]))
+@dataclass
+class _Stored:
+    scorer: Scorer
+    blocks: list[bytes]
 
 
-def _drain(blocks: list[bytes]) -> Iterator[bytes]:
-    blocks.reverse()
-    while blocks:
-        yield blocks.pop()
+def _references_of(stored: _Stored) -> References:
+    entries = Entries.join([decode_entries(block) for block in stored.blocks])
+    return stored.scorer.references(entries)

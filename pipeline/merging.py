@@ -33,7 +33,7 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
                 for done, batch in enumerate(batched(records, MOST_IN_BLOCK), 1):
                     stored = theirs.entries_of(batch)
                     if not force:
-                        _refuse_namesakes(index, ours, {p: records[p]["name"] for p in batch}, stored)
+                        _refuse_namesakes(ours, theirs, {p: records[p]["name"] for p in batch}, stored)
                     newcomers += _copy(ours, theirs, {p: records[p] for p in batch}, stored, report)
                     progress("Merging", min(done * MOST_IN_BLOCK, len(records)), len(records))
         report.matchers = ours.settings.matchers
@@ -54,16 +54,22 @@ def _adopt_matchers(ours: Session, theirs: Session, source: str) -> None:
 
 
 def _refuse_namesakes(
-    index: Index, ours: Session, names: Mapping[int, str], stored: Mapping[str, Entries]
+    ours: Session, theirs: Session, names: Mapping[int, str], stored: Mapping[str, Entries]
 ) -> None:
-    for number, name in names.items():
-        if (person := ours.person(name)) is not None:
-            own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.owner == number))}
-            if clearly_differ(own, index.scorers(ours.settings.matchers, ours), ours.entries_of([person])):
-                raise InputError(
-                    f"{name} is two different people in these galleries; nothing was merged. Enrol one of them "
-                    "under another name, or use --force if they are one"
-                )
+    shared = {number: person for number, name in names.items() if (person := ours.person(name))}
+    if not shared:
+        return
+    trained = {key: ours.settings.columns[key].fitted_on or 0 for key in stored}
+    scorers = [
+        (ours if trained[k] > theirs.settings.columns[k].templates else theirs).scorer(k) for k in stored
+    ]
+    for number, person in shared.items():
+        own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.owner == number))}
+        if clearly_differ(own, scorers, ours.entries_of([person])):
+            raise InputError(
+                f"{names[number]} is two different people in these galleries; nothing was merged. Enrol one of "
+                "them under another name, or use --force if they are one"
+            )
 
 
 def _copy(

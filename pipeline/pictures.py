@@ -29,7 +29,7 @@ def inspect(
     rate: float | None = None,
     dpi: float | None = None,
 ) -> bytes:
-    """A PNG of a sample's stages, or of how two compare. A gallery lends its matchers and shows what they learnt."""
+    """A PNG of a sample's stages, or of how two compare. A gallery adds what its matchers learnt."""
     index = index_of(gallery)
     reader = pair_reader(modality, index, rate, dpi)
     samples = [sample for given in (first, second) if given is not None for sample in reader.person(given)]

@@ -1,47 +1,55 @@
 """The best people for each probe, from every shard of a gallery."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from multibio.pipeline.entries import Entries
-from multibio.pipeline.index import Shard, View
+from multibio.pipeline.index import Index, Shard, View
 from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.scoring import score
-from multibio.pipeline.workers import cores, parallel
 
 _EXHAUSTIVE_PEOPLE = 100  # up to this many, everyone is compared in full
 _SPARE = 11  # references kept beyond those asked for, since calibration and fusion reorder them
 
 
 def best_people(
-    view: View, probes: Mapping[str, Entries], top: int, screen: Collection[str] = ()
-) -> np.ndarray:
-    """Rows of ``score``: each probe's ``top`` people, by probe and then from the best."""
-    keep = shortlist_length(view.people, top, screen)
-    parts = _split(probes, -(-2 * cores() // max(len(view.shards), 1)))
-    tasks = [(part, shard) for part in parts for shard in view.shards or [{}]]
-    tables = parallel(lambda task: best_in_shard(view.scorers, *task, top, keep, screen), tasks)
-    return top_rows(np.concatenate(list(tables)), top)
-
-
-def shortlist_length(people: int, top: int, screen: Collection[str]) -> int | None:
-    """How many references a matcher names in each shard; None when everyone is compared."""
-    return top + _SPARE if screen or people > _EXHAUSTIVE_PEOPLE else None
-
-
-def best_in_shard(
-    scorers: Sequence[Scorer],
+    index: Index,
+    traits: Collection[str],
     probes: Mapping[str, Entries],
-    shard: Shard,
+    top: int,
+    screen: Collection[str] = (),
+    keep: int | None = None,
+) -> tuple[View, np.ndarray]:
+    """The gallery as searched, and rows of ``score``: each probe's ``top`` people, by probe and from the best.
+
+    ``keep`` is how many references a matcher names in each shard; by default, enough to miss next to nobody.
+    """
+
+    def search() -> tuple[View, np.ndarray]:
+        view = index.view(traits)
+        named = keep or (top + _SPARE if screen or view.people > _EXHAUSTIVE_PEOPLE else None)
+        shards = view.shards or [{}]
+        parts = _split(probes, -(-2 * index.workers.count() // len(shards)))
+        in_shard = partial(_best_in_shard, view.scorers, top, named, screen)
+        tables = index.workers.map(in_shard, [(part, shard) for part in parts for shard in shards])
+        return view, _top_rows(np.concatenate(list(tables)), top)
+
+    return index.workers.insist(search)
+
+
+def _best_in_shard(
+    scorers: Sequence[Scorer],
     top: int,
     keep: int | None,
     screen: Collection[str],
+    task: tuple[Mapping[str, Entries], Shard],
 ) -> np.ndarray:
-    return top_rows(score(scorers, probes, shard, keep, screen), top)
+    return _top_rows(score(scorers, *task, keep, screen), top)
 
 
-def top_rows(table: np.ndarray, top: int) -> np.ndarray:
+def _top_rows(table: np.ndarray, top: int) -> np.ndarray:
     """Each probe's best rows, in order. A tie goes to the person enrolled first."""
     order = np.lexsort((table["person"], -table["score"], table["probe"]))
     probe = table["probe"][order]

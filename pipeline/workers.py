@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from multibio.datasets import Sample, SampleError
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -50,6 +52,48 @@ def in_order(futures: Iterator[Future[Output]], window: int) -> Iterator[Output]
     finally:
         for future in pending:
             future.cancel()
+
+
+class Workers:
+    """Where extraction and search run: on this machine's threads. ``Cluster`` sends them elsewhere."""
+
+    def close(self) -> None:
+        """Let go of any connection."""
+
+    def count(self) -> int:
+        return cores()
+
+    def map(
+        self, function: Callable[[Item], Output], items: Iterable[Item], ahead: float = 8
+    ) -> Iterator[Output]:
+        return parallel(function, items, ahead)
+
+    def keep(self, function: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[Any]:
+        """``map`` over large items, whose results stay with the workers and may be part of later items."""
+        return parallel(function, items, ahead=0.5)
+
+    def still_holds(self, kept: Any) -> bool:
+        return True
+
+    def insist(self, work: Callable[[], Output]) -> Output:
+        """Do ``work``, and again if something that was kept is lost meanwhile."""
+        return work()
+
+    def portable(self, sample: Sample) -> Sample | SampleError:
+        """The sample in a form that a worker can read, or why there is none."""
+        return sample
+
+
+LOCAL = Workers()
+
+
+def workers_at(scheduler: str | None) -> Workers:
+    """The workers of a Dask scheduler, or else this machine's."""
+    if scheduler is None:
+        return LOCAL
+    from multibio.pipeline.cluster import Cluster
+
+    return Cluster(scheduler)
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from multibio.pipeline.cli import demo, galleries, recognition, samples
+from multibio.pipeline.cli import demo, galleries, models, recognition, samples
 from multibio.pipeline.cli.status import FAILED, INTERRUPTED
 
 
@@ -81,3 +81,4 @@ def _options(
 _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
 _add(app, *samples.COMMANDS)
 app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS), name="gallery")
+app.add_typer(_add(_group("Manage the pretrained models."), *models.COMMANDS), name="models")

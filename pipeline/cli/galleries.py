@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from multibio.pipeline.cli.options import CsvOut, GalleryPath, Json, KeyFile, open_gallery
+from multibio.pipeline.cli.options import CsvOut, GalleryPath, Json, KeyFile, Scheduler, open_gallery
 from multibio.pipeline.cli.status import FAILED
 
 
@@ -99,6 +99,7 @@ def duplicates(
         float, Option(metavar="N", help="The most that the check may raise by chance.")
     ] = 1.0,
     key_file: KeyFile = None,
+    scheduler: Scheduler = None,
     out: CsvOut = None,
 ) -> None:
     """Find people under two names, and misfiled samples."""
@@ -106,7 +107,7 @@ def duplicates(
     from multibio.pipeline.cli.reports import report_duplicates
 
     check_output(out, [gallery, key_file], b"finding,subject,")
-    report_duplicates(open_gallery(gallery, key_file).duplicates(false_pairs), out)
+    report_duplicates(open_gallery(gallery, key_file, scheduler).duplicates(false_pairs), out)
 
 
 def merge(

@@ -32,6 +32,7 @@ CsvOut = Annotated[
     Path | None, Option(metavar="FILE.csv", help="Write CSV here, or with - to standard output.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")]
 KeyFile = Annotated[
     Path | None,
     Option(
@@ -42,7 +43,9 @@ KeyFile = Annotated[
 ]
 
 
-def open_gallery(path: Path, key_file: Path | None) -> "Gallery":
+def open_gallery(path: Path, key_file: Path | None, scheduler: str | None = None) -> "Gallery":
     from multibio.pipeline.gallery import Gallery
 
-    return Gallery(path, key_file.read_bytes() if key_file else os.environ.get("MULTIBIO_PASSPHRASE"))
+    return Gallery(
+        path, key_file.read_bytes() if key_file else os.environ.get("MULTIBIO_PASSPHRASE"), scheduler
+    )

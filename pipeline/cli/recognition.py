@@ -16,6 +16,7 @@ from multibio.pipeline.cli.options import (
     LentGallery,
     Matchers,
     Modality,
+    Scheduler,
     open_gallery,
 )
 from multibio.pipeline.cli.status import FAILED, NO_MATCH, finish_batch
@@ -38,11 +39,12 @@ def enroll(
     ] = False,
     dpi: Dpi = None,
     key_file: KeyFile = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Add the people in a folder to a gallery, which is created if need be."""
     from multibio.pipeline.cli.reports import show_enrolment
 
-    report = open_gallery(gallery, key_file).enroll(
+    report = open_gallery(gallery, key_file, scheduler).enroll(
         folder,
         modality,
         matcher=matcher,
@@ -126,6 +128,7 @@ def identify(
     ] = None,
     dpi: Dpi = None,
     key_file: KeyFile = None,
+    scheduler: Scheduler = None,
     out: CsvOut = None,
 ) -> None:
     """Search a gallery for each probe. A stranger is "unknown"."""
@@ -133,7 +136,7 @@ def identify(
     from multibio.pipeline.cli.reports import report_identifications
 
     check_output(out, [probes, gallery, key_file], b"probe,rank,")
-    opened = open_gallery(gallery, key_file)
+    opened = open_gallery(gallery, key_file, scheduler)
     found = opened.identify_each(
         probes, modality, top=top, fpir=fpir, all_faces=all_faces, shortlist=shortlist, dpi=dpi
     )
@@ -151,6 +154,7 @@ def compare(
     fmr: Fmr = 0.001,
     dpi: Dpi = None,
     key_file: KeyFile = None,
+    scheduler: Scheduler = None,
     out: CsvOut = None,
 ) -> None:
     """Score every pair of files."""
@@ -160,5 +164,7 @@ def compare(
 
     check_output(out, [folder, folder2, gallery, key_file], b"a,b,score,")
     lent = open_gallery(gallery, key_file) if gallery else None
-    pairs = comparison.compare(folder, folder2, modality, matcher=matcher, gallery=lent, fmr=fmr, dpi=dpi)
+    pairs = comparison.compare(
+        folder, folder2, modality, matcher=matcher, gallery=lent, fmr=fmr, dpi=dpi, scheduler=scheduler
+    )
     finish_batch(len(pairs.skipped), report_pairs(pairs, out))

@@ -231,6 +231,10 @@ class Session:
             if sealed is not None:
                 yield self._seal.open(sealed, f"{key} block {first}")
 
+    def has_blocks(self, key: str, start: int, stop: int) -> bool:
+        query = "SELECT 1 FROM blocks WHERE matcher = ? AND first >= ? AND first < ? AND length(sealed) > 0"
+        return self.connection.execute(query, [key, start, stop]).fetchone() is not None
+
     def entries(self, key: str, start: int, stop: int) -> Entries | None:
         """The templates of the blocks that begin in a range of people's numbers."""
         blocks = [decode_entries(block) for block in self.blocks(key, start, stop)]
