@@ -1,0 +1,84 @@
+"""Fusion methods and normalisations by name. scikit-learn is imported only when one is made."""
+
+import json
+import pkgutil
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from multibio.fusion.errors import FusionError
+
+if TYPE_CHECKING:
+    from multibio.fusion.methods.base import Method
+
+
+class Entry(NamedTuple):
+    """What is known of a method without importing it.
+
+    Attributes:
+        home: ``module:Class`` under ``multibio.fusion.methods``.
+        level: What it combines, in the field's terms.
+        normalize: Its normalisation, unless the caller names another.
+        needs: What it takes beside scores: the ``probe`` or the ``reference`` of each row, or ``quality``.
+    """
+
+    home: str
+    level: str
+    normalize: str = "none"
+    needs: tuple[str, ...] = ()
+
+
+DEFAULT_METHOD = "llr"
+
+METHODS = {
+    "llr": Entry("likelihood:CalibratedRatio", "density"),
+    "gmm-joint": Entry("mixtures:JointMixtures", "density"),
+    "gmm-product": Entry("mixtures:MarginalMixtures", "density"),
+    "sum": Entry("rules:Sum", "rule", "minmax"),
+    "weighted-sum": Entry("rules:WeightedSum", "rule", "zscore"),
+    "eer-weighted": Entry("rules:EerWeighted", "rule", "minmax"),
+    "product": Entry("rules:Product", "rule", "minmax"),
+    "max": Entry("rules:Max", "rule", "zscore"),
+    "min": Entry("rules:Min", "rule", "zscore"),
+    "median": Entry("rules:Median", "rule", "zscore"),
+    "person-weighted": Entry("personal:PersonWeights", "rule", "zscore", ("reference",)),
+    "person-threshold": Entry("personal:PersonThresholds", "rule", "zscore", ("reference",)),
+    "logistic": Entry("classifiers:Logistic", "classifier"),
+    "svm": Entry("classifiers:LinearSvm", "classifier"),
+    "lda": Entry("classifiers:Discriminant", "classifier"),
+    "knn": Entry("classifiers:Neighbours", "classifier"),
+    "tree": Entry("classifiers:Tree", "classifier"),
+    "mlp": Entry("classifiers:Perceptron", "classifier"),
+    "highest-rank": Entry("ranks:HighestRank", "rank", needs=("probe",)),
+    "borda": Entry("ranks:Borda", "rank", needs=("probe",)),
+    "borda-logistic": Entry("ranks:LogisticBorda", "rank", needs=("probe",)),
+    "and": Entry("votes:And", "decision"),
+    "or": Entry("votes:Or", "decision"),
+    "majority": Entry("votes:Majority", "decision"),
+    "weighted-vote": Entry("votes:WeightedVote", "decision"),
+    "bks": Entry("votes:BehaviourKnowledge", "decision"),
+    "dempster-shafer": Entry("votes:DempsterShafer", "decision"),
+}
+
+NORMALIZATIONS = ("none", "minmax", "decimal", "zscore", "mad", "sigmoid", "tanh", "biweight", "qq", "parzen")
+
+
+def check_names(method: str, normalize: str | None = None) -> None:
+    """Raise ``FusionError``, with the choices, for a name that is not known."""
+    if method not in METHODS:
+        raise FusionError(f"unknown fusion method {method!r}; choose from {', '.join(METHODS)}")
+    if normalize is not None and normalize not in NORMALIZATIONS:
+        raise FusionError(f"unknown normalisation {normalize!r}; choose from {', '.join(NORMALIZATIONS)}")
+
+
+def make_method(name: str = DEFAULT_METHOD, normalize: str | None = None, **parameters: Any) -> "Method":
+    """An unfitted fusion method. ``parameters`` are those of its class, such as ``distances``."""
+    check_names(name, normalize)
+    return pkgutil.resolve_name(f"multibio.fusion.methods.{METHODS[name].home}")(normalize, **parameters)
+
+
+def load_method(arrays: Mapping[str, np.ndarray]) -> "Method":
+    """The fitted method whose ``to_arrays`` gave these."""
+    settings = json.loads(arrays["settings"].tobytes())
+    return make_method(settings["method"], **settings["parameters"]).restore(arrays)
