@@ -21,7 +21,9 @@ def require_content(grey: np.ndarray, smallest: int) -> None:
     contrast = pixels.std()
     if contrast < LEAST_CONTRAST:
         raise SampleError("the image is blank; check the camera and the light, and capture it again")
-    if np.square(np.diff(pixels, axis=0)).mean() > 2 * contrast**2 * (1 - LEAST_COHERENCE):
+    if min(np.square(np.diff(pixels, axis=axis)).mean() for axis in (0, 1)) > 2 * contrast**2 * (
+        1 - LEAST_COHERENCE
+    ):
         raise SampleError("the image is only noise; check the camera and the light, and capture it again")
     small = cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)
     if (small - cv2.blur(small, (7, 7)))[3:-3, 3:-3].std() < LEAST_DETAIL * contrast:
@@ -31,7 +33,7 @@ def require_content(grey: np.ndarray, smallest: int) -> None:
 def sharpness(grey: np.ndarray) -> float:
     """How much detail the finest Haar wavelet level has, over the third. It does not depend on contrast.
 
-    A sharp photograph gives about 0.2 to 0.4. Blurring or enlarging it brings that down towards 0.07.
+    A sharp face gives 0.1 to 0.2 and noise 1. Blurring or enlarging a picture brings it down to 0.065.
     """
     approximation = grey.astype(np.float32)
     details = []

@@ -16,6 +16,8 @@ STANDARD = np.array(
 STANDARD_SIDE = 112
 MIRRORED = [1, 0, 2, 4, 3]  # what each landmark becomes in a mirror
 
+NO_FACE = "no face found; use a photo in which the face is upright, lit and seen from the front"
+
 OFF_CENTRE = 0.35  # of the picture's size: a face this far from the centre counts as 0.6 times as wide
 DOMINANCE = 1.25  # how many times as prominent as every other face the subject must be
 
@@ -39,13 +41,15 @@ class Face:
         """How many of the picture's pixels the side of the standard crop covers."""
         return STANDARD_SIDE * magnification(similarity(STANDARD, self.landmarks))
 
+    def scaled(self, factor: float) -> "Face":
+        """The same face in a copy of the picture that is so many times as large."""
+        return Face(self.box * factor, (self.landmarks + 0.5) * factor - 0.5, self.confidence)
+
 
 def dominant(faces: Sequence[Face], shape: tuple[int, ...]) -> Face:
     """The face that clearly stands out by size and centrality in a picture of this shape."""
     if not faces:
-        raise SampleError(
-            "no face found; use a photo in which the face is upright, lit and seen from the front"
-        )
+        raise SampleError(NO_FACE)
     boxes = np.array([face.box for face in faces])
     offsets = (boxes[:, :2] + boxes[:, 2:] / 2) / shape[1::-1] - 0.5
     prominence = np.sqrt(boxes[:, 2] * boxes[:, 3]) * np.exp(-0.5 * (offsets**2).sum(axis=1) / OFF_CENTRE**2)
@@ -74,6 +78,11 @@ def apply(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
     return points @ transform[:, :2].T + transform[:, 2]
 
 
+def mirror(landmarks: np.ndarray, width: int) -> np.ndarray:
+    """Landmarks (..., 5, 2) as they lie in the mirror image of a picture."""
+    return landmarks[..., MIRRORED, :] * [-1, 1] + [width - 1, 0]
+
+
 def warp(pixels: np.ndarray, to_picture: np.ndarray, size: tuple[int, int], border: int) -> np.ndarray:
     """The crop of (width, height) ``size`` whose pixels ``to_picture`` maps into the picture.
 
@@ -95,8 +104,15 @@ class Frame:
     scale: float
     size: tuple[int, int]
 
+    @property
+    def landmarks(self) -> np.ndarray:
+        """Where the landmarks belong in this frame."""
+        return (STANDARD - [self.left, self.top]) * self.scale
+
+    def to_picture(self, face: Face) -> np.ndarray:
+        """The map from this frame to the picture that shows the face."""
+        return cv2.invertAffineTransform(similarity(face.landmarks, self.landmarks))
+
     def cut(self, pixels: np.ndarray, face: Face, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The face, turned upright and scaled into this frame."""
-        in_frame = (STANDARD - [self.left, self.top]) * self.scale
-        to_picture = cv2.invertAffineTransform(similarity(face.landmarks, in_frame))
-        return warp(pixels, to_picture, self.size, border)
+        return warp(pixels, self.to_picture(face), self.size, border)

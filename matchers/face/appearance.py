@@ -31,7 +31,7 @@ class _Appearance(Matcher):
 
     def extract(self, sample: Sample) -> Template:
         grey, face = locate(sample)
-        quality, advice = assess(grey, face)
+        quality, advice = assess(grey, face, clarity=face.confidence)
         return Template({"picture": HEAD.cut(grey, face)}, quality, advice=advice)
 
     def explain(self, sample: Sample) -> list[Panel]:

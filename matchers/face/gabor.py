@@ -28,7 +28,7 @@ class Gabor(VectorMatcher):
 
     def extract(self, sample: Sample) -> Template:
         grey, face = locate(sample)
-        quality, advice = assess(grey, face)
+        quality, advice = assess(grey, face, clarity=face.confidence)
         stored = np.clip(np.rint(STEPS * jets(even_light(FACE.cut(grey, face)))), -127, 127).astype(np.int8)
         return Template({"jets": stored}, quality, advice=advice)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from multibio.matchers.face.alignment import MIRRORED, STANDARD, apply, similarity, warp
+from multibio.matchers.face.alignment import STANDARD, apply, mirror, similarity, warp
 
 WEIGHTS = Path(__file__).with_name("landmarks.npz")
 
@@ -29,12 +29,8 @@ def refine(grey: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float]:
     Both are averaged with those of the mirror image.
     """
     plain, plain_odds = _settle(grey, guess)
-    mirrored, mirrored_odds = _settle(cv2.flip(grey, 1), _mirror(guess, grey))
-    return (plain + _mirror(mirrored, grey)) / 2, (plain_odds + mirrored_odds) / 2
-
-
-def _mirror(landmarks: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    return landmarks[MIRRORED] * [-1, 1] + [grey.shape[1] - 1, 0]
+    mirrored, mirrored_odds = _settle(cv2.flip(grey, 1), mirror(guess, grey.shape[1]))
+    return (plain + mirror(mirrored, grey.shape[1])) / 2, (plain_odds + mirrored_odds) / 2
 
 
 def _settle(grey: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float]:

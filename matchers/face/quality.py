@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from multibio.matchers.face.alignment import Face, Frame
@@ -10,21 +11,31 @@ from multibio.matchers.image_quality import ramp, sharpness
 INNER = Frame(24, 36, 1.0, (64, 64))  # from the brows to the lips, without hair or background
 POOR = 0.5
 
+# Each aspect's value at a quality of 0 and of 1.
+SPAN = (8, 48)  # px
+SHARPNESS = (0.06, 0.085)
+LIGHT = (
+    -0.1,
+    0.4,
+)  # the darker quarter over the highlights: a ratio, so that dark skin is not taken for shadow
+GLOOM = 20  # grey levels added to the highlights, so that the ratio falls for an underexposed face too
+
 
 class Assessment(NamedTuple):
     quality: float
     advice: str
 
 
-def assess(grey: np.ndarray, face: Face) -> Assessment:
-    """The quality of a face is that of its worst aspect."""
-    inner = INNER.cut(grey, face)
-    shadow, highlight = np.percentile(inner, [25, 90])
+def assess(pixels: np.ndarray, face: Face, clarity: float) -> Assessment:
+    """The quality of a face is that of its worst aspect. ``clarity`` is the matcher's own view, from 0 to 1."""
+    inner = INNER.cut(pixels, face)
+    grey = inner if inner.ndim == 2 else cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
+    shadow, highlight = np.percentile(grey, [25, 90])
     aspects = {
-        "the face is small; move closer or use a larger image": ramp(face.span, 16, 72),
-        "the face is blurred; hold still and check the focus": ramp(sharpness(inner), 0.06, 0.1),
-        "the face is dark or in shadow; light it from the front": ramp(shadow / (highlight + 20), 0.03, 0.35),
-        "the face is unclear; have it uncovered and turned to the camera": ramp(face.confidence, 0.3, 0.9),
+        "the face is small; move closer or use a larger image": ramp(face.span, *SPAN),
+        "the face is dark or in shadow; light it from the front": ramp(shadow / (highlight + GLOOM), *LIGHT),
+        "the face is blurred; hold still and check the focus": ramp(sharpness(grey), *SHARPNESS),
+        "the face is unclear; have it uncovered and turned to the camera": clarity,
     }
-    advice, quality = min(aspects.items(), key=lambda aspect: aspect[1])
-    return Assessment(quality, advice if quality < POOR else "")
+    advice = next((advice for advice, quality in aspects.items() if quality < POOR), "")
+    return Assessment(min(aspects.values()), advice)
