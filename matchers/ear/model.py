@@ -1,0 +1,31 @@
+"""What ears have in common, as ``scripts/fit_ear_model.py`` learnt it from synthetic ears alone."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+FILE = Path(__file__).with_name("model.npz")
+
+
+class Model(NamedTuple):
+    """Arrays of ``float32``.
+
+    Attributes:
+        filters: (poses, rows, columns, 4): the edge field of an average ear in each pose that is searched.
+        upright: (rows, columns, 4): the same for an aligned ear, more finely.
+        steps: (stages, field size + 1, 6): linear maps from an edge field and a 1 to a correction of the pose.
+        texture: The texture map of an average ear.
+    """
+
+    filters: np.ndarray
+    upright: np.ndarray
+    steps: np.ndarray
+    texture: np.ndarray
+
+
+@cache
+def shipped() -> Model:
+    with np.load(FILE) as arrays:
+        return Model(*(arrays[name].astype(np.float32) for name in Model._fields))

@@ -1,0 +1,85 @@
+"""The texture map of an upright ear: in each cell, the directions of its folds and grain, and its dark spots."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from multibio.matchers.dual_tree import ANGLES, transform
+from multibio.matchers.ear.edges import log_brightness
+from multibio.matchers.ear.framing import Cut, Frame
+
+FRAME = Frame((128, 192), 1.5)
+ROWS, COLUMNS = 18, 12
+LEVELS = 3
+CHANNELS = LEVELS * len(ANGLES) + 1  # each level's subbands, the finest first, and then spots
+POOLING = 0.6  # cells: the deviation of the Gaussian over which a cell gathers
+FAINT = 0.2  # of a level's mean magnitude: detail much weaker than this is not boosted
+
+SPOT_RADIUS = 1.5  # px
+SPOT_WEIGHT = 2.0  # a subband has 1
+
+
+class Texture(NamedTuple):
+    """What a picture shows of an ear.
+
+    Attributes:
+        cells: (ROWS, COLUMNS, CHANNELS). Each channel has a mean of 0, and a deviation of about 1.
+        seen: (ROWS, COLUMNS), the share of each cell that lies inside the picture.
+    """
+
+    cells: np.ndarray
+    seen: np.ndarray
+
+
+def describe(cut: Cut) -> Texture:
+    """The texture of an ear that was cut to ``FRAME``."""
+    pixels, seen = log_brightness(cut.pixels), cut.seen.astype(np.float32)
+    levels = [_pool(_even(level), seen) for level in subband_magnitudes(pixels)]
+    cells = np.dstack([*levels, SPOT_WEIGHT * _pool(_spots(pixels), seen)])
+    return Texture(cells, _shrink(seen, (ROWS, COLUMNS)))
+
+
+def subband_magnitudes(pixels: np.ndarray) -> list[np.ndarray]:
+    """(6, height, width) for each level."""
+    return [np.abs(level) for level in transform(pixels, LEVELS).subbands]
+
+
+def _even(magnitudes: np.ndarray) -> np.ndarray:
+    """Each subband's share of the detail at its place, which light changes far less than the amount."""
+    amount = magnitudes.mean(axis=0)
+    return np.sqrt(magnitudes / (amount + (FAINT * amount.mean() + 1e-9)))
+
+
+def _spots(pixels: np.ndarray) -> np.ndarray:
+    """(1, height, width): moles and pits, where brightness curves upwards in every direction."""
+    smooth = cv2.GaussianBlur(pixels, (0, 0), SPOT_RADIUS)
+    xx, yy, xy = cv2.Sobel(smooth, -1, 2, 0), cv2.Sobel(smooth, -1, 0, 2), cv2.Sobel(smooth, -1, 1, 1)
+    ridge = np.sqrt(np.square(xx - yy) / 4 + np.square(xy))
+    least_curvature = np.maximum((xx + yy) / 2 - ridge, 0)
+    return (least_curvature / (cv2.blur(ridge, (27, 27)) + (ridge.mean() / 2 + 1e-9)))[None]
+
+
+def _pool(maps: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Maps (count, height, width) to cells (ROWS, COLUMNS, count), centred and scaled over what is seen."""
+    weight = cv2.erode(_shrink(seen, maps.shape[1:]), np.ones((3, 3), np.uint8))
+    mean = np.tensordot(maps, weight) / (weight.sum() + 1e-9)
+    cells = (
+        _gather(ROWS, maps.shape[1])
+        @ ((maps - mean[:, None, None]) * weight)
+        @ _gather(COLUMNS, maps.shape[2]).T
+    )
+    return cells.transpose(1, 2, 0) / (cells.std() + 1e-9)
+
+
+def _gather(cells: int, pixels: int) -> np.ndarray:
+    """(cells, pixels): a Gaussian round each cell's middle."""
+    offsets = (np.arange(pixels, dtype=np.float32) + 0.5) * cells / pixels - np.arange(
+        0.5, cells, dtype=np.float32
+    )[:, None]
+    weights = np.exp(-0.5 * np.minimum(np.square(offsets / POOLING), 40))  # the cap keeps denormals out
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _shrink(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return cv2.resize(picture, shape[::-1], interpolation=cv2.INTER_AREA)

@@ -1,0 +1,78 @@
+"""Fit the average ear that ships with the package, on synthetic ears alone: python scripts/fit_ear_model.py"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from multibio.datasets.synthetic.ear import photos
+from multibio.matchers.ear import texture
+from multibio.matchers.ear.detection import ALIGN, POSES, REACH, SEARCH, find
+from multibio.matchers.ear.edges import edge_field, log_brightness
+from multibio.matchers.ear.framing import UPRIGHT, Frame, compose, halvings, posed
+from multibio.matchers.ear.model import FILE, Model
+
+PEOPLE = range(1000, 1150)  # none of them is in the demo or the tests
+VARIETY = 4
+
+CHANNEL_WEIGHTS = np.array([0.7, 0.7, 1, 1])  # which side of an edge is dark depends on the light
+SHARPENING = 0.7  # of a filter's own blur is taken off, so that evenly combed hair does not answer it
+
+MISALIGNMENT = np.array([[0.13, 0.08, 4], [0.1, 0.07, 4]])  # deviations of a searched pose's error
+STAGES = (1.0, 0.5)  # shares of that which each stage of the descent learns to undo
+TRIALS = 10  # misalignments of each photo
+RIDGE = 0.5
+
+
+class Example(NamedTuple):
+    grey: np.ndarray
+    pyramid: list[np.ndarray]
+    pose: np.ndarray
+
+    def field(self, frame: Frame, change: np.ndarray) -> np.ndarray:
+        return edge_field(*frame.cut(self.pyramid, compose(self.pose, change)))
+
+
+def matched_filter(examples: list[Example], frame: Frame, pose: np.ndarray) -> np.ndarray:
+    """The mean edge field of the ears in one pose, with a mean of 0 and a length of 1."""
+    mean = np.mean([example.field(frame, cv2.invertAffineTransform(pose)) for example in examples], axis=0)
+    oval = frame.oval(*mean.shape[:2], REACH, pose)
+    field = mean * oval * CHANNEL_WEIGHTS
+    field -= SHARPENING * cv2.GaussianBlur(field, (0, 0), 1.5, borderType=cv2.BORDER_CONSTANT)
+    field -= oval * field.sum(axis=(0, 1)) / oval.sum()
+    return field / np.linalg.norm(field)
+
+
+def descent_step(examples: list[Example], share: float, rng: np.random.Generator) -> np.ndarray:
+    """A ridge regression from the edge field of a misaligned ear to the correction of its pose."""
+    errors = UPRIGHT + share * MISALIGNMENT * rng.normal(size=(len(examples) * TRIALS, 2, 3))
+    fields = np.array([examples[n // TRIALS].field(ALIGN, error) for n, error in enumerate(errors)])
+    wanted = np.array([(cv2.invertAffineTransform(error) - UPRIGHT).ravel() for error in errors])
+    oval, mean = ALIGN.oval(*fields.shape[1:3], REACH).repeat(4), fields.mean(axis=0).ravel()
+    given = (fields.reshape(len(fields), -1) - mean) * oval
+    weights = np.linalg.solve(given.T @ given + RIDGE * len(given) * np.eye(len(mean)), given.T @ wanted)
+    steps = given @ weights
+    weights *= (
+        oval[:, None] * (steps * wanted).sum(axis=0) / np.square(steps).sum(axis=0)
+    )  # the ridge shortens steps
+    return np.vstack([weights, -mean @ weights])
+
+
+def fit() -> Model:
+    examples = []
+    for photo in (photo for person in PEOPLE for photo in photos(person, 2, VARIETY)):
+        grey = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY)
+        examples.append(Example(grey, halvings(log_brightness(grey)), photo.pose))
+    rng = np.random.default_rng(0)
+    detector = Model(
+        filters=np.float32([matched_filter(examples[::2], SEARCH, posed(*pose)) for pose in POSES]),
+        upright=np.float32(matched_filter(examples, ALIGN, UPRIGHT)),
+        steps=np.float32([descent_step(examples, share, rng) for share in STAGES]),
+        texture=np.empty(0),
+    )
+    maps = [texture.describe(find(example.grey, detector).cut(texture.FRAME)).cells for example in examples]
+    return detector._replace(texture=np.mean(maps, axis=0))
+
+
+if __name__ == "__main__":
+    np.savez_compressed(FILE, **{name: array.astype(np.float16) for name, array in fit()._asdict().items()})
