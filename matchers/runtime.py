@@ -4,7 +4,7 @@ import os
 import queue
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -30,10 +30,13 @@ class Network:
         model: Its name in the model store.
         shape: The input's shape, with -1 for a length that varies.
         exact: Compute in float32 even on a processor that has the quicker bfloat16.
+        edit: Changes the ``openvino.Model`` in place before it is compiled.
     """
 
-    def __init__(self, model: str, shape: Sequence[int], exact: bool = False) -> None:
-        self._model, self._shape, self._exact = model, list(shape), exact
+    def __init__(
+        self, model: str, shape: Sequence[int], exact: bool = False, edit: Callable[[Any], None] | None = None
+    ) -> None:
+        self._model, self._shape, self._exact, self._edit = model, list(shape), exact, edit
         self._loaded = False
         # A compiled model serves one caller at a time, so there is a copy for each caller at the busiest moment.
         self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
@@ -68,6 +71,8 @@ class Network:
                 graph = _core().read_model(path)
                 for weights in graph.get_parameters()[1:]:  # some exports list these as inputs, unused
                     graph.remove_parameter(weights)
+                if self._edit:
+                    self._edit(graph)
                 graph.reshape(self._shape)
                 request = _core().compile_model(graph, "CPU", settings).create_infer_request()
             except RuntimeError as error:
