@@ -116,3 +116,8 @@ class Frame:
     def cut(self, pixels: np.ndarray, face: Face, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The face, turned upright and scaled into this frame."""
         return warp(pixels, self.to_picture(face), self.size, border)
+
+    def coverage(self, face: Face, shape: tuple[int, ...]) -> float:
+        """The share of this frame that lies inside a picture of this shape."""
+        points = apply(self.to_picture(face), (np.indices((16, 16)).T + 0.5) / 16 * self.size)
+        return float(((points >= 0) & (points < shape[1::-1])).all(axis=2).mean())

@@ -13,6 +13,7 @@ POOR = 0.5
 
 # Each aspect's value at a quality of 0 and of 1.
 SPAN = (8, 48)  # px
+COVERAGE = (0.3, 0.75)  # a crop from the brows to the chin has 0.39, and a head shot 0.8 or more
 SHARPNESS = (0.06, 0.085)
 LIGHT = (
     -0.1,
@@ -26,8 +27,12 @@ class Assessment(NamedTuple):
     advice: str
 
 
-def assess(pixels: np.ndarray, face: Face, clarity: float) -> Assessment:
-    """The quality of a face is that of its worst aspect. ``clarity`` is the matcher's own view, from 0 to 1."""
+def assess(pixels: np.ndarray, face: Face, clarity: float, coverage: float = 1.0) -> Assessment:
+    """The quality of a face is that of its worst aspect.
+
+    ``clarity`` is the matcher's own view of it, and ``coverage`` the share of what the matcher needs that is in
+    the picture. Both run from 0 to 1.
+    """
     inner = INNER.cut(pixels, face)
     grey = inner if inner.ndim == 2 else cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
     shadow, highlight = np.percentile(grey, [25, 90])
@@ -35,6 +40,7 @@ def assess(pixels: np.ndarray, face: Face, clarity: float) -> Assessment:
         "the face is small; move closer or use a larger image": ramp(face.span, *SPAN),
         "the face is dark or in shadow; light it from the front": ramp(shadow / (highlight + GLOOM), *LIGHT),
         "the face is blurred; hold still and check the focus": ramp(sharpness(grey), *SHARPNESS),
+        "the face is cut off; show the whole head": ramp(coverage, *COVERAGE),
         "the face is unclear; have it uncovered and turned to the camera": clarity,
     }
     advice = next((advice for advice, quality in aspects.items() if quality < POOR), "")

@@ -103,7 +103,8 @@ class _Sighting:
             raise SampleError("the face is too small to recognise; move closer or use a larger image")
         if self.length < UNRECOGNISABLE:
             raise SampleError("no recognisable face; use a photo in which it is lit, sharp and uncovered")
-        quality, advice = assess(self.rgb, self.face, clarity=ramp(self.length, UNRECOGNISABLE, CLEAR))
+        clarity = ramp(self.length, UNRECOGNISABLE, CLEAR)
+        quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
         return Template({"vector": self.embedding / self.length}, quality, advice=advice)
 
 

@@ -55,7 +55,7 @@ def look_again(rgb: np.ndarray, face: Face) -> Face:
 
 
 def _run(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The confidences of the cells that see a face, and their points (cells, 7, 2): two corners, five landmarks."""
+    """The cells that see a face: their confidences, and their points (cells, 7, 2), two corners first."""
     height, width = -(-np.array(rgb.shape[:2]) // STRIDES[-1]) * STRIDES[-1]
     bgr_planes = np.zeros((1, 3, height, width), np.float32)
     bgr_planes[0, :, : rgb.shape[0], : rgb.shape[1]] = rgb.transpose(2, 0, 1)[::-1]
