@@ -16,7 +16,6 @@ from multibio.matchers.vectors import unit_rows
 HEAD = Frame(-4, -20, 0.4, (48, 56))  # with the hair and the chin, on which these methods lean
 
 EIGENFACES = 100
-FEWEST_FACES = 20  # fewer span so little that strangers collapse onto the enrolled
 
 SHRINKAGE = 3.0
 REMAINDER = 0.5  # weight of what lies outside the discriminants
@@ -31,7 +30,7 @@ class _Appearance(Matcher):
 
     def extract(self, sample: Sample) -> Template:
         grey, face = locate(sample)
-        quality, advice = assess(grey, face, clarity=face.confidence)
+        quality, advice = assess(grey, face)
         return Template({"picture": HEAD.cut(grey, face)}, quality, advice=advice)
 
     def explain(self, sample: Sample) -> list[Panel]:
@@ -40,13 +39,14 @@ class _Appearance(Matcher):
 
 
 class Eigenface(_Appearance):
-    """Turk and Pentland, 1991. The score is minus the Euclidean distance between principal components."""
+    """Turk and Pentland, 1991. The score is minus the Euclidean distance between principal components.
+
+    A stranger may project close to someone while lying far from face space, so that distance counts too.
+    """
 
     name = "eigenface"
 
     def fit(self, people: Groups) -> State:
-        if len(people.rows) < FEWEST_FACES:
-            return {}
         space = principal_components(_pixels(people.rows), EIGENFACES)
         return space._asdict() if len(space.axes) else {}
 
@@ -58,14 +58,17 @@ class Eigenface(_Appearance):
 
     def distance_from_face_space(self, templates: Templates, state: State) -> np.ndarray:
         """Each template's reconstruction error under a fitted state: 0 for a face that the eigenfaces span."""
-        space, pixels = Projection(**state), _pixels(templates)
-        return np.linalg.norm(pixels - space.mean - space(pixels) @ space.axes, axis=1)
+        return _decompose(_pixels(templates), Projection(**state))[:, -1]
 
     def explain_state(self, state: State) -> list[Panel]:
         return _mean_face(state) + basis_panels("Eigenface", state["axes"], HEAD.size) if state else []
 
     def _weights(self, templates: Templates, state: State) -> np.ndarray:
-        return Projection(**state)(_pixels(templates)) if state else _pixels(templates)
+        # Until a gallery has more faces than eigenfaces, none is dropped. An enrolled face's distance over its
+        # weights and the way to face space is then that over pixels, which also serves people enrolled later.
+        if not state or len(state["axes"]) < EIGENFACES:
+            return _pixels(templates)
+        return _decompose(_pixels(templates), Projection(**state))
 
 
 class Fisherface(_Appearance):
@@ -108,6 +111,12 @@ def _pixels(templates: Templates) -> np.ndarray:
     """Each picture as a vector, scaled so that distances are root mean squares of grey levels from 0 to 1."""
     pixels = templates.stack("picture").reshape(len(templates), -1)
     return pixels / np.float32(255 * np.sqrt(pixels.shape[1]))
+
+
+def _decompose(pixels: np.ndarray, space: Projection) -> np.ndarray:
+    """Each face's weights on the eigenfaces, and last its distance from face space."""
+    weights = space(pixels)
+    return np.column_stack([weights, np.linalg.norm(pixels - space.mean - weights @ space.axes, axis=1)])
 
 
 def _normalised(templates: Templates) -> np.ndarray:

@@ -1,26 +1,29 @@
-"""The built-in face matcher: Gabor jets of the evenly lit face, whitened by the gallery."""
+"""The built-in face matcher: Gabor jets of the evenly lit face, with pose and light whitened away."""
+
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
-from multibio.matchers.face.alignment import Frame
 from multibio.matchers.face.detection import locate
-from multibio.matchers.face.jets import even_light, jets
+from multibio.matchers.face.jets import FACE, even_light, jets, magnitudes
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
 from multibio.matchers.panels import Panel
 from multibio.matchers.subspace import Whitening, whitening
 from multibio.matchers.templates import Groups, Template, Templates
-from multibio.matchers.vectors import VectorMatcher
+from multibio.matchers.vectors import VectorMatcher, unit_rows
 
-FACE = Frame(21, 30, 0.8, (56, 64))
-STEPS = 24  # of a stored byte in a standard deviation
-FEWEST_PEOPLE = 4
+# How one face varies with pose, expression and light, from synthetic people: see scripts/fit_face_whitening.py.
+WHITENING = Path(__file__).with_name("whitening.npz")
+
+FEWEST_PEOPLE = 4  # the mean of fewer is mostly the people themselves
 
 
 class Gabor(VectorMatcher):
-    """The score is a cosine."""
+    """The score is a cosine. A gallery whitens the jets again, by how its own people vary."""
 
     name = "gabor"
     modality = "face"
@@ -28,9 +31,11 @@ class Gabor(VectorMatcher):
 
     def extract(self, sample: Sample) -> Template:
         grey, face = locate(sample)
-        quality, advice = assess(grey, face, clarity=face.confidence)
-        stored = np.clip(np.rint(STEPS * jets(even_light(FACE.cut(grey, face)))), -127, 127).astype(np.int8)
-        return Template({"jets": stored}, quality, advice=advice)
+        vector = _generic_whitening()(jets(FACE.cut(grey, face)))
+        quality, advice = assess(grey, face)
+        return Template(
+            {"jets": np.rint(127 * vector / np.abs(vector).max()).astype(np.int8)}, quality, advice=advice
+        )
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:
@@ -38,14 +43,24 @@ class Gabor(VectorMatcher):
         return whitening(self.embed(people.rows, {}), people.labels)._asdict()
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
-        vectors = templates.stack("jets").reshape(len(templates), -1).astype(np.float32)
+        vectors = unit_rows(templates.stack("jets"))
         return Whitening(**state)(vectors) if state else vectors
 
     def explain(self, sample: Sample) -> list[Panel]:
         grey, face = locate(sample)
         aligned = FACE.cut(grey, face)
+        lit = even_light(aligned)
+        by_direction = magnitudes(lit).mean(axis=2).transpose(2, 0, 1)
+        sheet = np.vstack([np.hstack(row) for row in np.split(by_direction, 2)])
         return [
             detection_panel(grey, face),
             Panel("Aligned", aligned),
-            Panel("Evenly lit", even_light(aligned)),
+            Panel("Evenly lit", lit),
+            Panel("Edges in six directions", sheet),
         ]
+
+
+@cache
+def _generic_whitening() -> Whitening:
+    with np.load(WHITENING) as stored:
+        return Whitening(**{name: stored[name].astype(np.float32) for name in stored})

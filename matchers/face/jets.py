@@ -5,32 +5,49 @@ from functools import cache
 import cv2
 import numpy as np
 
+from multibio.matchers.face.alignment import Frame
+
+FACE = Frame(21.5, 30, 0.8, (56, 64))  # from the brows to the chin, centred on the midline
+
 FREQUENCIES = (0.3, 0.21, 0.15, 0.1)  # cycles a pixel
 ORIENTATIONS = 6
 ENVELOPE = 0.5  # periods in a filter's standard deviation
 STRIDE = 2  # px between responses
 POOL = 2  # responses a side in a cell of the grid
+FLAT = 0.3  # of the usual response, added to a jet's length so that smooth skin is not blown up
 
 
 def even_light(grey: np.ndarray) -> np.ndarray:
     """Take out shading and equalise contrast, after Tan and Triggs, 2010."""
     toned = (grey.astype(np.float32) + 1) ** 0.2
-    detail = cv2.GaussianBlur(toned, (0, 0), 0.7) - cv2.GaussianBlur(toned, (0, 0), 2)
+    detail = cv2.GaussianBlur(toned, (0, 0), 0.5) - cv2.GaussianBlur(toned, (0, 0), 1.2)
     detail /= np.mean(np.abs(detail) ** 0.1) ** 10 + 1e-9
     detail /= np.mean(np.minimum(np.abs(detail), 10) ** 0.1) ** 10 + 1e-9
     return np.tanh(detail / 10)
 
 
-def jets(lit: np.ndarray) -> np.ndarray:
-    """Pooled magnitudes, (rows, columns, bands), with each band standardised over the face."""
-    down, across = _bank(*lit.shape)
-    magnitudes = np.abs(down @ lit @ across).transpose(1, 2, 0)
-    pooled = np.sqrt(cv2.resize(magnitudes, None, fx=1 / POOL, fy=1 / POOL, interpolation=cv2.INTER_AREA))
-    return (pooled - pooled.mean(axis=(0, 1))) / (pooled.std(axis=(0, 1)) + 1e-9)
+def magnitudes(lit: np.ndarray) -> np.ndarray:
+    """Each filter's pooled response, over its mean: (rows, columns, frequencies, orientations)."""
+    down, across = _bank()
+    responses = np.abs(down @ lit @ across).transpose(1, 2, 0)
+    pooled = cv2.resize(responses, None, fx=1 / POOL, fy=1 / POOL, interpolation=cv2.INTER_AREA)
+    return (pooled / (pooled.mean(axis=(0, 1)) + 1e-9)).reshape(*pooled.shape[:2], -1, ORIENTATIONS)
+
+
+def jets(aligned: np.ndarray) -> np.ndarray:
+    """A face in ``FACE`` as one vector: each cell's normalised jet, added to that of its mirror cell.
+
+    Turning the head or the lamp changes the two halves in opposite ways, so their sum is steadier than either.
+    """
+    strengths = magnitudes(even_light(aligned))
+    grid = np.sqrt(strengths) / (np.sqrt(strengths.mean(axis=(2, 3), keepdims=True)) + FLAT)
+    grid -= grid.mean(axis=(2, 3), keepdims=True)
+    both = grid + grid[:, ::-1, :, -np.arange(ORIENTATIONS)]
+    return both[:, : both.shape[1] // 2].ravel()
 
 
 @cache
-def _bank(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+def _bank() -> tuple[np.ndarray, np.ndarray]:
     """Each filter as two matrices: one that filters and thins out the rows, and one for the columns."""
     frequency = np.repeat(FREQUENCIES, ORIENTATIONS)[:, None, None]
     angle = np.tile(np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS, len(FREQUENCIES))[:, None, None]
@@ -40,4 +57,5 @@ def _bank(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         envelope = np.exp(-0.5 * np.minimum((cycles / ENVELOPE) ** 2, 50))
         return (envelope * np.exp(2j * np.pi * share * cycles)).astype(np.complex64)
 
+    width, height = FACE.size
     return filters(height, np.sin(angle)), filters(width, np.cos(angle)).transpose(0, 2, 1)

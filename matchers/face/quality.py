@@ -27,7 +27,7 @@ class Assessment(NamedTuple):
     advice: str
 
 
-def assess(pixels: np.ndarray, face: Face, clarity: float, coverage: float = 1.0) -> Assessment:
+def assess(pixels: np.ndarray, face: Face, clarity: float = 1.0, coverage: float = 1.0) -> Assessment:
     """The quality of a face is that of its worst aspect.
 
     ``clarity`` is the matcher's own view of it, and ``coverage`` the share of what the matcher needs that is in
@@ -41,7 +41,7 @@ def assess(pixels: np.ndarray, face: Face, clarity: float, coverage: float = 1.0
         "the face is dark or in shadow; light it from the front": ramp(shadow / (highlight + GLOOM), *LIGHT),
         "the face is blurred; hold still and check the focus": ramp(sharpness(grey), *SHARPNESS),
         "the face is cut off; show the whole head": ramp(coverage, *COVERAGE),
-        "the face is unclear; have it uncovered and turned to the camera": clarity,
+        "the face is unclear; have it uncovered and facing the camera": min(clarity, face.confidence),
     }
     advice = next((advice for advice, quality in aspects.items() if quality < POOR), "")
     return Assessment(min(aspects.values()), advice)
