@@ -1,0 +1,162 @@
+"""The one audio reader: any format, rate and channel count to a stream of 16 kHz mono blocks."""
+
+import wave
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from itertools import groupby
+from typing import BinaryIO
+
+import av
+import numpy as np
+import soxr
+
+from multibio.datasets.sample import InputError, Sample, SampleError
+
+RATE = 16_000
+MAX_SECONDS = 4 * 3600  # above a long meeting
+RATES = (6_000, 768_000)  # below, too little of speech is left; above, no recorder goes
+MAX_CHANNELS = 64
+
+_CHUNK = 1 << 18  # values decoded at a time, over all channels
+# Recordings only: FFmpeg's other formats include playlists, which open further files and addresses.
+_FORMATS = "wav,w64,flac,ogg,mp3,mov,matroska,aac,aiff,caf,au,amr,asf,nistsphere"
+_TOO_LONG = f"the recording is over the limit of {MAX_SECONDS // 3600} hours; cut out a minute of the speaker"
+
+_Chunk = tuple[np.ndarray, float]
+"""(channels, length) values, and their rate."""
+
+
+def read_audio(sample: Sample, seconds: float = 30.0) -> Iterator[np.ndarray]:
+    """Decode a sample as it is asked for, in ``float32`` blocks with a full scale of 1.
+
+    Each block lasts ``seconds``, but the last takes in the remainder and may be up to twice as long.
+    """
+    size = round(seconds * RATE)
+    held = np.empty(0, np.float32)
+    for piece in _resampled(_loudest_channel(_chunks(sample))):
+        held = np.concatenate([held, piece])
+        while len(held) >= 2 * size:
+            yield held[:size]
+            held = held[size:]
+    if not len(held):
+        raise SampleError("the recording is empty; record again")
+    yield held
+
+
+def wav_bytes(audio: np.ndarray) -> bytes:
+    """16 kHz mono audio, with a full scale of 1, as a 16-bit WAV file."""
+    file = BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, RATE, 0, "NONE", ""))
+        writer.writeframes(np.rint(audio.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+    return file.getvalue()
+
+
+def _chunks(sample: Sample) -> Iterator[_Chunk]:
+    if isinstance(sample.source, np.ndarray):
+        yield from _from_array(sample.source, sample.rate)
+        return
+    with sample.open() as file:
+        if not file.read(1):
+            raise SampleError("the file is empty")
+        file.seek(0)
+        try:
+            yield from _from_file(file)
+        except (av.FFmpegError, OSError, ValueError) as error:
+            raise SampleError(
+                "not a recording in a known format, or damaged; save it as WAV or FLAC"
+            ) from error
+
+
+def _from_array(array: np.ndarray, rate: float | None) -> Iterator[_Chunk]:
+    if rate is None:
+        raise InputError("an audio array needs its rate, in samples a second")
+    if array.dtype.kind not in "iuf":
+        raise SampleError(f"audio is an array of numbers, not of {array.dtype}")
+    if not array.size:
+        return
+    if array.ndim not in (1, 2) or (array.ndim == 2 and min(array.shape) > MAX_CHANNELS):
+        raise SampleError(f"audio is (samples,), with any channels on a second axis, not {array.shape}")
+    channels = array.T if array.ndim == 2 and array.shape[0] > array.shape[1] else np.atleast_2d(array)
+    _check(rate, channels.shape[1] / max(rate, 1))
+    step = _CHUNK // len(channels)
+    for start in range(0, channels.shape[1], step):
+        yield _full_scale(channels[:, start : start + step]), rate
+
+
+def _from_file(file: BinaryIO) -> Iterator[_Chunk]:
+    """The first sound track. Its header may lack a duration, as a browser's does, and its rate may change."""
+    options = {"format_whitelist": _FORMATS}
+    with av.open(_Nameless(file), "r", container_options=options, metadata_errors="ignore") as container:
+        if not container.streams.audio:
+            raise SampleError("the file has no sound track")
+        stream = container.streams.audio[0]
+        if stream.codec_context is None:
+            raise SampleError("the sound is in an unknown encoding; save it as WAV or FLAC")
+        stream.codec_context.thread_count = 1
+        _check(stream.rate or RATE, (container.duration or 0) / av.time_base)
+        pending: list[np.ndarray] = []
+        rate, channels, size, seconds = 0, 0, 0, 0.0
+        for frame in _frames(container.demux(stream)):
+            values = frame.to_ndarray()
+            if not frame.format.is_planar:
+                values = values.reshape(frame.samples, -1).T
+            if pending and (size >= _CHUNK or (frame.rate, len(values)) != (rate, channels)):
+                yield _full_scale(np.hstack(pending)), rate
+                pending, size = [], 0
+            rate, channels, size = frame.rate, len(values), size + values.size
+            _check(rate, seconds := seconds + frame.samples / max(rate, 1))
+            pending.append(values)
+        if pending:
+            yield _full_scale(np.hstack(pending)), rate
+
+
+class _Nameless:
+    """A file without its name, so that the format is told from the content alone."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.seek, self.tell = file.read, file.seek, file.tell
+
+
+def _frames(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:
+    """Decoded frames. As in a player, a damaged packet is left out: a file cut short ends in one."""
+    for packet in packets:
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            continue
+
+
+def _check(rate: float, seconds: float) -> None:
+    if not RATES[0] <= rate <= RATES[1]:
+        raise SampleError(f"a rate of {rate:g} samples a second is of no use; record at 8,000 to 192,000")
+    if seconds > MAX_SECONDS:
+        raise SampleError(_TOO_LONG)
+
+
+def _full_scale(values: np.ndarray) -> np.ndarray:
+    """Any type of sample as ``float32``. Integers are scaled by their type's range."""
+    if values.dtype.kind != "f":
+        half = 2.0 ** (8 * values.itemsize - 1)
+        return np.multiply(values, 1 / half, dtype=np.float32, order="C") - (values.dtype.kind == "u")
+    if not float(np.abs(values).max(initial=0)) < 2.0**32:
+        raise SampleError("the recording has values that are not numbers, or far past full scale")
+    return np.ascontiguousarray(values, np.float32)
+
+
+def _loudest_channel(chunks: Iterable[_Chunk]) -> Iterator[_Chunk]:
+    """The channel with the most sound so far. A mix would cancel a channel of opposite phase."""
+    energy = np.zeros(0)
+    for values, rate in chunks:
+        energy = values.var(axis=1) * values.shape[1] + (energy if len(energy) == len(values) else 0)
+        yield values[energy.argmax()], rate
+
+
+def _resampled(chunks: Iterable[_Chunk]) -> Iterator[np.ndarray]:
+    for rate, run in groupby(chunks, key=lambda chunk: chunk[1]):
+        if rate == RATE:
+            yield from (values for values, _ in run)
+        else:
+            resampler = soxr.ResampleStream(rate, RATE, 1)
+            yield from (resampler.resample_chunk(values) for values, _ in run)
+            yield resampler.resample_chunk(np.empty(0, np.float32), last=True)

@@ -1,0 +1,64 @@
+"""What speech is like in general, and a recording's departure from that.
+
+The statistics in ``background.npz`` are fitted by ``scripts/fit_voice_background.py`` on 223 speakers of
+LibriSpeech (Panayotov, Chen, Povey and Khudanpur, 2015; CC BY 4.0).
+"""
+
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from multibio.matchers.vectors import unit_rows
+
+_RELEVANCE = 2  # frames: a component with so few says half as much as it might
+_RIDGE = 0.3  # on a covariance's diagonal, as a few hundred frames do not settle its small eigenvalues
+_COVARIANCE_WEIGHT = 1.5  # against the means, which depend more on the microphone
+
+
+class Background(NamedTuple):
+    """A Gaussian mixture over frames of features, with the means and variances as (components, features).
+
+    ``sphering``, (features, features), gives the frames of everyone together a unit covariance.
+    """
+
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+    sphering: np.ndarray
+
+    def supervector(self, frames: np.ndarray) -> np.ndarray:
+        """How a recording's frames differ from everyone's, as one vector."""
+        shifts, shape = (unit_rows(part[None])[0] for part in (self._shifts(frames), self._shape(frames)))
+        return np.concatenate([shifts, _COVARIANCE_WEIGHT * shape])
+
+    def _shifts(self, frames: np.ndarray) -> np.ndarray:
+        """How far the frames pull each component's mean, in standard errors."""
+        fit = frames @ (self.means / self.variances).T - np.square(frames) @ (0.5 / self.variances).T
+        fit += np.log(self.weights) - 0.5 * (self.means**2 / self.variances + np.log(self.variances)).sum(
+            axis=1
+        )
+        shares = np.exp(np.maximum(fit - fit.max(axis=1, keepdims=True), -30))  # no slow subnormal numbers
+        shares /= shares.sum(axis=1, keepdims=True)
+        counts = shares.sum(axis=0)[:, None]
+        return (
+            (shares.T @ frames - counts * self.means) / np.sqrt(self.variances * (counts + _RELEVANCE))
+        ).ravel()
+
+    def _shape(self, frames: np.ndarray) -> np.ndarray:
+        """The matrix logarithm of the frames' covariance. A microphone moves the frames but leaves this."""
+        sphered = (frames - frames.mean(axis=0)) @ self.sphering
+        values, axes = np.linalg.eigh(sphered.T @ sphered / len(frames))
+        return (axes * np.log(values + _RIDGE) @ axes.T)[np.triu_indices(len(values))]
+
+
+@cache
+def shipped(name: str) -> dict[str, np.ndarray]:
+    """The arrays of one named tuple in ``background.npz``, where each is stored as ``name.field``."""
+    with (
+        files("multibio.matchers.voice").joinpath("background.npz").open("rb") as file,
+        np.load(file) as arrays,
+    ):
+        keys = [key for key in arrays if key.startswith(f"{name}.")]
+        return {key.removeprefix(f"{name}."): arrays[key].astype(np.float32) for key in keys}

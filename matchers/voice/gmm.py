@@ -1,0 +1,61 @@
+"""The built-in voice matcher: cepstra against a background mixture, with the channel's effects damped."""
+
+import numpy as np
+
+from multibio.datasets import Sample
+from multibio.matchers.contract import State
+from multibio.matchers.panels import Panel
+from multibio.matchers.subspace import Whitening
+from multibio.matchers.templates import Groups, Template, Templates
+from multibio.matchers.vectors import VectorMatcher, unit_rows
+from multibio.matchers.voice.background import Background, shipped
+from multibio.matchers.voice.pictures import speech_panels
+from multibio.matchers.voice.quality import assess
+from multibio.matchers.voice.spectra import cosines
+from multibio.matchers.voice.speech import Speech, find_speech
+
+FEWEST_PEOPLE = 5
+
+_BANDS = 78  # the top two depend on the resampler
+_FLOOR = 1e-4  # of a band's power: about 45 dB under speech, so that quiet rooms all look alike
+_CEPSTRA = 36  # without the 0th, which is loudness
+_SLOPES = 8  # of the first cepstra, with the 0th
+_CHANNEL_SHARE = 0.4  # of the mean cepstrum is taken for the microphone's, and removed
+
+
+class VoiceGmm(VectorMatcher):
+    """The score is a cosine. A gallery takes out what all its people share, such as a room or a language."""
+
+    name = "voice-gmm"
+    modality = "voice"
+    reveals = "the average sound of a voice, but not the words"
+
+    def extract(self, sample: Sample) -> Template:
+        speech = find_speech(sample)
+        quality, advice = assess(speech)
+        supervector = Background(**shipped("mixture")).supervector(features(speech))
+        vector = unit_rows(Whitening(**shipped(self.name))(supervector[None]))[0]
+        return Template({"supervector": vector.astype(np.float16)}, quality, advice=advice)
+
+    def fit(self, people: Groups) -> State:
+        if len(people) < FEWEST_PEOPLE:
+            return {}
+        return {"shared": unit_rows((1 / people.sizes[people.labels])[None] @ self.embed(people.rows, {}))}
+
+    def embed(self, templates: Templates, state: State) -> np.ndarray:
+        vectors = templates.stack("supervector").astype(np.float32)
+        # Projected out, not subtracted: two strangers to the gallery would have the subtraction in common.
+        return vectors - vectors @ state["shared"].T @ state["shared"] if state else vectors
+
+    def explain(self, sample: Sample) -> list[Panel]:
+        speech = find_speech(sample)
+        return speech_panels(speech, "Cepstra and their slopes", features(speech))
+
+
+def features(speech: Speech) -> np.ndarray:
+    """The cepstra of the frames of speech, and the slopes of the first over 50 ms: (frames, features)."""
+    cepstra = np.log(speech.bands[:, :_BANDS] + _FLOOR) @ cosines(_BANDS, _CEPSTRA + 1) / _BANDS
+    padded = np.pad(cepstra[:, :_SLOPES], ((2, 2), (0, 0)), "edge")
+    slopes = padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])
+    still = cepstra[speech.gate, 1:]
+    return np.hstack([still - _CHANNEL_SHARE * still.mean(axis=0), slopes[speech.gate]])

@@ -1,0 +1,58 @@
+"""How well a recording serves: how long its speech is, how far above the noise, how wide its band."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from multibio.matchers.voice.spectra import BANDS, mel_edges
+from multibio.matchers.voice.speech import Speech, quantile
+
+POOR = 0.5
+
+_GROUP = 4  # neighbouring bands that are measured together
+_CLEAR_DB = 35  # a band with speech so far above its noise can be no better
+_EMPTY = 10**-3.5  # 35 dB under the strongest band
+_PEAK = 0.98  # of the greatest value: samples past it are at the limit
+
+
+class Conditions(NamedTuple):
+    """What a recording's quality is made of.
+
+    Attributes:
+        seconds: Of speech.
+        snr: In dB: loud speech over the quietest frames, as a mean over the bands. Echo lowers it too.
+        bandwidth: In hertz, the top of the highest band that is not empty.
+        clipped: The share of the samples that are at the limit.
+    """
+
+    seconds: float
+    snr: float
+    bandwidth: float
+    clipped: float
+
+
+def measure(speech: Speech) -> Conditions:
+    groups = speech.bands[speech.background].reshape(-1, BANDS // _GROUP, _GROUP).sum(axis=2) + 1e-12
+    loud, quiet = quantile(groups[speech.gate[speech.background]], 0.9), quantile(groups, 0.05)
+    present = np.flatnonzero(loud > _EMPTY * loud.max())
+    snr = np.minimum(10 * np.log10(loud / quiet), _CLEAR_DB)[present].mean()
+    size = np.abs(speech.audio)
+    clipped = np.count_nonzero(size > _PEAK * size.max()) / len(size)
+    return Conditions(speech.seconds, float(snr), mel_edges(BANDS, 20)[(present[-1] + 1) * _GROUP], clipped)
+
+
+def assess(speech: Speech) -> tuple[float, str]:
+    """A quality from 0 to 1 and, if it is poor, advice on its worst fault."""
+    found = measure(speech)
+    marks = {
+        "little speech; speak for 3 s or more": np.interp(found.seconds, (0.8, 2, 4), (0.35, 0.85, 1)),
+        "noise or echo; record in a quiet room, near the microphone": np.interp(
+            found.snr, (8, 18, 28), (0.2, 0.6, 1)
+        ),
+        "a narrow band, as on a telephone; record at 16 kHz or more": np.interp(
+            found.bandwidth, (2000, 4000, 6000), (0.2, 0.5, 1)
+        ),
+        "clipped; turn the recording level down": np.interp(found.clipped, (0.01, 0.1, 0.5), (1, 0.6, 0.3)),
+    }
+    quality = float(np.prod(list(marks.values())))
+    return quality, min(marks, key=marks.__getitem__) if quality < POOR else ""

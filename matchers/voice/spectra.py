@@ -1,0 +1,61 @@
+"""Short-time spectra of 16 kHz audio, a frame every 10 ms, and the mel bands that summarise them."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from multibio.datasets.audio import RATE
+
+STEP = 160  # samples between frames
+FRAME_RATE = RATE // STEP
+FFT = 512
+BIN_HZ = RATE / FFT
+BANDS = 80  # of the Kaldi filterbank
+
+_KALDI_FRAME = 400
+_PRE_EMPHASIS = 0.97
+
+
+def frames(audio: np.ndarray, length: int) -> np.ndarray:
+    """A view of overlapping frames: (frames, length)."""
+    return sliding_window_view(audio, length)[::STEP]
+
+
+def power(framed: np.ndarray, size: int = FFT) -> np.ndarray:
+    """The power spectrum of each frame: (frames, size / 2 + 1)."""
+    # Unscaled, NumPy's transform of float32 runs in double precision, at half the speed.
+    spectrum = np.fft.rfft(framed, size, norm="forward")
+    return (np.square(spectrum.real) + np.square(spectrum.imag)) * np.float32(size**2)
+
+
+def mel(hertz: np.ndarray | float) -> np.ndarray:
+    return 1127 * np.log1p(np.divide(hertz, 700))
+
+
+def mel_edges(bands: int, lowest: float) -> np.ndarray:
+    """The corners of triangular bands, evenly spaced in mels up to 8 kHz: (bands + 2,), in hertz."""
+    return 700 * np.expm1(np.linspace(mel(lowest), mel(RATE / 2), bands + 2) / 1127)
+
+
+@cache
+def mel_filters(bands: int, lowest: float) -> np.ndarray:
+    """Weights that take a spectrum to bands, each a triangle on the mel scale: (bins, bands)."""
+    edges = mel(mel_edges(bands, lowest))
+    away = np.abs(mel(np.fft.rfftfreq(FFT, 1 / RATE))[:, None] - edges[1:-1]) / (edges[1] - edges[0])
+    return np.maximum(1 - away, 0).astype(np.float32)
+
+
+@cache
+def cosines(bands: int, count: int) -> np.ndarray:
+    """The first ``count`` waves of the cosine transform, which take log bands to cepstra: (bands, count)."""
+    return np.cos(np.outer(np.arange(bands) + 0.5, np.arange(count)) * np.pi / bands).astype(np.float32)
+
+
+def filterbank(audio: np.ndarray) -> np.ndarray:
+    """Kaldi's filterbank before its logarithm, from 25 ms Povey windows: (frames, ``BANDS``)."""
+    framed = frames(audio, _KALDI_FRAME)
+    offset = framed.mean(axis=1, keepdims=True) * (1 - _PRE_EMPHASIS)
+    emphasised = np.append(audio[:1], audio[1:] - _PRE_EMPHASIS * audio[:-1])
+    window = np.hanning(_KALDI_FRAME).astype(np.float32) ** 0.85
+    return power((frames(emphasised, _KALDI_FRAME) - offset) * window) @ mel_filters(BANDS, 20)

@@ -1,0 +1,72 @@
+"""Poor recordings made from good ones: another microphone, a room, noise, a telephone line, less speech."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.signal import fftconvolve
+
+from multibio.datasets import Sample
+from multibio.datasets.audio import RATE, read_audio
+
+TELEPHONE_HZ = (300, 3400)
+
+
+@dataclass(frozen=True)
+class Damage:
+    """What happens to a recording. The default is nothing.
+
+    Attributes:
+        tilt: The spread of the microphone's random frequency response, in dB.
+        echo: The room's reverberation time, in seconds to fall by 60 dB.
+        snr: The recording's power over the added noise's, in dB.
+        telephone: Only 300 to 3,400 Hz is kept.
+        seconds: Only this much is kept, from the middle.
+    """
+
+    tilt: float = 0.0
+    echo: float = 0.0
+    snr: float = np.inf
+    telephone: bool = False
+    seconds: float = np.inf
+
+    @classmethod
+    def random(cls, seed: int) -> "Damage":
+        """Some of each kind, from mild to severe."""
+        rng = np.random.default_rng(seed)
+        return cls(
+            tilt=rng.uniform(0, 6),
+            echo=rng.uniform(0.2, 0.7) if rng.random() < 0.4 else 0.0,
+            snr=rng.uniform(3, 25) if rng.random() < 0.6 else np.inf,
+            telephone=rng.random() < 0.25,
+            seconds=rng.uniform(1.2, 2.5) if rng.random() < 0.3 else np.inf,
+        )
+
+
+CHANGED_CHANNEL = Damage(tilt=5, echo=0.3, snr=15)
+
+
+def degrade(sample: Sample, damage: Damage, seed: int) -> Sample:
+    """A damaged copy. ``seed`` picks the microphone, the room and the noise's colour: the same seed, the same."""
+    rng = np.random.default_rng(seed)
+    audio = np.concatenate(list(read_audio(sample)))
+    cut = int(max(len(audio) - damage.seconds * RATE, 0) / 2)
+    audio = audio[cut : len(audio) - cut]
+    hertz = np.fft.rfftfreq(len(audio), 1 / RATE).clip(50)
+    response = 10 ** (
+        np.interp(np.log(hertz), np.log(np.geomspace(100, 8000, 7)), rng.normal(0, damage.tilt, 7)) / 20
+    )
+    colour = hertz ** -rng.uniform(0, 1)  # from white to brown
+    if damage.echo:
+        audio = fftconvolve(audio, _room(damage.echo, rng))[: len(audio)]
+    noise = np.fft.irfft(np.fft.rfft(rng.normal(size=len(audio))) * colour, len(audio))
+    audio = audio + noise * audio.std() / noise.std() * 10 ** (-damage.snr / 20)
+    if damage.telephone:
+        response /= np.sqrt((1 + (TELEPHONE_HZ[0] / hertz) ** 8) * (1 + (hertz / TELEPHONE_HZ[1]) ** 80))
+    audio = np.fft.irfft(np.fft.rfft(audio) * response, len(audio))
+    return replace(sample, source=np.rint(audio * 2**14 / np.abs(audio).max()).astype(np.int16), rate=RATE)
+
+
+def _room(seconds: float, rng: np.random.Generator) -> np.ndarray:
+    """An impulse response: the direct sound, then a decaying tail that has half of its power."""
+    tail = rng.normal(size=round(seconds * RATE)) * np.geomspace(1, 1e-3, round(seconds * RATE))
+    return np.concatenate([[1], np.zeros(RATE // 200), tail / np.linalg.norm(tail) / np.sqrt(2)])

@@ -1,0 +1,86 @@
+"""Fit the statistics that the voice matchers ship with: python scripts/fit_voice_background.py
+
+They come from the 223 speakers of librispeech-background, who are in no set that is scored: LibriSpeech, by
+Panayotov, Chen, Povey and Khudanpur (2015), CC BY 4.0. Each recording is cut in two, and each half is used as
+it is and with random damage. Only statistics over all the speakers are written.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.mixture import GaussianMixture
+
+from degrade_voice import Damage, degrade
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.audio import RATE, read_audio
+from multibio.matchers.subspace import Whitening, whitening
+from multibio.matchers.voice.background import Background
+from multibio.matchers.voice.campplus import CamPlusPlus
+from multibio.matchers.voice.gmm import features
+from multibio.matchers.voice.speech import find_speech
+from protocols import load_set
+
+FILE = Path(__file__).parent.parent / "matchers" / "voice" / "background.npz"
+DAMAGED_COPIES = 2
+COMPONENTS = 32
+FRAMES = 50_000  # that the mixture is fitted on
+FIRST_SEED = 10_000  # above those of the benchmark's rooms and microphones
+
+
+def recordings() -> tuple[list[Sample], np.ndarray]:
+    """The halves and their damaged copies that hold speech, and the speaker of each."""
+    samples, speakers = [], []
+    for speaker, (whole,) in enumerate(load_set("voice", "librispeech-background").values()):
+        for half in np.array_split(np.concatenate(list(read_audio(whole))), 2):
+            clean = replace(whole, source=half, rate=RATE)
+            seeds = FIRST_SEED + DAMAGED_COPIES * len(samples) + np.arange(DAMAGED_COPIES)
+            for sample in (
+                clean,
+                *(degrade(clean, replace(Damage.random(n), seconds=np.inf), n) for n in seeds),
+            ):
+                with suppress(SampleError):
+                    find_speech(sample)
+                    samples.append(sample)
+                    speakers.append(speaker)
+    return samples, np.array(speakers)
+
+
+def fit_mixture(frames: np.ndarray) -> Background:
+    frames = np.random.default_rng(0).permutation(frames)[:FRAMES].astype(float)
+    mixture = GaussianMixture(COMPONENTS, covariance_type="diag", tol=0.01, random_state=0).fit(frames)
+    values, axes = np.linalg.eigh(np.cov(frames.T))
+    return Background(mixture.weights_, mixture.means_, mixture.covariances_, axes / np.sqrt(values))
+
+
+def fit_nuisances(vectors: np.ndarray, speakers: np.ndarray, count: int, centring: float) -> Whitening:
+    """The ``count`` directions in which one speaker's recordings differ most.
+
+    Only the share ``centring`` of the mean is removed. With all of it gone, speakers like these would score
+    far lower against each other than those of another language or microphone do.
+    """
+    mean, nuisances, damping = whitening(vectors, speakers)
+    return Whitening(centring * mean, nuisances[:count].astype(np.float16), damping[:count])
+
+
+def main() -> None:
+    samples, speakers = recordings()
+    frames = [features(find_speech(sample)) for sample in samples]
+    mixture = fit_mixture(np.concatenate(frames))
+    supervectors = np.array([mixture.supervector(each) for each in frames])
+    network = CamPlusPlus()
+    embeddings = np.array([network.extract(sample)["embedding"] for sample in samples], np.float32)
+    parts = {
+        "mixture": mixture._asdict(),
+        "voice-gmm": fit_nuisances(supervectors, speakers, 40, 1)._asdict(),
+        "campplus": fit_nuisances(embeddings, speakers, 8, 0.5)._asdict(),
+    }
+    np.savez_compressed(
+        FILE, **{f"{name}.{key}": array for name in parts for key, array in parts[name].items()}
+    )
+    print(f"{len(samples)} recordings of {len(set(speakers))} speakers: {FILE.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    main()
