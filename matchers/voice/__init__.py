@@ -1,7 +1,8 @@
 """Speakers in recordings, whatever they say."""
 
 MATCHERS = {
+    "campplus": "multibio.matchers.voice.campplus:CamPlusPlus",
     "voice-gmm": "multibio.matchers.voice.gmm:VoiceGmm",
     "lbg": "multibio.matchers.voice.lbg:Lbg",
 }
-DEFAULTS = ("voice-gmm",)
+DEFAULTS = ("campplus", "voice-gmm")

@@ -46,7 +46,7 @@ class Speech:
         bands: The filterbank's power, (frames, bands).
         pitch: In hertz for each frame; 0 where it is not a vowel.
         gate: Whether each frame is speech.
-        background: Whether each frame is in or beside speech, and not digital silence. The quietest show the noise.
+        background: Whether each frame is in or beside speech, and not digital silence.
     """
 
     audio: np.ndarray
