@@ -34,6 +34,8 @@ class Normalizer(TransformerMixin, BaseEstimator):
     def fit(self, scores: ArrayLike, genuine: ArrayLike) -> Self:
         check_names(DEFAULT_METHOD, self.name)
         scores, genuine = checked_training(scores, genuine)
+        if np.shape(self.k) not in ((), scores.shape[1:]) or np.min(self.k) <= 0 or not 0 < self.prior < 1:
+            raise FusionError("k is one positive number, or one for each matcher; prior lies between 0 and 1")
         finite = np.where(np.isinf(scores), np.nan, scores)
         self.range_ = np.nan_to_num(np.array([np.fmin.reduce(finite), np.fmax.reduce(finite)]))
         if self.distances is None:

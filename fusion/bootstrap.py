@@ -1,0 +1,102 @@
+"""Error rates of resampled people. One person's comparisons err together, so people are drawn, not scores."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from multibio.fusion.comparisons import Comparisons
+
+CONFIDENCE = 0.95
+
+_DRAWS = 200
+_KEPT_A_DECADE = 5000  # of ranks; the worst 2,000 or so scores of each class are all kept
+
+
+class Side(NamedTuple):
+    """One class, worst score first. A score stands for those between it and the next that is kept.
+
+    Attributes:
+        rows: The comparisons that were kept.
+        worse: (draws, rows + 1) the share of the class that comes before each row, and then 1.
+    """
+
+    rows: np.ndarray
+    worse: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """Each method gives one value for every draw of the people."""
+
+    scores: np.ndarray
+    genuine: Side
+    impostor: Side
+
+    @classmethod
+    def of(cls, scores: np.ndarray, comparisons: Comparisons) -> Self:
+        """Draw people with replacement. A comparison counts as often as its two people were drawn together."""
+        kept = [
+            _worst_first(np.flatnonzero(comparisons.genuine & ~np.isnan(scores)), scores),
+            _worst_first(np.flatnonzero(~comparisons.genuine & ~np.isnan(scores)), -scores),
+        ]
+        rows, stands_for = map(np.concatenate, zip(*kept, strict=True))
+        pairs = np.stack([comparisons.probe_person[rows], comparisons.reference_person[rows]])
+        people, which = np.unique(pairs, return_inverse=True)
+        first, second = which.reshape(pairs.shape)
+        chances = np.full(len(people), 1 / len(people))
+        drawn = np.random.default_rng(0).multinomial(len(people), chances, _DRAWS).astype(np.float32)
+        weights = drawn[:, first] * np.where(first == second, 1, drawn[:, second]) * stands_for
+        parts = np.split(weights, [len(kept[0][0])], axis=1)
+        usable = parts[0].any(axis=1) & parts[1].any(axis=1)
+        return cls(scores, *(Side(k[0], _shares(part[usable])) for k, part in zip(kept, parts, strict=True)))
+
+    def fmr(self, threshold: float | np.ndarray) -> np.ndarray:
+        return self.impostor.worse[:, np.searchsorted(-self.scores[self.impostor.rows], -threshold, "right")]
+
+    def fnmr(self, threshold: float | np.ndarray) -> np.ndarray:
+        return self.genuine.worse[:, np.searchsorted(self.scores[self.genuine.rows], threshold)]
+
+    def fnmr_at(self, fmr: float) -> np.ndarray:
+        """With the threshold set anew in each draw."""
+        allowed = np.count_nonzero(self.impostor.worse[:, 1:] <= fmr, axis=1)
+        highest_rejected = self.scores[self.impostor.rows[allowed]]
+        rejected = np.searchsorted(self.scores[self.genuine.rows], highest_rejected, "right")
+        return self.genuine.worse[np.arange(len(allowed)), rejected]
+
+    def eer(self) -> np.ndarray:
+        thresholds = np.unique(self.scores[np.concatenate([self.genuine.rows, self.impostor.rows])])
+        fmr, fnmr = self.fmr(thresholds), self.fnmr(thresholds)
+        return (fmr + fnmr)[np.arange(len(fmr)), np.abs(fmr - fnmr).argmin(axis=1)] / 2
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The mean of the two classes' means, of a value that follows the score."""
+        return sum(np.diff(side.worse) @ values[side.rows] for side in (self.genuine, self.impostor)) / 2
+
+
+def share_draws(failed: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """The share of attempts that failed, in every draw of the people who made them."""
+    which = np.unique(person, return_inverse=True)[1]
+    # People with the same tally are interchangeable, so the draw is over tallies.
+    tallies = np.stack([np.bincount(which, failed), np.bincount(which)], axis=1)
+    tallies, people = np.unique(tallies, axis=0, return_counts=True)
+    totals = np.random.default_rng(0).multinomial(people.sum(), people / people.sum(), _DRAWS) @ tallies
+    return totals[:, 0] / totals[:, 1]
+
+
+def interval(draws: np.ndarray) -> tuple[float, float]:
+    """The middle of the draws, by the percentile method."""
+    low, high = np.quantile(draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return float(low), float(high)
+
+
+def _worst_first(rows: np.ndarray, goodness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows at ranks that thin out geometrically, and how many rows each stands for."""
+    count = int(_KEPT_A_DECADE * np.log10(len(rows))) + 1
+    ranks = np.unique(np.geomspace(1, len(rows), count).round().astype(int)) - 1
+    return rows[np.argsort(goodness[rows])[ranks]], np.diff(ranks, append=len(rows)).astype(np.float32)
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    running = np.cumsum(np.pad(weights, ((0, 0), (1, 0))), axis=1, dtype=float)
+    return running / running[:, -1:]

@@ -1,0 +1,52 @@
+"""A fusion method's score for every comparison, from fits that have not seen the probe's person."""
+
+import numpy as np
+from sklearn.base import clone
+
+from multibio.fusion.catalogue import METHODS
+from multibio.fusion.columns import thinned
+from multibio.fusion.comparisons import Comparisons
+from multibio.fusion.errors import FusionError
+from multibio.fusion.methods.base import Method
+
+FOLDS = 3
+
+_MOST_IMPOSTORS = 150_000  # in one fit
+
+
+def cross_validate(method: Method, scores: np.ndarray, comparisons: Comparisons) -> np.ndarray:
+    """The fused score of each row of (comparisons, matchers) scores.
+
+    A third of the people at a time have their probes scored, by a fit on the comparisons among the others.
+    A method with settings for each person must see that person, so it holds out a third of the probes.
+    """
+    fused = np.full(len(scores), np.nan)
+    for known, held_out in folds(comparisons, by_sample="reference" in METHODS[method.name].needs):
+        mates, others = (np.flatnonzero(known & (comparisons.genuine == c)) for c in (True, False))
+        if not (len(mates) and len(others)):
+            raise FusionError("there are too few people to fit on some and test on the others")
+        rows = np.concatenate([mates, thinned(others, _MOST_IMPOSTORS)])
+        train, test = comparisons[rows], comparisons[held_out]
+        fitted = clone(method).fit(scores[rows], train.genuine, train.probe, train.reference_person)
+        fused[held_out] = fitted.decision_function(scores[held_out], test.probe, test.reference_person)
+    return fused
+
+
+def folds(comparisons: Comparisons, by_sample: bool = False) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each fold, masks of the rows to fit on and of the rows to score."""
+    if by_sample:
+        person = np.zeros(comparisons.probe.max() + 1, int)
+        person[comparisons.probe] = comparisons.probe_person
+        ours = theirs = _dealt(person)[comparisons.probe]
+    else:
+        mated = np.zeros(max(comparisons.probe_person.max(), comparisons.reference_person.max()) + 1, bool)
+        mated[comparisons.probe_person[comparisons.genuine]] = True
+        fold = _dealt(mated)
+        ours, theirs = fold[comparisons.probe_person], fold[comparisons.reference_person]
+    return [((ours != number) & (theirs != number), ours == number) for number in range(FOLDS)]
+
+
+def _dealt(kinds: np.ndarray) -> np.ndarray:
+    """A fold for each item, at random but always the same, with each kind spread evenly."""
+    order = np.lexsort((np.random.default_rng(0).random(len(kinds)), kinds))
+    return (np.argsort(order) % FOLDS).astype(np.int8)

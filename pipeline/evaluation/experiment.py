@@ -1,0 +1,75 @@
+"""What is evaluated, whether it came from a folder or from a score file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from multibio.fusion.comparisons import Comparisons
+from multibio.fusion.figures import Estimate
+from multibio.pipeline.results import Skipped
+
+Kind = Literal["matcher", "trait", "fusion"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One system's scores.
+
+    Attributes:
+        detail: A trait's matchers, or a fusion's normalisation.
+        scores: (comparisons,) higher for more alike; NaN for a failure.
+        tried: (comparisons,) which of them this system had the samples for.
+        calibrated: The scores are -log10 of a false match rate.
+        distance: The scores are distances with their sign turned.
+        traits: Whose files it compared.
+        attacks: The scores of presentation attacks.
+    """
+
+    name: str
+    kind: Kind
+    detail: str
+    scores: np.ndarray
+    tried: np.ndarray
+    calibrated: bool = False
+    distance: bool = False
+    traits: Sequence[str] = ()
+    attacks: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Failures:
+    """One trait's failures: people who could not be enrolled, and probe samples that could not be used."""
+
+    to_enrol: Estimate
+    to_acquire: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Labelled comparisons and their scores.
+
+    Attributes:
+        source: What was read.
+        protocol: How the comparisons came about, in a sentence.
+        names: What to call the probe and the reference of a row, given the traits that were compared.
+        singles: Each matcher or trait alone.
+        columns: The matchers' raw similarities, by name, for fusion methods to work on.
+        fusable: (comparisons,) the rows on which fusion is measured.
+        fused: Fusions that only the source can work out, by the name of their method.
+        people: How many there are; None if the source does not say who is who.
+    """
+
+    source: str
+    protocol: str
+    comparisons: Comparisons
+    names: Callable[[int, Sequence[str]], tuple[str, str]]
+    singles: Sequence[Scored]
+    columns: Mapping[str, np.ndarray]
+    fusable: np.ndarray
+    people: int | None
+    fused: Mapping[str, Callable[[], Scored]] = field(default_factory=dict)
+    failures: Mapping[str, Failures] = field(default_factory=dict)
+    skipped: Sequence[Skipped] = ()
+    notes: Sequence[str] = ()

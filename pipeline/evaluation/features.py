@@ -1,0 +1,47 @@
+"""Feature fusion of a session's fixed-length templates."""
+
+import numpy as np
+
+from multibio.fusion import FusionError
+from multibio.matchers import Templates
+from multibio.matchers.vectors import VectorMatcher, unit_rows
+from multibio.pipeline.evaluation.experiment import Scored
+from multibio.pipeline.evaluation.session import Session
+from multibio.pipeline.scorer import Scorer
+
+CONCATENATION = "concat"
+
+
+def concatenated(session: Session, fusable: np.ndarray) -> Scored:
+    """Each person's mean vectors, joined across matchers and units, against each probe's."""
+    from multibio.fusion.features import Concatenation, average_templates
+
+    people, probes, used = [], [], []
+    for scorer in session.scorers:
+        if scorer.key not in session.references or scorer.key not in session.asked:
+            continue
+        enrolled, asked = session.references[scorer.key], session.asked[scorer.key]
+        if (vectors := _vectors(scorer, Templates.join([enrolled.templates, asked.templates]))) is None:
+            continue
+        used.append(scorer.matcher)
+        known, new = np.split(vectors, [len(enrolled)])
+        for unit in np.unique(enrolled.labels["unit"]):
+            ours, theirs = asked.labels["unit"] == unit, enrolled.labels["unit"] == unit
+            probes.append(average_templates(new[ours], asked.owner[ours], len(session.probes)))
+            people.append(average_templates(known[theirs], enrolled.owner[theirs], len(session.enrolled)))
+    if not used:
+        raise FusionError("none of these matchers has templates of a fixed length")
+    joined = Concatenation().fit(people)
+    scores = joined.compare(joined.transform(probes), joined.transform(people)).ravel()
+    traits = list(dict.fromkeys(matcher.modality for matcher in used))
+    detail = ", ".join(matcher.name for matcher in used)
+    return Scored(CONCATENATION, "fusion", detail, scores, fusable & session.tried(traits), traits=traits)
+
+
+def _vectors(scorer: Scorer, templates: Templates) -> np.ndarray | None:
+    """One vector a template, or None for a matcher whose templates vary in length."""
+    if isinstance(scorer.matcher, VectorMatcher):
+        return unit_rows(scorer.matcher.embed(templates, scorer.state))
+    if any(np.ptp(np.diff(ends)) for ends in templates.offsets.values()):
+        return None
+    return np.hstack([data.reshape(len(templates), -1) for data in templates.data.values()]).astype(float)

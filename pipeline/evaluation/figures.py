@@ -1,0 +1,171 @@
+"""What an evaluation gives back, and how one system's scores become that."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from multibio.fusion.figures import Verification, verification
+from multibio.fusion.searches import Identification, identification
+from multibio.pipeline.evaluation.experiment import Experiment, Failures, Kind, Scored
+from multibio.pipeline.results import Skipped
+
+_WORST = 5  # comparisons of each class
+_BINS = 40
+
+
+@dataclass(frozen=True)
+class Comparison:
+    probe: str
+    reference: str
+    score: float
+
+
+class Curves(NamedTuple):
+    """What the report draws.
+
+    Attributes:
+        errors, open_set: Pairs of arrays: FMR and FNMR, and FPIR and FNIR.
+        edges: Of the bins of ``genuine`` and ``impostor``, which hold each class's shares.
+    """
+
+    errors: tuple[np.ndarray, np.ndarray]
+    open_set: tuple[np.ndarray, np.ndarray] | None
+    edges: np.ndarray
+    genuine: np.ndarray
+    impostor: np.ndarray
+
+
+@dataclass(frozen=True)
+class System:
+    """The figures of one matcher, trait or fusion. Rates are shares from 0 to 1.
+
+    Attributes:
+        detail: A trait's matchers, or a fusion's normalisation.
+        distance: The source has distances. Scores and thresholds here have their sign turned.
+        identification: None unless each probe was compared with several people.
+        attacks: How many presentation attacks there were, and the share accepted at the EER's threshold.
+    """
+
+    name: str
+    kind: Kind
+    detail: str
+    distance: bool
+    verification: Verification
+    identification: Identification | None
+    attacks: Mapping[str, float] | None
+    lowest_genuine: Sequence[Comparison]
+    highest_impostor: Sequence[Comparison]
+    curves: Curves = field(repr=False)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.detail})" if self.detail else self.name
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The figures of every system. ``evaluation["face"]`` finds one by its name or its title.
+
+    Attributes:
+        people: None if the source does not say who is who.
+        systems: The matchers and traits, and then the fusions in the order in which they were asked for.
+        failures: To enrol and to acquire, by trait. A score file has only its missing scores.
+        skipped: The files that could not be used.
+        notes: What a reader of the figures should know.
+    """
+
+    source: str
+    protocol: str
+    people: int | None
+    systems: Sequence[System]
+    failures: Mapping[str, Failures]
+    skipped: Sequence[Skipped]
+    notes: Sequence[str]
+
+    def __getitem__(self, name: str) -> System:
+        for system in self.systems:
+            if name in (system.name, system.title):
+                return system
+        raise KeyError(name)
+
+    @property
+    def singles(self) -> list[System]:
+        return [system for system in self.systems if system.kind != "fusion"]
+
+    @property
+    def fusions(self) -> list[System]:
+        return [system for system in self.systems if system.kind == "fusion"]
+
+    @property
+    def ranking(self) -> list[System]:
+        """The fusions, best first: by FNMR at the lowest FMR that can be shown, then by EER and least Cllr."""
+
+        def errors(system: System) -> tuple[float, ...]:
+            figures = system.verification
+            shown = [(p.target, p.fnmr.value) for p in figures.at_fmr if p.fnmr and not p.too_few]
+            return min(shown, default=(0, 0))[1], figures.eer.value, figures.min_cllr
+
+        return sorted(self.fusions, key=errors)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as JSON's types. A number that is not finite is None."""
+        return {**_plain(self), "ranking": [system.title for system in self.ranking]}
+
+    def to_html(self) -> str:
+        """The report: one page that needs no other file."""
+        from multibio.pipeline.evaluation.report import render
+
+        return render(self)
+
+
+def measure(scored: Scored, experiment: Experiment, fmrs: Sequence[float]) -> System:
+    """All figures of one system, over the comparisons that it tried."""
+    rows = np.flatnonzero(scored.tried)
+    scores, comparisons = scored.scores, experiment.comparisons
+    if len(rows) < len(scores):
+        scores, comparisons = scores[rows], comparisons[rows]
+    verified, rates = verification(scores, comparisons, fmrs, scored.calibrated)
+    identified, open_set = identification(scores, comparisons) or (None, None)
+
+    def worst(genuine: bool) -> list[Comparison]:
+        own = np.flatnonzero((comparisons.genuine == genuine) & ~np.isnan(scores))
+        goodness = scores[own] if genuine else -scores[own]
+        few = np.argpartition(goodness, min(_WORST, len(own)) - 1)[:_WORST]
+        ordered = own[few[np.argsort(goodness[few])]]
+        return [
+            Comparison(*experiment.names(rows[row], scored.traits), float(scores[row])) for row in ordered
+        ]
+
+    attacks = None
+    if scored.attacks is not None and len(scored.attacks):
+        accepted = np.mean(scored.attacks >= verified.eer_threshold)
+        attacks = {"count": len(scored.attacks), "accepted": float(accepted)}
+    curves = Curves(rates.curve(), open_set and open_set.curve(), *_histograms(rates.genuine, rates.impostor))
+    about = (scored.name, scored.kind, scored.detail, scored.distance)
+    return System(*about, verified, identified, attacks, worst(True), worst(False), curves)
+
+
+def _histograms(genuine: np.ndarray, impostor: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Bins over the bulk of both sorted classes. The outermost also hold what lies beyond them."""
+    ends = np.array([one[[len(one) // 100, -1 - len(one) // 100]] for one in (genuine, impostor)])
+    edges = np.histogram_bin_edges(ends[np.isfinite(ends)], _BINS)
+    mates, others = (
+        np.diff(np.searchsorted(one, edges[1:-1]), prepend=0, append=len(one)) / len(one)
+        for one in (genuine, impostor)
+    )
+    return edges, mates, others
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {f.name: _plain(getattr(value, f.name)) for f in fields(value) if f.repr}
+    if isinstance(value, Skipped):
+        return value._asdict()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_plain, value)]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,108 @@
+"""Score files: as an experiment to evaluate, and fused by a method that another file trains."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from multibio.datasets import InputError
+from multibio.datasets.notices import log
+from multibio.datasets.scores import ScoreFile
+from multibio.datasets.tables import column_key
+from multibio.fusion import METHODS, FusionError, make_method
+from multibio.fusion.columns import is_distance, split_classes
+from multibio.fusion.comparisons import Comparisons
+from multibio.pipeline.evaluation.experiment import Experiment, Scored
+
+NO_DISTANCES = "none"
+
+
+def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
+    """Each column is a matcher. ``distances`` are as for ``distance_columns``."""
+    attack = np.zeros(len(file.scores), bool) if file.attack is None else file.attack
+    rows, genuine = np.flatnonzero(~attack), file.labels()
+    turned = distance_columns(file, distances)
+    tried = np.ones(len(rows), bool)
+    singles = [
+        Scored(name, "matcher", "", scores[rows], tried, distance=at in turned, attacks=scores[attack])
+        for at, name in enumerate(file.matchers)
+        for scores in [-file.scores[:, at] if at in turned else file.scores[:, at]]
+    ]
+    notes = [f"{file.matchers[at]} is read as a distance: lower is more alike." for at in turned]
+    if file.people is not None and file.probe and file.reference:
+        comparisons = Comparisons(genuine, file.probe.numbers, file.reference.numbers, *file.people)[rows]
+        people = int(np.count_nonzero(np.bincount(file.people[:, rows].ravel())))
+    else:
+        comparisons, people = Comparisons.anonymous(genuine[rows]), None
+        notes.append(
+            "The scores do not say who is who. Intervals and folds are over comparisons, so they are too "
+            "optimistic if people repeat."
+        )
+
+    def names(row: int, traits: Sequence[str]) -> tuple[str, str]:
+        if file.probe and file.reference:
+            return file.probe.of(rows[row]), file.reference.of(rows[row])
+        return (f"line {file.table.lines[rows[row]]}" if file.table else f"score {row + 1}"), ""
+
+    columns = {single.name: single.scores for single in singles}
+    protocol = "Each row of the file is one comparison."
+    return Experiment(file.name, protocol, comparisons, names, singles, columns, tried, people, notes=notes)
+
+
+def fuse_scores(
+    train: ScoreFile,
+    test: ScoreFile,
+    method: str,
+    normalize: str | None = None,
+    distances: Sequence[str] = (),
+    parameters: Mapping[str, Any] = {},
+) -> np.ndarray:
+    """A method's output for each row of ``test``, which has the matchers of ``train`` in the same order."""
+    turned = distance_columns(train, distances)
+    for at in turned if not distances else ():
+        log.info("%s is read as a distance: its genuine scores are the lower ones.", train.matchers[at])
+    try:
+        model = make_method(method, normalize, distances=turned)
+        settings = sorted(model.get_params().keys() - {"normalize", "distances"})
+        if unknown := parameters.keys() - settings:
+            raise InputError(f"{method} has no setting {min(unknown)!r}; it has {', '.join(settings)}")
+        model.set_params(**parameters).fit(train.scores, train.labels(), **_needed(train, method))
+        return model.decision_function(test.scores, **_needed(test, method))
+    except FusionError as error:
+        raise InputError(str(error)) from error
+
+
+def with_scores(file: ScoreFile, scores: np.ndarray) -> tuple[list[str], Iterator[tuple[object, ...]]]:
+    """The header and the rows of a file as it was written, with a last column ``score``."""
+    if not (table := file.table):
+        raise InputError(f"{file.name} are not one table; give a CSV with a column for each matcher")
+    header = [f"input_{name}" if column_key(name) == "score" else name for name in table.columns]
+    return [*header, "score"], zip(*map(table.text, table.columns), scores.tolist(), strict=True)
+
+
+def distance_columns(file: ScoreFile, names: Sequence[str]) -> list[int]:
+    """The columns that are named; none for ``NO_DISTANCES``; with no names, those that the labels show."""
+    rows = slice(None) if file.attack is None else ~file.attack
+    classes = [split_classes(column[rows], file.labels()[rows]) for column in file.scores.T]
+    for matcher, pair in zip(file.matchers, classes, strict=True):
+        for kind, scores in zip(("genuine", "impostor"), pair, strict=True):
+            if not len(scores):
+                raise InputError(f"{file.name} has no {kind} score in the column {matcher}")
+    if not names:
+        return [at for at, pair in enumerate(classes) if is_distance(*pair)]
+    known = [column_key(matcher) for matcher in file.matchers]
+    if unknown := [name for name in names if column_key(name) not in (*known, NO_DISTANCES)]:
+        raise InputError(
+            f"{file.name} has no scores called {unknown[0]!r}; it has {', '.join(file.matchers)}"
+        )
+    return [at for at, key in enumerate(known) if key in map(column_key, names)]
+
+
+def _needed(file: ScoreFile, method: str) -> dict[str, np.ndarray]:
+    given = {"probe": file.probe, "reference": file.reference}
+    needed = {}
+    for need in METHODS[method].needs:
+        if (names := given.get(need)) is None:
+            raise InputError(f"{method} needs a column {need!r}, and {file.name} has none")
+        needed[need] = names.each()
+    return needed

@@ -1,0 +1,125 @@
+"""A folder of people as an experiment: some samples are enrolled, and the others probe everyone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from multibio.datasets import InputError, Sample
+from multibio.fusion import DEFAULT_METHOD
+from multibio.fusion.figures import Estimate
+from multibio.pipeline.choice import Names, choose_matchers
+from multibio.pipeline.evaluation.experiment import Experiment, Failures, Scored
+from multibio.pipeline.evaluation.features import CONCATENATION, concatenated
+from multibio.pipeline.evaluation.session import Session
+from multibio.pipeline.evaluation.split import Split, split_people
+from multibio.pipeline.results import Skipped
+
+MOST_COMPARISONS = 20_000_000
+
+
+def folder_experiment(
+    source: str,
+    people: Mapping[str, Sequence[Sample]],
+    matcher: Names = None,
+    enroll: int | None = None,
+    skipped: Sequence[Skipped] = (),
+) -> Experiment:
+    """Extract, train and score as a gallery does. ``enroll`` is as for ``split_people``."""
+    split, notes = _testable(source, people, enroll)
+    traits = sorted({sample.modality for _, samples in split.probes for sample in samples})
+    session = Session.of(split, choose_matchers(traits, matcher))
+    scores, comparisons = session.scores(), session.comparisons()
+    fusable = session.tried(traits) & np.array(split.complete)[comparisons.probe]
+    if incomplete := split.complete.count(False):
+        notes.append(
+            f"{incomplete} probes lack a trait that ran out of samples, and count for single traits only."
+        )
+    if partly := sum(
+        len({sample.modality for sample in samples}) < len(traits) for samples in split.enrolled
+    ):
+        notes.append(
+            f"{partly} of {len(people)} people lack a trait. Fusion uses the traits that both sides have."
+        )
+
+    def names(row: int, of_traits: Sequence[str]) -> tuple[str, str]:
+        samples = split.probes[comparisons.probe[row]][1]
+        files = [sample.name for sample in samples if not of_traits or sample.modality in of_traits]
+        return " + ".join(files), split.names[comparisons.reference[row]]
+
+    share = "half" if enroll is None else str(enroll)
+    failed = [one for group in (*session.enrolled, *session.probes) for one in group if not one.templates]
+    return Experiment(
+        source,
+        f"The first {share} of each person's samples were enrolled, and each other was compared with everyone.",
+        comparisons,
+        names,
+        singles=[single for trait in traits for single in _singles(session, trait, scores, len(traits) == 1)],
+        columns={scorer.key: scores[scorer.key] for scorer in session.scorers},
+        fusable=fusable,
+        people=len(people),
+        fused={
+            DEFAULT_METHOD: partial(
+                Scored, DEFAULT_METHOD, "fusion", "", scores["score"], fusable, calibrated=True
+            ),
+            CONCATENATION: partial(concatenated, session, fusable),
+        },
+        failures={trait: _failures(session, trait) for trait in traits},
+        skipped=[*skipped, *split.copies, *(Skipped(one.sample.name, one.cause) for one in failed)],
+        notes=notes,
+    )
+
+
+def _testable(
+    source: str, people: Mapping[str, Sequence[Sample]], enroll: int | None
+) -> tuple[Split, list[str]]:
+    """The split, without the traits that can give no genuine or no impostor comparison, and a note on each."""
+    if len(people) < 2:
+        raise InputError(f"{source} has one person; error rates need at least two")
+    split = split_people(people, enroll)
+    probed = {sample.modality for _, samples in split.probes for sample in samples}
+    given = [trait for samples in split.enrolled for trait in {sample.modality for sample in samples}]
+    enough = f"{enroll + 1 if enroll else 2} different samples"
+    causes = {
+        trait: "only one person has it" if trait in probed else f"nobody has {enough}, to enrol and to probe"
+        for trait in sorted(set(given))
+        if trait not in probed or given.count(trait) < 2
+    }
+    notes = [f"{trait} cannot be evaluated: {cause}." for trait, cause in causes.items()]
+    if causes.keys() == set(given):
+        raise InputError(f"{source}: {' '.join(notes)}")
+    if len(split.probes) * len(people) > MOST_COMPARISONS:
+        raise InputError(
+            f"{source} needs over the limit of {MOST_COMPARISONS:,} comparisons; use fewer people"
+        )
+    if causes:
+        split = split_people(
+            {n: [s for s in own if s.modality not in causes] for n, own in people.items()}, enroll
+        )
+    return split, notes
+
+
+def _singles(session: Session, trait: str, scores: Mapping[str, np.ndarray], alone: bool) -> Iterator[Scored]:
+    """A trait, and each of its matchers if it has several. If it is ``alone``, those together are the fusion."""
+    own = [scorer for scorer in session.scorers if scorer.matcher.modality == trait]
+    tried = session.tried([trait])
+    if len(own) == 1 or not alone:
+        detail = "+".join(scorer.matcher.name for scorer in own)
+        yield Scored(trait, "trait", detail, scores[trait], tried, calibrated=True, traits=[trait])
+    for scorer in own if len(own) > 1 else ():
+        yield Scored(scorer.key, "matcher", "", scores[scorer.key], tried, traits=[trait])
+
+
+def _failures(session: Session, trait: str) -> Failures:
+    enrolled = [[one for one in group if one.sample.modality == trait] for group in session.enrolled]
+    unenrolled = np.array([not any(one.templates for one in own) for own in enrolled if own])
+    attempts = [
+        (not one.templates, person)
+        for (person, _), group in zip(session.split.probes, session.probes, strict=True)
+        for one in group
+        if one.sample.modality == trait
+    ]
+    failed, person = np.transpose(attempts)
+    return Failures(
+        Estimate.of_failures(unenrolled, np.arange(len(unenrolled))), Estimate.of_failures(failed, person)
+    )

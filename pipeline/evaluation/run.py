@@ -1,0 +1,104 @@
+"""The verb ``evaluate``."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from multibio.datasets import InputError
+from multibio.datasets.notices import progress
+from multibio.datasets.scores import ScoreFile, lists_samples, read_scores
+from multibio.fusion import FusionError
+from multibio.fusion.figures import FMRS
+from multibio.pipeline.choice import Names, listed
+from multibio.pipeline.evaluation.experiment import Experiment, Scored
+from multibio.pipeline.evaluation.features import CONCATENATION
+from multibio.pipeline.evaluation.figures import Evaluation, System, measure
+from multibio.pipeline.evaluation.files import file_experiment
+from multibio.pipeline.evaluation.folders import folder_experiment
+from multibio.pipeline.evaluation.fusions import Choice, choose_fusions, fused
+from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
+
+
+def evaluate(
+    source: PathLike | Mapping[str, Samples] | ScoreFile,
+    modality: str | None = None,
+    *,
+    matcher: Names = None,
+    method: Names = None,
+    normalize: Names = None,
+    fmr: Sequence[float] = FMRS,
+    distance: Names = None,
+    enroll: int | None = None,
+    layout: str | None = None,
+    rate: float | None = None,
+    dpi: float | None = None,
+) -> Evaluation:
+    """Measure each matcher or trait, and their fusion, by the figures of ISO/IEC 19795.
+
+    Args:
+        source: People, as ``Gallery.enroll`` takes them, or a score file.
+        matcher: In place of the defaults; several of one trait are compared. For a score file, its columns.
+        method, normalize: The fusions to measure: each method with each normalisation. Either may be ``all``.
+        fmr: The false match rates at which to give the FNMR.
+        distance: The columns of a score file in which lower is more alike, or ``none``. By default the labels
+            tell.
+        enroll: How many of each person's samples of a trait are enrolled; by default the first half.
+        modality, layout, rate, dpi: As for ``Gallery.enroll``.
+    """
+    for target in fmr:
+        require_rate("fmr", target)
+    if enroll is not None and enroll < 1:
+        raise InputError(f"enroll is a number of samples, from 1, not {enroll}")
+    choices = choose_fusions(listed(method), listed(normalize))
+    if isinstance(source, ScoreFile):
+        experiment = file_experiment(source, listed(distance))
+    elif isinstance(source, Mapping) or Path(source).is_dir() or lists_samples(source):
+        reader = Reader(modality, rate, dpi)
+        people, _ = reader.people(source, layout)
+        name = "the samples" if isinstance(source, Mapping) else str(source)
+        experiment = folder_experiment(name, people, matcher, enroll, reader.skipped)
+    else:
+        experiment = file_experiment(read_scores(source, listed(matcher)), listed(distance))
+    return evaluate_experiment(experiment, choices, sorted(set(fmr), reverse=True))
+
+
+def evaluate_experiment(
+    experiment: Experiment, choices: Sequence[Choice], fmrs: Sequence[float]
+) -> Evaluation:
+    notes, systems = list(experiment.notes), []
+    if len(experiment.columns) < 2:
+        if any(choice.named and choice.method != CONCATENATION for choice in choices):
+            notes.append("There is one matcher, so there are no scores to fuse.")
+        choices = [choice for choice in choices if choice.named and choice.method == CONCATENATION]
+    if CONCATENATION not in experiment.fused:
+        choices = [choice for choice in choices if choice.named or choice.method != CONCATENATION]
+    tasks: list[Scored | Choice] = [*experiment.singles, *choices]
+    left_out: dict[str, list[str]] = {}
+    for done, task in enumerate(tasks, 1):
+        try:
+            systems.append(
+                measure(fused(task, experiment) if isinstance(task, Choice) else task, experiment, fmrs)
+            )
+        except FusionError as error:
+            if isinstance(task, Choice) and task.named:
+                raise InputError(f"cannot evaluate {task.method}: {error}") from error
+            left_out.setdefault(str(error), []).append(task.method if isinstance(task, Choice) else task.name)
+        progress("Measuring", done, len(tasks))
+    notes += [f"Left out {', '.join(dict.fromkeys(names))}: {cause}." for cause, names in left_out.items()]
+    if not systems:
+        example = f" ({experiment.skipped[-1]})" if experiment.skipped else ""
+        raise InputError(f"{experiment.source} has too few usable samples for error rates{example}")
+    about = (experiment.source, experiment.protocol, experiment.people)
+    return Evaluation(*about, systems, experiment.failures, experiment.skipped, notes + _cautions(systems))
+
+
+def _cautions(systems: Sequence[System]) -> list[str]:
+    figures = [system.verification for system in systems]
+    cautions = []
+    if unshown := [point.target for one in figures for point in one.at_fmr if point.too_few]:
+        cautions.append(
+            f"Too few comparisons for a false match rate of {100 * max(unshown):g}% or less: that takes "
+            f"{round(3 / max(unshown)):,} impostor comparisons, and there are {min(f.impostor for f in figures):,}."
+        )
+    if any(one.eer.low is None for one in figures):
+        cautions.append("Too few people have a genuine comparison for intervals: that takes three.")
+    return cautions

@@ -1,0 +1,111 @@
+"""A split of people put through the pipeline: extracted once, trained on the enrolment, and scored."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from multibio.datasets.notices import progress
+from multibio.fusion.columns import thinned
+from multibio.fusion.comparisons import Comparisons
+from multibio.matchers import Matcher
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.evaluation.split import Split
+from multibio.pipeline.extraction import Extracted, entries_of, extract_samples
+from multibio.pipeline.scorer import Scorer, key_of
+from multibio.pipeline.scoring import score
+from multibio.pipeline.training import train
+from multibio.pipeline.workers import cores, parallel
+
+_MOST_TRAINED = 1500  # templates, as in a gallery
+_BATCH = 100_000  # comparisons that one thread makes at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """Templates, and scorers that have seen only the enrolled ones.
+
+    Attributes:
+        enrolled, probes: The samples of each person, and of each probe.
+        references, asked: Their templates by matcher key, owned by the person's or the probe's number.
+    """
+
+    split: Split
+    enrolled: list[list[Extracted]]
+    probes: list[list[Extracted]]
+    references: Mapping[str, Entries]
+    asked: Mapping[str, Entries]
+    scorers: list[Scorer]
+
+    @classmethod
+    def of(cls, split: Split, matchers: Sequence[Matcher]) -> "Session":
+        groups = [*split.enrolled, *(samples for _, samples in split.probes)]
+        samples, done = [sample for group in groups for sample in group], []
+        for extracted in extract_samples(samples, matchers):
+            done.append(extracted)
+            progress("Reading samples", len(done), len(samples))
+        in_turn = iter(done)
+        regrouped = [list(islice(in_turn, len(group))) for group in groups]
+        enrolled, probes = regrouped[: len(split.names)], regrouped[len(split.names) :]
+        references, asked = _entries(enrolled), _entries(probes)
+        scorers = []
+        for number, matcher in enumerate(matchers, 1):
+            scorers.append(train(matcher, _training_set(references.get(key_of(matcher)))))
+            scorers[-1].require_calibrated()
+            progress("Training", number, len(matchers))
+        return cls(split, enrolled, probes, references, asked, scorers)
+
+    def comparisons(self) -> Comparisons:
+        """Every probe with every person, probe by probe."""
+        probe, person = np.indices((len(self.probes), len(self.enrolled)), np.int32).reshape(2, -1)
+        owner = np.array([owner for owner, _ in self.split.probes], np.int32)[probe]
+        return Comparisons(owner == person, probe, person, owner, person)
+
+    def tried(self, traits: Collection[str]) -> np.ndarray:
+        """The comparisons in which both sides had a sample, usable or not, of one of these traits."""
+        ours, theirs = (
+            np.array(
+                [[any(one.sample.modality == trait for one in group) for trait in traits] for group in side]
+            )
+            for side in (self.probes, self.enrolled)
+        )
+        return (ours @ theirs.T).ravel()
+
+    def scores(self) -> dict[str, np.ndarray]:
+        """For every comparison: the fused ``score``, each trait's score, and each matcher key's raw score."""
+        references = {
+            s.key: s.references(self.references[s.key]) for s in self.scorers if s.key in self.references
+        }
+        probes, people = len(self.probes), len(self.enrolled)
+        batches = np.array_split(np.arange(probes), min(max(probes * people // _BATCH, 4 * cores()), probes))
+
+        def compare(batch: np.ndarray) -> np.ndarray:
+            rows = {key: np.isin(entries.owner, batch) for key, entries in self.asked.items()}
+            return score(
+                self.scorers, {k: self.asked[k].take(r) for k, r in rows.items() if r.any()}, references
+            )
+
+        columns: dict[str, np.ndarray] = {}
+        for done, table in enumerate(parallel(compare, batches, ahead=2), 1):
+            found = {"score": table["score"]}
+            found |= {s.matcher.modality: table["traits"][s.matcher.modality]["score"] for s in self.scorers}
+            found |= {s.key: table["raw"][s.key] for s in self.scorers}
+            columns = columns or {name: np.full(probes * people, np.nan) for name in found}
+            for name, values in found.items():
+                columns[name][table["probe"] * people + table["person"]] = values
+            progress("Comparing", done, len(batches))
+        return columns
+
+
+def _entries(groups: Sequence[Sequence[Extracted]]) -> dict[str, Entries]:
+    return entries_of((owner, 0, one) for owner, group in enumerate(groups) for one in group)
+
+
+def _training_set(entries: Entries | None) -> Entries | None:
+    if entries is None:
+        return None
+    people = np.unique(entries.owner)
+    return entries.take(
+        np.isin(entries.owner, thinned(people, _MOST_TRAINED * len(people) // len(entries) + 1))
+    )

@@ -1,0 +1,55 @@
+"""Each person's samples, divided into those that are enrolled and those that probe."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from multibio.datasets import Sample, SampleError
+from multibio.pipeline.results import Skipped
+
+
+@dataclass(frozen=True)
+class Split:
+    """People are numbered in the order of ``names``.
+
+    Attributes:
+        enrolled: Each person's enrolment samples.
+        probes: Each probe's person and samples. A person's n-th probe has the n-th spare sample of each of
+            their traits and units, so no sample is used twice.
+        complete: Whether each probe has everything that its person's first has.
+        copies: Files that were left out because they repeat another.
+    """
+
+    names: list[str]
+    enrolled: list[list[Sample]] = field(default_factory=list)
+    probes: list[tuple[int, list[Sample]]] = field(default_factory=list)
+    complete: list[bool] = field(default_factory=list)
+    copies: list[Skipped] = field(default_factory=list)
+
+
+def split_people(people: Mapping[str, Sequence[Sample]], enroll: int | None = None) -> Split:
+    """Enrol the first ``enroll`` samples of each trait and unit, or else the first half, and at least one."""
+    split = Split(list(people))
+    seen: dict[tuple[str, bytes], Sample] = {}
+    for person, samples in enumerate(people.values()):
+        series: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+        for sample in samples:
+            if (first := _first_alike(sample, seen)) is sample:
+                series[sample.modality, sample.unit].append(sample)
+            else:
+                split.copies.append(Skipped(sample.name, f"a copy of {first.name}"))
+        cuts = [(some, enroll or max(len(some) // 2, 1)) for some in series.values()]
+        split.enrolled.append([sample for some, cut in cuts for sample in some[:cut]])
+        spare = [some[cut:] for some, cut in cuts if some[cut:]]
+        for turn in range(max(map(len, spare), default=0)):
+            split.probes.append((person, [some[turn] for some in spare if turn < len(some)]))
+            split.complete.append(all(turn < len(some) for some in spare))
+    return split
+
+
+def _first_alike(sample: Sample, seen: dict[tuple[str, bytes], Sample]) -> Sample:
+    """A copy would match itself, and flatter every figure."""
+    try:
+        return seen.setdefault((sample.modality, sample.digest()), sample)
+    except SampleError:
+        return sample  # extraction reports it
