@@ -14,7 +14,7 @@ RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 _LEAST_MATES = 20
 _LEAST_IMPOSTORS = 20  # for a curve to be fitted at all
 _MARGIN = 1.0  # over the number of people: few people show less than the whole spread of strangers
-_MISLABELLED = 1.5  # decades past the highest score that chance explains
+_SURELY_MATES = 5.0  # score
 
 
 @dataclass(frozen=True)
@@ -52,20 +52,33 @@ class Trials:
     def people(self) -> int:
         return len(np.union1d(self.probe, self.reference))
 
+    @property
+    def impostors(self) -> int:
+        """How many are of single samples of different people."""
+        return int(np.count_nonzero(~self.genuine & (self.count == 1)))
+
     def by_condition(self) -> dict[tuple[int, int], "Trials"]:
         """The trials of each kind and count."""
         return {key: self[rows] for key, rows in _conditions(self.kind, self.count).items()}
 
-    def without_mislabelled(self) -> "Trials":
-        """Without impostors far above all others, which are one person under two names."""
-        keep = np.ones(len(self.raw), bool)
+    def without_mislabelled(self, prior: "Calibration | None" = None) -> "Trials":
+        """Without the pairs of people who are one person: they score as mates do, and far above other strangers.
+
+        Where there are no mates to go by, ``prior`` says how mates score.
+        """
+        pairs = np.minimum(self.probe, self.reference) << 32 | np.maximum(self.probe, self.reference)
+        suspect = np.zeros(len(pairs), bool)
         for rows in _conditions(self.kind, self.count).values():
-            rows = rows[~self.genuine[rows]]
-            if len(rows) >= _LEAST_IMPOSTORS:
-                median, high = np.quantile(self.raw[rows], [0.5, 0.9])
-                decades = np.log10(len(rows)) + _MISLABELLED
-                keep[rows] = (self.raw[rows] - median <= decades * (high - median)) | (high == median)
-        return self[keep]
+            mates, rows = self.raw[rows[self.genuine[rows]]], rows[~self.genuine[rows]]
+            if len(rows) < _LEAST_IMPOSTORS:
+                continue
+            median, high = np.quantile(self.raw[rows], [0.5, 0.9])
+            rows = rows[self.raw[rows] - median > np.log10(len(rows)) * (high - median)]
+            if len(mates):
+                suspect[rows] = self.raw[rows] >= np.quantile(mates, 0.25)
+            else:
+                suspect[rows] = prior.score(self[rows]) >= _SURELY_MATES if prior and prior.curves else True
+        return self[~np.isin(pairs, pairs[suspect])]
 
 
 @dataclass(frozen=True)
@@ -93,6 +106,7 @@ class Calibration:
         impostors: How many impostor comparisons of single samples.
         source: Whose they were, in words.
         rejected: The share of ``mates`` genuine comparisons that it rejected at each of ``RATES``.
+        floor: It understates on purpose, as against forgeries, so no gallery may lower it.
     """
 
     curves: Mapping[tuple[int, int], Curve]
@@ -101,6 +115,7 @@ class Calibration:
     source: str
     rejected: Sequence[float] = ()
     mates: int = 0
+    floor: bool = False
 
     @classmethod
     def fit(cls, trials: Trials, source: str) -> "Calibration":
@@ -110,29 +125,40 @@ class Calibration:
             for key, part in trials.by_condition().items()
             if np.count_nonzero(~part.genuine) >= _LEAST_IMPOSTORS
         }
-        impostors = int(np.count_nonzero(~trials.genuine & (trials.count == 1)))
-        return cls(curves, trials.people, impostors, source).measured_on(trials)
+        return cls(curves, trials.people, trials.impostors, source).measured_on(trials)
 
     @classmethod
-    def across(cls, sets: Mapping[str, Trials]) -> "Calibration":
-        """A calibration that overstates on none of several named sets."""
-        each = [cls.fit(trials, name) for name, trials in sets.items()]
+    def across(cls, sets: Mapping[str, Trials], degraded: Sequence[Trials] = ()) -> "Calibration":
+        """A calibration that overstates on none of several named sets, nor on ``degraded`` copies of them."""
+        people = sum(trials.people for trials in sets.values())
+        everything = [*sets.values(), *degraded]
+        conditions = [trials.by_condition() for trials in everything]
         curves = {}
-        for key, pooled in Trials.join(list(sets.values())).by_condition().items():
-            curve = Curve.strictest([one.curves[key] for one in each if key in one.curves])
+        for key, pooled in Trials.join(everything).by_condition().items():
+            strangers = [own[key][~own[key].genuine] for own in conditions if key in own]
+            curve = Curve.over(
+                [(one.raw, one.quality) for one in strangers if len(one.raw)], _MARGIN / people
+            )
             curves[key] = curve.with_mates(pooled.raw[pooled.genuine], pooled.quality[pooled.genuine])
-        people, impostors = sum(one.people for one in each), sum(one.impostors for one in each)
+        impostors = sum(trials.impostors for trials in sets.values())
         return cls(curves, people, impostors, ", ".join(sets)).measured_on(Trials.join(list(sets.values())))
 
-    def tightened(self, trials: Trials, source: str) -> "Calibration":
-        """Raised wherever these people's impostors score higher than it says. It is never lowered."""
+    def refined(self, trials: Trials, source: str, trust: float) -> "Calibration":
+        """Adapted to some people: raised at once where it overstates on them, and lowered by the share ``trust``."""
         own, curves = Calibration.fit(trials, source), dict(self.curves)
+        if not own.curves or not self.curves:
+            return own if own.curves else self
         for key, part in trials.by_condition().items():
-            if key in own.curves and self._overstates(part[~part.genuine]):
-                raised = Curve.strictest([self._curve(*key)[0], own.curves[key]])
-                curves[key] = raised.with_mates(part.raw[part.genuine], part.quality[part.genuine])
-        if not own.curves:
-            return self
+            if key in own.curves and any(kind == key[0] for kind, _ in self.curves):
+                curve = self._curve(*key)[0]
+                if self._overstates(part[~part.genuine]):
+                    curve = Curve.strictest([curve, own.curves[key]])
+                elif not self.floor:
+                    curve = curve.lowered(own.curves[key], trust)
+                mates = part[part.genuine]
+                curves[key] = (
+                    curve.with_mates(mates.raw, mates.quality) if len(mates.raw) >= _LEAST_MATES else curve
+                )
         totals = {"people": self.people + own.people, "impostors": self.impostors + own.impostors}
         return replace(self, curves=curves, source=f"{self.source}, and {source}", **totals).measured_on(
             trials

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _TAIL_COUNT = 30  # the tail is modelled from the last level that this many impo
 _TAIL_SHARE = 0.005  # ...or this share of them, since a few look-alikes fill the top of a large set
 _LEAST_IN_BAND = 1000  # impostors, for a band of quality to get its own thresholds
 _LEAST_MATES_IN_BAND = 20
+_UNMEASURED_MARGIN = 0.15
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,28 @@ class Curve:
     @classmethod
     def fit(cls, raw: np.ndarray, genuine: np.ndarray, quality: np.ndarray, margin: float = 0.0) -> "Curve":
         """Fit on labelled comparisons. ``margin`` stretches the upper thresholds by that share."""
-        band = _band(quality)
-        bands = [raw[~genuine & (band == b)] for b in range(len(QUALITIES))]
-        table = np.array([_fit_thresholds(b if len(b) >= _LEAST_IN_BAND else raw[~genuine]) for b in bands])
-        table += margin * np.maximum(table - table[:, ODDS == 0], 0)
-        # A poorer pair never gets an easier threshold.
-        table = np.maximum.accumulate(table[::-1])[::-1]
-        return cls(table, np.zeros(len(QUALITIES), MATES)).with_mates(raw[genuine], quality[genuine])
+        return cls.over([(raw[~genuine], quality[~genuine])], margin).with_mates(
+            raw[genuine], quality[genuine]
+        )
+
+    @classmethod
+    def over(cls, sets: Sequence[tuple[np.ndarray, np.ndarray]], margin: float) -> "Curve":
+        """Thresholds that hold for every set of impostors, given as raw scores and qualities."""
+        table = np.full((len(QUALITIES), len(ODDS)), np.nan)
+        for raw, quality in sets:
+            band = _band(quality)
+            counts = np.bincount(band, minlength=len(QUALITIES))
+            for own in np.flatnonzero(counts >= min(_LEAST_IN_BAND, counts.max())):
+                # The commonest band also stands for the pairs that are too few to have their own thresholds.
+                rows = (band == own) | ((own == counts.argmax()) & (counts[band] < _LEAST_IN_BAND))
+                table[own] = np.fmax(table[own], _stretched(_fit_thresholds(raw[rows]), margin))
+        best = np.flatnonzero(~np.isnan(table[:, 0]))[-1]
+        table[best:] = table[best]
+        # A poorer pair never gets an easier threshold, and one poorer than any measured gets a harder one.
+        for own in reversed(range(best)):
+            unmeasured = np.isnan(table[own, 0])
+            table[own] = np.fmax(table[own], _stretched(table[own + 1], _UNMEASURED_MARGIN * unmeasured))
+        return cls(table, np.zeros(len(QUALITIES), MATES))
 
     @classmethod
     def strictest(cls, curves: Sequence["Curve"]) -> "Curve":
@@ -60,6 +77,11 @@ class Curve:
         """Part of the way to another curve."""
         return Curve(self.thresholds + share * (other.thresholds - self.thresholds), self.mates)
 
+    def lowered(self, other: "Curve", share: float) -> "Curve":
+        """Lowered by a share of the least that ``other`` lies under it at any quality, so poor pairs stay stricter."""
+        gap = np.minimum((other.thresholds - self.thresholds).max(axis=0), 0)
+        return Curve(self.thresholds + share * gap, self.mates)
+
     def score(self, raw: np.ndarray, quality: np.ndarray) -> np.ndarray:
         """-log10 of the false match rate at each raw score."""
         position = np.interp(quality, QUALITIES, np.arange(len(QUALITIES)))
@@ -75,18 +97,35 @@ class Curve:
 
 
 def _fit_thresholds(impostor: np.ndarray) -> np.ndarray:
-    """The raw score at each of ``ODDS``: quantiles as far as the data reach, then an exponential tail.
-
-    Impostor scores mostly fall off faster than that, so the tail understates the evidence.
-    """
+    """The raw score at each of ``ODDS``: quantiles as far as the data reach, then a tail of the same mean."""
     rates = 1 / (1 + 10**ODDS)
     tail = float(np.clip(_TAIL_COUNT / len(impostor), _TAIL_SHARE, 0.25))
     *quantiles, start = np.quantile(impostor, 1 - np.append(rates, tail))
     excess = impostor[impostor > start] - start
     scale = excess.mean() if len(excess) else max(float(np.std(impostor)), abs(start), 1.0)
-    thresholds = np.where(rates < tail, start + scale * np.log(tail / rates), quantiles)
+    thresholds = np.where(rates < tail, start + scale * _tail_shape(tail, rates), quantiles)
     # Tied raw scores must get the lowest of the levels that they span.
     return thresholds + 1e-6 * scale * np.arange(1, len(ODDS) + 1)
+
+
+def _tail_shape(tail: float, rates: np.ndarray) -> np.ndarray:
+    """How far past the tail's start each rate lies, in mean excesses.
+
+    It is normal down to ``_TAIL_SHARE`` and exponential from there. Impostor scores mostly fall off faster than
+    that, so the far tail understates the evidence.
+    """
+    normal = NormalDist()
+
+    def mean_excess(rate: float) -> float:
+        return normal.pdf(normal.inv_cdf(rate)) / rate + normal.inv_cdf(rate)
+
+    near = [normal.inv_cdf(tail) - normal.inv_cdf(max(rate, _TAIL_SHARE)) for rate in rates]
+    far = mean_excess(_TAIL_SHARE) * np.maximum(np.log(_TAIL_SHARE / rates), 0)
+    return (near + far) / mean_excess(tail)
+
+
+def _stretched(thresholds: np.ndarray, share: float) -> np.ndarray:
+    return thresholds + share * np.maximum(thresholds - thresholds[ODDS == 0], 0)
 
 
 def _odds(raw: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ _MOST_TEMPLATES = 1500  # a larger gallery learns from a sample of about this ma
 _LEAST_PEOPLE = 5  # under this, too few strangers can be held out to calibrate on
 _LEAST_PEOPLE_TO_GAIN = 10  # for a matcher that works without fitting, the wide margin of fewer outweighs it
 _FITTED_TRIALS = 600  # probes, and references
-_PLAIN_TRIALS = 120
+_PLAIN_TRIALS = (120, 400)  # the least and the most
+_PEOPLE_FOR_HALF_TRUST = 50
 _SOURCE = "this gallery"
 
 
@@ -34,9 +35,9 @@ def due(settings: Settings) -> list[str]:
     ]
 
 
-def train(matcher: Matcher, entries: Entries | None) -> Scorer:
-    """Fit and cross-validate a matcher that learns. For any other, tighten its shipped calibration."""
-    shipped = Scorer.unfitted(matcher)
+def train(matcher: Matcher, entries: Entries | None, prior: Calibration | None = None) -> Scorer:
+    """Fit and cross-validate a matcher that learns. For any other, refine the ``prior`` or shipped calibration."""
+    shipped = Scorer(matcher, {}, prior) if prior else Scorer.unfitted(matcher)
     people = 0 if entries is None else len(np.unique(entries.owner))
     if entries is None or people < _LEAST_PEOPLE:
         return shipped
@@ -47,7 +48,11 @@ def train(matcher: Matcher, entries: Entries | None) -> Scorer:
         calibration = Calibration.fit(trials, f"{_SOURCE}, cross-validated")
         if calibration.curves:
             return Scorer(matcher, state, calibration)
-    trials = plain_trials(matcher, entries, _PLAIN_TRIALS).without_mislabelled()
-    if not shipped.calibration.curves:
-        return Scorer(matcher, {}, Calibration.fit(trials, _SOURCE))
-    return Scorer(matcher, {}, shipped.calibration.tightened(trials, _SOURCE))
+    trials = plain_trials(matcher, entries, int(np.clip(len(entries) // 4, *_PLAIN_TRIALS)))
+    # A matcher that is meant to be trained scores each set of photos on a scale of its own.
+    trust = 1.0 if matcher.needs_training else people / (people + _PEOPLE_FOR_HALF_TRUST)
+    return Scorer(
+        matcher,
+        {},
+        shipped.calibration.refined(trials.without_mislabelled(shipped.calibration), _SOURCE, trust),
+    )

@@ -5,40 +5,39 @@ Only summary statistics are written: a few dozen quantiles of the impostor score
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+import calibration_sets
 from multibio.fusion.calibration import Calibration, Trials
 from multibio.matchers import Matcher, catalogue, get_matcher
-from multibio.pipeline.entries import Entries
 from multibio.pipeline.scorer import key_of
-from multibio.pipeline.trials import plain_trials
-from protocols import Extracted, extract_set, load_set
 
 FOLDER = Path(__file__).parent.parent / "pipeline" / "calibrations"
 
-SETS = {
-    "face": ["lfw", "orl", "yaleb"],
-    "fingerprint": [
-        *("fvc2000-db2", "fvc2000-db3", "fvc2000-db4", "fvc2002-db1"),
-        *("fvc2002-db2", "fvc2004-db1", "fvc2004-db3"),
-    ],
-}
 
+def calibrate(matcher: Matcher, without: tuple[str, np.ndarray] | None = None) -> Calibration:
+    """The calibration of a matcher, from all its sets or ``without`` some people of one."""
 
-def entries_of(extracted: Extracted) -> Entries:
-    people = enumerate(extracted.values())
-    return Entries.of([(person, "", 0, t) for person, templates in people for t in templates if t])
+    def sets(degraded: bool) -> dict[str, Trials]:
+        found = {}
+        for name in calibration_sets.SETS[matcher.modality]:
+            trials = calibration_sets.trials(matcher, name, degraded)
+            if without and without[0] == name:
+                trials = trials[~np.isin(trials.probe, without[1]) & ~np.isin(trials.reference, without[1])]
+            if len(trials.raw):
+                found[name] = trials
+        return found
 
-
-def trials_by_set(matcher: Matcher) -> dict[str, Trials]:
-    sets = {name: extract_set(matcher, load_set(matcher.modality, name)) for name in SETS[matcher.modality]}
-    return {name: plain_trials(matcher, entries_of(extracted), 1000) for name, extracted in sets.items()}
+    degraded = sets(True).values() if matcher.modality in calibration_sets.DEGRADE else []
+    return Calibration.across(sets(False), list(degraded))
 
 
 def write(matcher: Matcher, calibration: Calibration) -> None:
-    rounded = json.loads(
-        json.dumps(calibration.to_json()), parse_float=lambda text: float(f"{float(text):.9g}")
-    )
+    text = json.dumps(calibration.to_json())
+    rounded = json.loads(text, parse_float=lambda number: float(f"{float(number):.9g}"))
     (FOLDER / f"{key_of(matcher)}.json").write_text(json.dumps(rounded) + "\n")
 
 
@@ -47,8 +46,7 @@ def main(wanted: list[str]) -> None:
         for name in names:
             if not wanted or {modality, f"{modality}.{name}"} & set(wanted):
                 matcher = get_matcher(modality, name)
-                calibration = Calibration.across(trials_by_set(matcher))
-                write(matcher, calibration)
+                write(matcher, calibration := calibrate(matcher))
                 print(key_of(matcher), "false rejects:", *(f"{rate:.1%}" for rate in calibration.rejected))
 
 

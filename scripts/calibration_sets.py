@@ -1,0 +1,66 @@
+"""The public sets on which calibrations are fitted and judged, as they are and made poorer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from multibio.datasets import Sample
+from multibio.datasets.images import read_image
+from multibio.fusion.calibration import Trials
+from multibio.matchers import Matcher
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.extraction import extract_samples
+from multibio.pipeline.trials import plain_trials
+from protocols import load_set
+
+SETS = {
+    "face": ["lfw", "orl", "yaleb"],
+    "fingerprint": [
+        f"fvc{name}" for name in "2000-db2 2000-db3 2000-db4 2002-db1 2002-db2 2004-db1 2004-db3".split()
+    ],
+    "hand": ["hands11k", "silhouettes"],
+    "ear": ["ami"],
+    "voice": ["speechocean", "librispeech"],
+    "signature": ["svc2004-task1", "svc2004-task2"],
+}
+
+
+def shrunk(sample: Sample, chance: np.random.Generator) -> Sample:
+    """As from far away: 30 to 120 pixels on its shorter side, whatever it had."""
+    pixels = read_image(sample, "RGB").pixels
+    side = min(pixels.shape[:2])
+    factor = np.exp(chance.uniform(np.log(0.1 if side > 300 else 0.25), np.log(0.25 if side > 300 else 0.5)))
+    return replace(
+        sample, source=cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+    )
+
+
+DEGRADE: dict[str, Callable[[Sample, np.random.Generator], Sample]] = {"face": shrunk, "ear": shrunk}
+
+
+@cache
+def entries(matcher: Matcher, name: str, degraded: bool = False) -> Entries:
+    """A set's usable templates, owned by their people's positions. ``degraded`` spoils two samples in three."""
+    people, chance = load_set(matcher.modality, name), np.random.default_rng(0)
+    # Both sides of both hands of one person in hands11k share the first four digits.
+    identities = [subject[:4] if name == "hands11k" else subject for subject in people]
+    owners = [
+        (identities.index(identity), subject if name == "hands11k" else "")
+        for identity, (subject, samples) in zip(identities, people.items(), strict=True)
+        for _ in samples
+    ]
+    samples = (
+        DEGRADE[matcher.modality](sample, chance) if degraded and chance.random() < 2 / 3 else sample
+        for own in people.values()
+        for sample in own
+    )
+    done = zip(owners, extract_samples(samples, [matcher]), strict=True)
+    return Entries.of([(*owner, n, t) for n, (owner, one) in enumerate(done) for t in one.templates.values()])
+
+
+@cache
+def trials(matcher: Matcher, name: str, degraded: bool = False) -> Trials:
+    return plain_trials(matcher, entries(matcher, name, degraded), most=1000)
