@@ -73,6 +73,19 @@ def read_probes(given: Soft, probes: Sequence[str]) -> dict[str, Values]:
     return _by_probe(_named_rows(table, table.require(*_PROBE)), probes)
 
 
+def read_classes(given: Soft, trait: str) -> dict[str, str]:
+    """The class of each person who has one, for one discrete trait."""
+    key, classes = _trait(trait), {}
+    for name, rows in read_subjects(given).items():
+        values = {row[key] for row in rows if key in row}
+        if len(values) > 1 or any(isinstance(value, float) for value in values):
+            raise InputError(f"{name} must have one {trait}, and in words")
+        classes |= {name: str(value) for value in values}
+    if not classes:
+        raise InputError(f"nobody has a label for {trait}")
+    return classes
+
+
 def require_one_kind(observations: Iterable[Values]) -> None:
     """Refuse a trait that is a number in one place and a class in another."""
     first: Values = {}
@@ -102,7 +115,7 @@ def _rows(table: Table) -> list[Values]:
         raise InputError(f"{table.name} must have a header that names 1 to {MOST_TRAITS} traits, and rows")
     rows: list[Values] = [{} for _ in range(len(table))]
     for column in columns:
-        trait = column_key(clean_name(column))
+        trait = _trait(column)
         for row, value in zip(rows, _column(table, column), strict=True):
             if value is not None:
                 row[trait] = value
@@ -125,6 +138,10 @@ def _column(table: Table, column: str) -> list[Value | None]:
     return [None if number != number else number for number in numbers.tolist()]
 
 
+def _trait(name: str) -> str:
+    return column_key(clean_name(name))
+
+
 def _class(text: str) -> str | None:
     text = clean_name(text).casefold()
     return None if text in _NO_VALUE else text
@@ -133,7 +150,7 @@ def _class(text: str) -> str | None:
 def _values(given: object) -> Values:
     if not isinstance(given, Mapping) or len(given) > MOST_TRAITS:
         raise InputError(f"soft traits are a mapping of up to {MOST_TRAITS}, such as {{'height': 172}}")
-    values = {column_key(clean_name(str(trait))): _value(trait, value) for trait, value in given.items()}
+    values = {_trait(str(trait)): _value(trait, value) for trait, value in given.items()}
     return {trait: value for trait, value in values.items() if value is not None}
 
 

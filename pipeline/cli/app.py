@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from multibio.pipeline.cli import demo, galleries, models, recognition, samples
+from multibio.pipeline.cli import demo, galleries, models, recognition, research, samples, soft
 from multibio.pipeline.cli.status import FAILED, INTERRUPTED
 
 
@@ -30,6 +30,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         import traceback
 
         from multibio.datasets import InputError
+        from multibio.fusion.errors import FusionError
         from multibio.pipeline.cli.console import notices, say
 
         try:
@@ -41,7 +42,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             say("Interrupted. Run the command again to finish.")
             raise typer.Exit(INTERRUPTED) from None
         except Exception as error:
-            if not isinstance(error, InputError | OSError):
+            if not isinstance(error, InputError | FusionError | OSError):
                 traceback.print_exc()
             say(f"Error: {error}")
             raise typer.Exit(FAILED) from None
@@ -79,6 +80,7 @@ def _options(
 
 
 _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
-_add(app, *samples.COMMANDS)
+_add(app, *research.COMMANDS, *samples.COMMANDS)
 app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS), name="gallery")
 app.add_typer(_add(_group("Manage the pretrained models."), *models.COMMANDS), name="models")
+app.add_typer(_add(_group("Measure soft traits from pictures."), *soft.COMMANDS), name="soft")

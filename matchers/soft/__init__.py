@@ -1,0 +1,1 @@
+"""Soft traits from pictures: height from a fixed camera, and classes of faces that the user trains."""
