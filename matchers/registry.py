@@ -36,7 +36,9 @@ def catalogue() -> dict[str, dict[str, str]]:
 
 def register(matcher: type[Matcher]) -> None:
     """Add a matcher for this process alone, as an entry point does for every process."""
-    catalogue().setdefault(matcher.modality, {}).setdefault(matcher.name, f"{matcher.__module__}:{matcher.__name__}")
+    catalogue().setdefault(matcher.modality, {}).setdefault(
+        matcher.name, f"{matcher.__module__}:{matcher.__name__}"
+    )
 
 
 def _names(modality: str) -> dict[str, str]:

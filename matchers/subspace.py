@@ -76,7 +76,9 @@ def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _person_means(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each person's mean, and each row's index into them."""
     _, person, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    sums = np.add.reduceat(vectors[np.argsort(person, kind="stable")], np.cumsum(sizes) - sizes, dtype=np.float32)
+    sums = np.add.reduceat(
+        vectors[np.argsort(person, kind="stable")], np.cumsum(sizes) - sizes, dtype=np.float32
+    )
     return sums / sizes[:, None].astype(np.float32), person
 
 

@@ -38,7 +38,9 @@ def _write(sample: Sample, path: Path, half_prints: bool) -> None:
 def rank1_errors(gallery: Gallery, probes: Path, modality: str | None = None) -> int:
     """How many of the 160 probes fail, or have someone else at rank 1."""
     found = gallery.identify(probes, modality, top=1)
-    return sum(not one.candidates or one.candidates[0].subject != one.probe.partition("-")[0] for one in found)
+    return sum(
+        not one.candidates or one.candidates[0].subject != one.probe.partition("-")[0] for one in found
+    )
 
 
 def run(folder: Path, matcher: str | None, half_prints: bool) -> dict[str, int]:
