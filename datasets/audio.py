@@ -87,7 +87,7 @@ def _from_array(array: np.ndarray, rate: float | None) -> Iterator[_Chunk]:
 def _from_file(file: BinaryIO) -> Iterator[_Chunk]:
     """The first sound track. Its header may lack a duration, as a browser's does, and its rate may change."""
     options = {"format_whitelist": _FORMATS}
-    with av.open(_Nameless(file), "r", container_options=options, metadata_errors="ignore") as container:
+    with av.open(_Nameless(file), "r", container_options=options) as container:
         if not container.streams.audio:
             raise SampleError("the file has no sound track")
         stream = container.streams.audio[0]

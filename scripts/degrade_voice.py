@@ -30,19 +30,23 @@ class Damage:
     seconds: float = np.inf
 
     @classmethod
-    def random(cls, seed: int) -> "Damage":
+    def random(cls, chance: np.random.Generator) -> "Damage":
         """Some of each kind, from mild to severe."""
-        rng = np.random.default_rng(seed)
         return cls(
-            tilt=rng.uniform(0, 6),
-            echo=rng.uniform(0.2, 0.7) if rng.random() < 0.4 else 0.0,
-            snr=rng.uniform(3, 25) if rng.random() < 0.6 else np.inf,
-            telephone=rng.random() < 0.25,
-            seconds=rng.uniform(1.2, 2.5) if rng.random() < 0.3 else np.inf,
+            tilt=chance.uniform(0, 6),
+            echo=chance.uniform(0.2, 0.7) if chance.random() < 0.4 else 0.0,
+            snr=chance.uniform(3, 25) if chance.random() < 0.6 else np.inf,
+            telephone=chance.random() < 0.25,
+            seconds=chance.uniform(1.2, 2.5) if chance.random() < 0.3 else np.inf,
         )
 
 
 CHANGED_CHANNEL = Damage(tilt=5, echo=0.3, snr=15)
+
+
+def degraded(sample: Sample, chance: np.random.Generator) -> Sample:
+    """A copy with random damage, from a microphone and a room of its own."""
+    return degrade(sample, Damage.random(chance), int(chance.integers(2**32)))
 
 
 def degrade(sample: Sample, damage: Damage, seed: int) -> Sample:

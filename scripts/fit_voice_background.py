@@ -7,6 +7,7 @@ it is and with random damage. Only statistics over all the speakers are written.
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,10 +37,8 @@ def recordings() -> tuple[list[Sample], np.ndarray]:
         for half in np.array_split(np.concatenate(list(read_audio(whole))), 2):
             clean = replace(whole, source=half, rate=RATE)
             seeds = FIRST_SEED + DAMAGED_COPIES * len(samples) + np.arange(DAMAGED_COPIES)
-            for sample in (
-                clean,
-                *(degrade(clean, replace(Damage.random(n), seconds=np.inf), n) for n in seeds),
-            ):
+            damages = [replace(Damage.random(np.random.default_rng(n)), seconds=np.inf) for n in seeds]
+            for sample in (clean, *map(partial(degrade, clean), damages, seeds)):
                 with suppress(SampleError):
                     find_speech(sample)
                     samples.append(sample)
