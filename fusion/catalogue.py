@@ -53,6 +53,8 @@ METHODS = {
     "highest-rank": Entry("ranks:HighestRank", "rank", needs=("probe",)),
     "borda": Entry("ranks:Borda", "rank", needs=("probe",)),
     "borda-logistic": Entry("ranks:LogisticBorda", "rank", needs=("probe",)),
+    "quality-borda": Entry("quality:QualityBorda", "rank", needs=("probe", "quality")),
+    "best-quality": Entry("quality:BestQuality", "decision", "zscore", ("quality",)),
     "and": Entry("votes:And", "decision"),
     "or": Entry("votes:Or", "decision"),
     "majority": Entry("votes:Majority", "decision"),

@@ -25,7 +25,8 @@ class Choice(NamedTuple):
 def choose_fusions(methods: Sequence[str], normalizations: Sequence[str]) -> list[Choice]:
     """Each method with each normalisation. ``ALL`` stands for every name, after those that are given."""
     names = [name for name in methods if name != ALL] or [DEFAULT_METHOD]
-    names += [*METHODS, CONCATENATION] * (ALL in methods)
+    if ALL in methods:
+        names += [*(name for name in METHODS if "quality" not in METHODS[name].needs), CONCATENATION]
     scales = [scale for name in normalizations for scale in (NORMALIZATIONS if name == ALL else [name])]
     choices = [
         Choice(name, scale, name in methods)
