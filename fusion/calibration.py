@@ -13,7 +13,7 @@ RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 
 _LEAST_MATES = 20
 _LEAST_IMPOSTORS = 20  # for a curve to be fitted at all
-_MARGIN = 1.0  # over the number of people: few people show less than the whole spread of strangers
+_MARGIN = 1.25  # over the number of people: few people show less than the whole spread of strangers
 _SURELY_MATES = 5.0  # score
 
 
@@ -144,7 +144,7 @@ class Calibration:
         return cls(curves, people, impostors, ", ".join(sets)).measured_on(Trials.join(list(sets.values())))
 
     def refined(self, trials: Trials, source: str, trust: float) -> "Calibration":
-        """Adapted to some people: raised at once where it overstates on them, and lowered by the share ``trust``."""
+        """Adapted to some people: raised at once where it overstates, else lowered by the share ``trust``."""
         own, curves = Calibration.fit(trials, source), dict(self.curves)
         if not own.curves or not self.curves:
             return own if own.curves else self

@@ -78,7 +78,7 @@ class Curve:
         return Curve(self.thresholds + share * (other.thresholds - self.thresholds), self.mates)
 
     def lowered(self, other: "Curve", share: float) -> "Curve":
-        """Lowered by a share of the least that ``other`` lies under it at any quality, so poor pairs stay stricter."""
+        """Lowered by a share of the least that ``other`` lies under it, so that poor pairs stay stricter."""
         gap = np.minimum((other.thresholds - self.thresholds).max(axis=0), 0)
         return Curve(self.thresholds + share * gap, self.mates)
 

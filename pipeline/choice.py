@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from multibio.datasets import InputError
+from multibio.fusion.catalogue import DEFAULT_METHOD, check_names
+from multibio.fusion.errors import FusionError
 from multibio.matchers import Matcher, catalogue, default_matcher, get_matcher
 from multibio.pipeline.index import Index
 from multibio.pipeline.scorer import Scorer
@@ -71,3 +73,16 @@ def _meanings(name: str) -> list[tuple[str, str]]:
     if found := [(modality, own) for modality, own in known if name in (own, f"{modality}.{own}")]:
         return found
     raise InputError(f"unknown matcher {name!r}; choose from {', '.join(dict.fromkeys(o for _, o in known))}")
+
+
+def choose_fusion(method: str | None, normalize: str | None) -> tuple[str, str | None] | None:
+    """A gallery's new fusion method and normalisation, checked; None to keep what it has."""
+    if normalize and method in (None, DEFAULT_METHOD):
+        raise InputError(f"a normalisation needs a fusion method other than {DEFAULT_METHOD}")
+    if method is None:
+        return None
+    try:
+        check_names(method, normalize)
+    except FusionError as error:
+        raise InputError(str(error)) from None
+    return method, normalize

@@ -7,13 +7,16 @@ from typing import Any, Self
 
 from multibio.datasets import InputError
 from multibio.datasets.modalities import clean_modality, clean_name
+from multibio.datasets.soft import Soft
 from multibio.fusion.decision import DEFAULT_FMR
+from multibio.fusion.soft import DEFAULT_FORM
 from multibio.pipeline import duplicates, identification, merging, training, verification
-from multibio.pipeline.choice import Names, choose_matchers, listed
+from multibio.pipeline.choice import Names, choose_fusion, choose_matchers, listed
 from multibio.pipeline.enrolment import Enroller
 from multibio.pipeline.index import Index
-from multibio.pipeline.inputs import PathLike, Reader, Samples
+from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
+from multibio.pipeline.soft import SoftTraits
 from multibio.pipeline.store.checking import find_damage
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.summary import GalleryInfo, list_people, summarise
@@ -37,6 +40,7 @@ class Gallery:
             raise InputError("the key or passphrase is empty")
         self.path = Path(path)
         self._database = Database(self.path, clean_name(key).encode() if isinstance(key, str) else key)
+        self._soft = SoftTraits(self._database)
         self.index = Index(self._database, workers_at(scheduler))
 
     def __repr__(self) -> str:
@@ -71,6 +75,9 @@ class Gallery:
         replace: bool = False,
         force: bool = False,
         dry_run: bool = False,
+        soft: Soft | None = None,
+        method: str | None = None,
+        normalize: str | None = None,
         rate: float | None = None,
         dpi: float | None = None,
     ) -> Enrolment:
@@ -84,8 +91,12 @@ class Gallery:
             replace: Swap each person's samples of these traits for the new ones, once those have been read.
             force: Also enrol a file that someone else has, and samples that clearly are of someone else.
             dry_run: Only report what would be tried.
+            soft: Soft traits: a table with a ``subject`` column, or values by name.
+            method, normalize: How the gallery fuses its traits from now on. It starts with ``llr``.
             rate, dpi: As for ``verify``.
         """
+        fusion = choose_fusion(method, normalize)
+        observations = {} if soft is None else self._soft.read(soft)
         enrolled = self.index.matchers() if self._database.exists() else {}
         reader = Reader(modality, rate, dpi)
         found, reading = reader.people(people, layout)
@@ -99,7 +110,8 @@ class Gallery:
             return report
         enroller.run(found)
         if self._database.exists():
-            self._settle()
+            report.skipped += self._soft.enroll(observations) if observations else []
+            self._settle(fusion)
             report.duplicates = duplicates.check_arrivals(self.index, enroller.newcomers)
         return report
 
@@ -112,6 +124,8 @@ class Gallery:
         fmr: float = DEFAULT_FMR,
         require: Names = None,
         serial: bool = False,
+        soft: Soft | None = None,
+        soft_form: str = DEFAULT_FORM,
         rate: float | None = None,
         dpi: float | None = None,
     ) -> Result:
@@ -121,10 +135,14 @@ class Gallery:
             require: The traits that the probe must have, or ``any``. By default, all that the person enrolled.
             serial: Take the probe's traits in turn and stop at the first that decides. If none does,
                 ``next_trait`` says what to capture. One trait can then be enough.
+            soft: The probe's soft traits: values by trait, or a table.
+            soft_form: ``likelihood`` or ``weighted``.
             modality, fmr, rate, dpi: As for ``verify``.
         """
+        name = name_of(probe, "probe")
         samples = self._reader(modality, rate, dpi).person(probe, "probe")
-        return verification.verify_claim(self.index, samples, claim, fmr, require, serial)
+        evidence = None if soft is None else self._soft.evidence(soft, [name], soft_form)
+        return verification.verify_claim(self.index, name, samples, claim, fmr, require, serial, evidence)
 
     def identify(
         self, probes: Samples | Sequence[Samples], modality: str | None = None, **options: Any
@@ -151,6 +169,8 @@ class Gallery:
         fpir: float | None = None,
         all_faces: bool = False,
         shortlist: Names = None,
+        soft: Soft | None = None,
+        soft_form: str = DEFAULT_FORM,
         rate: float | None = None,
         dpi: float | None = None,
     ) -> Iterator[Identification]:
@@ -164,11 +184,16 @@ class Gallery:
                 gallery of under ten people, where a match still needs a score of 3.
             all_faces: Search every face of each photo.
             shortlist: Traits that pick the candidates. The others only rank those, which is quicker.
-            modality, rate, dpi: As for ``verify``.
+            soft: Soft traits: a table with a ``probe`` column, values by probe, or a list of them in order.
+            modality, soft_form, rate, dpi: As for ``verify``.
         """
         reader = self._reader(modality or ("face" if all_faces else None), rate, dpi)
-        search = identification.Search(top, fpir, all_faces, [*map(clean_modality, listed(shortlist))])
-        return identification.identify(self.index, reader.probes(probes), search, reader.skipped)
+        named = reader.probes(probes)
+        evidence = None if soft is None else self._soft.evidence(soft, [name for name, _ in named], soft_form)
+        search = identification.Search(
+            top, fpir, all_faces, [*map(clean_modality, listed(shortlist))], evidence
+        )
+        return identification.identify(self.index, named, search, reader.skipped)
 
     def remove(self, *subjects: str) -> None:
         """Erase people, and train again without them. If any name is unknown, nobody is removed."""
@@ -219,11 +244,11 @@ class Gallery:
     def _reader(self, modality: str | None, rate: float | None, dpi: float | None) -> Reader:
         return Reader(modality, rate, dpi).assume(self.index.matchers())
 
-    def _settle(self) -> None:
+    def _settle(self, fusion: tuple[str, str | None] | None = None) -> None:
         """Finish what a write calls for. Both steps are picked up again if they are interrupted."""
         with self._database.reading() as session:
             outdated = training.due(session.settings)
-        if outdated:
+        if outdated or fusion:
             with self._database.writing() as session:
-                training.refit(session)
+                training.refit(session, fusion)
         self._database.sweep()

@@ -12,9 +12,11 @@ from multibio.fusion.decision import identify_threshold, too_close
 from multibio.pipeline.extraction import Probe, extract_everyone, extract_probes, probe_entries
 from multibio.pipeline.index import Index, View
 from multibio.pipeline.inputs import require_rate
+from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Candidate, Identification, Result, Skipped
-from multibio.pipeline.scoring import trait_results
+from multibio.pipeline.scoring import soft_gain, trait_results
 from multibio.pipeline.search import best_people
+from multibio.pipeline.soft import SoftEvidence
 from multibio.pipeline.verdicts import verdict
 from multibio.pipeline.workers import batched
 
@@ -29,6 +31,7 @@ class Search:
     fpir: float | None = None
     all_faces: bool = False
     shortlist: Collection[str] = ()
+    soft: SoftEvidence | None = None
 
     def __post_init__(self) -> None:
         require_rate("fpir", self.fpir)
@@ -51,6 +54,8 @@ def identify(
         raise InputError(f"cannot shortlist by {' or '.join(absent)}: the probes or the gallery have none")
     if search.all_faces and len(scorers) > 1:
         raise InputError("searching every face needs probes of one trait, enrolled with one matcher")
+    if search.all_faces and search.soft:
+        raise InputError("soft traits describe one person, so they cannot be used when searching every face")
     for scorer in scorers:
         scorer.require_calibrated()
         scorer.matcher.load()
@@ -75,7 +80,10 @@ def _counted(extracted: Iterator[list[Probe]], total: int) -> Iterator[Probe]:
 def _search(
     index: Index, traits: Collection[str], probes: Sequence[Probe], search: Search
 ) -> Iterator[Identification]:
-    view, table = best_people(index, traits, probe_entries(probes), max(search.top, 2), search.shortlist)
+    rescoring = Rescoring(index.fusion(), search.soft)
+    wanted = max(search.top, rescoring.candidates)
+    view, table = best_people(index, traits, probe_entries(probes), wanted, search.shortlist)
+    table = rescoring.apply(table, [probe.name for probe in probes])
     with index.database.reading() as session:
         names = session.names(np.unique(table["person"]))
     # Someone removed since the search has no name any more.
@@ -91,13 +99,20 @@ def _decide(
     threshold = identify_threshold(search.fpir, view.people)
     first = verdict(view.scorers, rows[0] if len(rows) else None, threshold, [probe])
     scores, people = rows["score"].tolist(), rows["person"].tolist()
-    if first and len(rows) > 1 and scores[1] >= threshold and too_close(*scores[:2]):
-        reason = f"{names[people[0]]} and {names[people[1]]} both pass, with no clear margin"
+    rival = max(range(1, len(rows)), key=scores.__getitem__, default=None)
+    if first and rival and scores[rival] >= threshold and too_close(scores[0], scores[rival]):
+        reason = f"{names[people[0]]} and {names[people[rival]]} both pass, with no clear margin"
         first = replace(first, decision="no-match", reason=reason)
     if not len(rows) and probe.modalities:
         first = replace(first, reason="nobody in the gallery has a sample that this can be compared with")
     ranked = [first] + [
-        Result(decision="no-match", score=value, traits=trait_results(view.scorers, row), threshold=threshold)
+        Result(
+            decision="no-match",
+            score=value,
+            traits=trait_results(view.scorers, row),
+            threshold=threshold,
+            soft=soft_gain(row),
+        )
         for row, value in zip(rows[1 : search.top], scores[1:], strict=False)
     ]
     candidates = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from multibio.pipeline.entries import Entries, References
+from multibio.pipeline.fusing import TrainedFusion
 from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.encoding import decode_entries
@@ -38,6 +39,7 @@ class Index:
         self._identity = ""
         self._generation = 0
         self._scorers: dict[str, tuple[int, Scorer]] = {}
+        self._fusion: tuple[object, TrainedFusion | None] = None, None
         self._references: dict[tuple[str, int, int], References | None] = {}
 
     def matchers(self) -> dict[str, list[str]]:
@@ -59,6 +61,14 @@ class Index:
                     cached = self._scorers[key] = stamp, session.scorer(key)
                 scorers.append(cached[1])
         return scorers
+
+    def fusion(self) -> TrainedFusion | None:
+        """The gallery's own fusion method; None where the default serves."""
+        with self.database.reading() as session:
+            stamp = session.settings.identity, session.settings.fusion.fitted_at
+            if (cached := self._fusion)[0] != stamp:
+                cached = self._fusion = stamp, TrainedFusion.read(session)
+        return cached[1]
 
     def view(self, modalities: Collection[str]) -> View:
         """Everyone's references of some traits."""

@@ -62,7 +62,7 @@ class Reader:
     def probes(self, given: PathLike | Sequence[Samples]) -> list[tuple[str, list[Sample]]]:
         """Named probes: each item of a list, each file of one trait, or else each subfolder."""
         if not isinstance(given, str | os.PathLike):
-            names = (_name_of(one, f"probe {number}") for number, one in enumerate(given, 1))
+            names = (name_of(one, f"probe {number}") for number, one in enumerate(given, 1))
             return [(name, self.person(one, name)) for name, one in zip(names, given, strict=True)]
         if self.modality:
             return [(sample.name, [sample]) for sample in self.files(given)]
@@ -118,7 +118,8 @@ def require_rate(name: str, rate: float | None) -> None:
         raise InputError(f"{name} is a rate between 0 and 1, such as 0.001, not {rate}")
 
 
-def _name_of(given: Samples, otherwise: str) -> str:
+def name_of(given: Samples, otherwise: str) -> str:
+    """What results and tables of soft traits call a probe."""
     if isinstance(given, str | os.PathLike):
         return Path(given).as_posix()
     return given.name if isinstance(given, Sample) else otherwise

@@ -43,6 +43,7 @@ class Result:
         reason: Why it is no match or an error. For a match, any samples that were left out.
         threshold: The score that a match needs.
         skipped: The samples that could not be used.
+        soft: What soft traits added to the score, where any were given.
         next_trait: What to capture next, when a serial verification is undecided.
     """
 
@@ -52,6 +53,7 @@ class Result:
     traits: Mapping[str, TraitResult] = field(default_factory=dict)
     threshold: float | None = None
     skipped: Sequence[Skipped] = ()
+    soft: float | None = None
     next_trait: str | None = None
 
     def __bool__(self) -> bool:
@@ -65,6 +67,7 @@ class Result:
             "reason": self.reason,
             "threshold": self.threshold,
             "traits": {modality: asdict(trait) for modality, trait in self.traits.items()},
+            **{name: value for name in ("soft", "next_trait") if (value := getattr(self, name)) is not None},
         }
 
 

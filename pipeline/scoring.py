@@ -33,9 +33,10 @@ def score(
 ) -> np.ndarray:
     """A table with a row for each probe and person that could be compared, in that order.
 
-    Its columns are ``probe``, ``person`` and the fused ``score``; ``traits``, with the ``score``, ``llr`` and
-    ``quality`` of each modality; and ``raw``, by matcher key. What was not compared is NaN. With ``keep``,
-    only the people that some matcher ranks that high are compared; see ``match_best``.
+    Its columns are ``probe``, ``person``, the fused ``score`` and what ``soft`` traits later add to it;
+    ``traits``, with the ``score``, ``llr`` and ``quality`` of each modality; and ``raw``, by matcher key. What
+    was not compared is NaN. With ``keep``, only the people that some matcher ranks that high are compared; see
+    ``match_best``.
     """
     active = [scorer for scorer in scorers if scorer.key in probes and scorer.key in references]
     if keep:
@@ -52,6 +53,12 @@ def score(
     if sources:
         table["score"] = fuse(sources)
     return table
+
+
+def ranked(table: np.ndarray, merit: np.ndarray | None = None) -> np.ndarray:
+    """Rows of ``score`` by probe and from the best, by ``merit`` first. A tie goes to the earlier person."""
+    keys = [table["person"], -table["score"], *([] if merit is None else [-merit]), table["probe"]]
+    return table[np.lexsort(keys)]
 
 
 def trait_results(
@@ -78,12 +85,16 @@ def trait_llrs(row: np.void) -> dict[str, float]:
     }
 
 
+def soft_gain(row: np.void) -> float | None:
+    """What soft traits added to a row of ``score``."""
+    return None if np.isnan(row["soft"]) else float(row["soft"])
+
+
 def _blank_table(scorers: Sequence[Scorer], pairs: np.ndarray) -> np.ndarray:
     traits = [(modality, _TRAIT) for modality in dict.fromkeys(s.matcher.modality for s in scorers)]
     raws = [(scorer.key, float) for scorer in scorers]
-    columns = np.dtype(
-        [("probe", np.int64), ("person", np.int64), ("score", float), ("traits", traits), ("raw", raws)]
-    )
+    numbers = [("probe", np.int64), ("person", np.int64), ("score", float), ("soft", float)]
+    columns = np.dtype([*numbers, ("traits", traits), ("raw", raws)])
     table = np.full(len(pairs) * columns.itemsize // 8, np.nan).view(columns)
     table["probe"], table["person"] = split_pairs(pairs)
     return table

@@ -8,7 +8,7 @@ import numpy as np
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.index import Index, Shard, View
 from multibio.pipeline.scorer import Scorer
-from multibio.pipeline.scoring import score
+from multibio.pipeline.scoring import ranked, score
 
 _EXHAUSTIVE_PEOPLE = 100  # up to this many, everyone is compared in full
 _SPARE = 11  # references kept beyond those asked for, since calibration and fusion reorder them
@@ -50,10 +50,9 @@ def _best_in_shard(
 
 
 def _top_rows(table: np.ndarray, top: int) -> np.ndarray:
-    """Each probe's best rows, in order. A tie goes to the person enrolled first."""
-    order = np.lexsort((table["person"], -table["score"], table["probe"]))
-    probe = table["probe"][order]
-    return table[order[np.arange(len(order)) - np.searchsorted(probe, probe) < top]]
+    """Each probe's best rows, in order."""
+    table = ranked(table)
+    return table[np.arange(len(table)) - np.searchsorted(table["probe"], table["probe"]) < top]
 
 
 def _split(probes: Mapping[str, Entries], parts: int) -> list[Mapping[str, Entries]]:

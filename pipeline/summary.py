@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from multibio.datasets.listing import natural_order
 from multibio.fusion.calibration import Expected
+from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.fusion.decision import identify_threshold
 from multibio.pipeline.index import Index
 from multibio.pipeline.store.database import FORMAT, Database
+from multibio.pipeline.store.session import FusionChoice
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class GalleryInfo:
     encrypted: bool
     bytes: int
     identify_threshold: float
+    fusion: str
     matchers: Sequence[MatcherInfo]
 
 
@@ -69,9 +72,15 @@ def summarise(index: Index) -> GalleryInfo:
         for scorer, column in zip(scorers, settings.columns.values(), strict=True)
     ]
     threshold = identify_threshold(None, settings.people)
-    return GalleryInfo(
-        settings.people, FORMAT, database.encrypted, database.path.stat().st_size, threshold, matchers
-    )
+    size, fusion = database.path.stat().st_size, _in_words(settings.fusion)
+    return GalleryInfo(settings.people, FORMAT, database.encrypted, size, threshold, fusion, matchers)
+
+
+def _in_words(choice: FusionChoice) -> str:
+    chosen = choice.method + (f" with {choice.normalize}" if choice.normalize else "")
+    if choice.traits or choice.method == DEFAULT_METHOD:
+        return chosen
+    return f"{DEFAULT_METHOD}, until {chosen} can be trained"
 
 
 def list_people(database: Database) -> dict[str, dict[str, int]]:

@@ -5,6 +5,7 @@ import numpy as np
 from multibio.fusion.calibration import Calibration
 from multibio.matchers import Matcher
 from multibio.pipeline.entries import Entries
+from multibio.pipeline.fusing import train_fusion
 from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.store.session import Session, Settings
 from multibio.pipeline.trials import cross_validated_trials, plain_trials
@@ -12,18 +13,24 @@ from multibio.pipeline.trials import cross_validated_trials, plain_trials
 _GROWTH = 1.2
 _MOST_TEMPLATES = 1500  # a larger gallery learns from a sample of about this many
 _LEAST_PEOPLE = 5  # under this, too few strangers can be held out to calibrate on
-_LEAST_PEOPLE_TO_GAIN = 10  # for a matcher that works without fitting, the wide margin of fewer outweighs it
 _FITTED_TRIALS = 600  # probes, and references
 _PLAIN_TRIALS = (120, 400)  # the least and the most
 _PEOPLE_FOR_HALF_TRUST = 50
 _SOURCE = "this gallery"
 
 
-def refit(session: Session) -> None:
-    """Train again every matcher that has lost templates, or grown by a good share."""
-    for key in due(session.settings):
+def refit(session: Session, fusion: tuple[str, str | None] | None = None) -> None:
+    """Train again every matcher that has lost templates, or grown by a good share, and then the fusion.
+
+    ``fusion`` is a new choice of method and normalisation.
+    """
+    for key in (outdated := due(session.settings)):
         entries = session.sample_entries(key, _MOST_TEMPLATES)
         session.save_scorer(train(session.settings.columns[key].matcher, entries))
+    if fusion:
+        session.settings.fusion.method, session.settings.fusion.normalize = fusion
+    if outdated or fusion:
+        train_fusion(session)
 
 
 def due(settings: Settings) -> list[str]:
@@ -41,9 +48,7 @@ def train(matcher: Matcher, entries: Entries | None, prior: Calibration | None =
     people = 0 if entries is None else len(np.unique(entries.owner))
     if entries is None or people < _LEAST_PEOPLE:
         return shipped
-    if (matcher.needs_training or people >= _LEAST_PEOPLE_TO_GAIN) and (
-        state := matcher.fit(entries.grouped()[0])
-    ):
+    if state := matcher.fit(entries.grouped()[0]):
         trials = cross_validated_trials(matcher, entries, _FITTED_TRIALS).without_mislabelled()
         calibration = Calibration.fit(trials, f"{_SOURCE}, cross-validated")
         if calibration.curves:

@@ -8,7 +8,7 @@ from multibio.fusion.decision import objection
 from multibio.pipeline.extraction import Probe
 from multibio.pipeline.results import Result, Skipped
 from multibio.pipeline.scorer import Scorer
-from multibio.pipeline.scoring import trait_llrs, trait_results
+from multibio.pipeline.scoring import soft_gain, trait_llrs, trait_results
 
 NOT_COMPARABLE = "the samples cannot be compared with each other: they are of different units or framings"
 
@@ -41,6 +41,7 @@ def verdict(
         traits=traits,
         threshold=threshold,
         skipped=skipped,
+        soft=soft_gain(row),
     )
 
 

@@ -1,7 +1,8 @@
 """Is this the same person? For two sets of samples, or a probe and a claimed name."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +15,11 @@ from multibio.pipeline.entries import Entries
 from multibio.pipeline.extraction import Probe, extract_probes, probe_entries
 from multibio.pipeline.index import Index
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
+from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Result
 from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.scoring import score, trait_llrs
+from multibio.pipeline.soft import SoftEvidence
 from multibio.pipeline.verdicts import verdict
 
 if TYPE_CHECKING:
@@ -67,12 +70,19 @@ def verify(
         (name, [s for s in side if s.modality in shared]) for name, side in (("a", first), ("b", second))
     ]
     probe, reference = extract_probes(named, [scorer.matcher for scorer in scorers])
-    row = _row(scorers, probe, probe_entries([reference]))
+    row = _row(scorers, Rescoring(index and index.fusion()), probe, probe_entries([reference]))
     return verdict(scorers, row, verify_threshold(fmr), [probe, reference], required)
 
 
 def verify_claim(
-    index: Index, samples: Sequence[Sample], claim: str, fmr: float, require: Names, serial: bool
+    index: Index,
+    name: str,
+    samples: Sequence[Sample],
+    claim: str,
+    fmr: float,
+    require: Names,
+    serial: bool,
+    soft: SoftEvidence | None,
 ) -> Result:
     """Whether the samples are of the person enrolled as ``claim``; see ``Gallery.verify``."""
     require_rate("fmr", fmr)
@@ -91,10 +101,13 @@ def verify_claim(
     for scorer in scorers:
         scorer.require_calibrated()
     samples = [sample for sample in samples if sample.modality in enrolled]
+    row_of = partial(_row, scorers, Rescoring(index.fusion(), soft), reference=stored)
     if serial:
-        return _in_turn(scorers, samples, stored, enrolled, verify_threshold(fmr / len(enrolled)), required)
-    [probe] = extract_probes([("probe", samples)], [scorer.matcher for scorer in scorers])
-    return verdict(scorers, _row(scorers, probe, stored), verify_threshold(fmr), [probe], required)
+        return _in_turn(
+            scorers, name, samples, row_of, enrolled, verify_threshold(fmr / len(enrolled)), required
+        )
+    [probe] = extract_probes([(name, samples)], [scorer.matcher for scorer in scorers])
+    return verdict(scorers, row_of(probe), verify_threshold(fmr), [probe], required)
 
 
 def index_of(gallery: "Gallery | PathLike | None") -> Index | None:
@@ -112,19 +125,20 @@ def pair_reader(modality: str | None, index: Index | None, rate: float | None, d
 
 def _in_turn(
     scorers: Sequence[Scorer],
+    name: str,
     samples: Sequence[Sample],
-    stored: Mapping[str, Entries],
+    row_of: Callable[[Probe], np.void | None],
     enrolled: Sequence[str],
     threshold: float,
     required: Collection[str],
 ) -> Result:
     """Serial fusion: add one trait at a time, and stop at the first that settles it either way."""
-    probe = Probe("probe", [])
+    probe = Probe(name, [])
     for modality in dict.fromkeys(sample.modality for sample in samples):
         own = [sample for sample in samples if sample.modality == modality]
-        [more] = extract_probes([("probe", own)], [scorer.matcher for scorer in scorers])
-        probe = Probe("probe", [*probe.samples, *more.samples])
-        row = _row(scorers, probe, stored)
+        [more] = extract_probes([(name, own)], [scorer.matcher for scorer in scorers])
+        probe = Probe(name, [*probe.samples, *more.samples])
+        row = row_of(probe)
         result = verdict(scorers, row, threshold, [probe], required)
         if result or (row is not None and sum(trait_llrs(row).values()) <= 2 * CLEAR_MISMATCH):
             return result
@@ -136,9 +150,11 @@ def _in_turn(
     )
 
 
-def _row(scorers: Sequence[Scorer], probe: Probe, reference: Mapping[str, Entries]) -> np.void | None:
+def _row(
+    scorers: Sequence[Scorer], rescoring: Rescoring, probe: Probe, reference: Mapping[str, Entries]
+) -> np.void | None:
     references = {s.key: s.references(reference[s.key]) for s in scorers if s.key in reference}
-    return next(iter(score(scorers, probe_entries([probe]), references)), None)
+    return next(iter(rescoring.apply(score(scorers, probe_entries([probe]), references), [probe.name])), None)
 
 
 def _required(require: Names, default: set[str]) -> set[str]:

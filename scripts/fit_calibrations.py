@@ -5,7 +5,6 @@ Only summary statistics are written: a few dozen quantiles of the impostor score
 
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np

@@ -22,6 +22,8 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
     secrecy = "encrypted" if about.encrypted else "not encrypted"
     show(f"{gallery}: {counted(about.people, 'person', 'people')}, {about.bytes / 1e6:.1f} MB, {secrecy}")
     show(f"By default, identify names someone from a score of {about.identify_threshold:.2f}.")
+    if len({one.modality for one in about.matchers}) > 1:
+        show(f"Traits are fused by {about.fusion}.")
     for one in about.matchers:
         trained = ", trained on this gallery" if one.trained else ""
         show(

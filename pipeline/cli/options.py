@@ -31,6 +31,10 @@ Dpi = Annotated[
 CsvOut = Annotated[
     Path | None, Option(metavar="FILE.csv", help="Write CSV here, or with - to standard output.")
 ]
+Soft = Annotated[
+    Path | None, Option(metavar="FILE.csv", help="Soft traits, such as height, by subject or by probe.")
+]
+SoftForm = Annotated[str, Option(metavar="NAME", help="How soft traits count: likelihood or weighted.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")]
 KeyFile = Annotated[

@@ -17,6 +17,8 @@ from multibio.pipeline.cli.options import (
     Matchers,
     Modality,
     Scheduler,
+    Soft,
+    SoftForm,
     open_gallery,
 )
 from multibio.pipeline.cli.status import FAILED, NO_MATCH, finish_batch
@@ -37,6 +39,12 @@ def enroll(
     force: Annotated[
         bool, Option("--force", help="Also enrol samples that seem to be someone else's.")
     ] = False,
+    soft: Soft = None,
+    method: Annotated[
+        str | None,
+        Option(metavar="NAME", help="How the gallery fuses traits from now on. It starts with llr."),
+    ] = None,
+    normalize: Annotated[str | None, Option(metavar="NAME", help="In place of the method's own.")] = None,
     dpi: Dpi = None,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
@@ -52,6 +60,9 @@ def enroll(
         replace=replace,
         force=force,
         dry_run=dry_run,
+        soft=soft,
+        method=method,
+        normalize=normalize,
         dpi=dpi,
     )
     show_enrolment(report, gallery, dry_run)
@@ -73,6 +84,8 @@ def verify(
         Option(metavar="TRAITS", help="The traits needed, or 'any'. A claim needs all that were enrolled."),
     ] = None,
     serial: Annotated[bool, Option("--serial", help="Stop at the first trait that decides a claim.")] = False,
+    soft: Soft = None,
+    soft_form: SoftForm = "likelihood",
     dpi: Dpi = None,
     key_file: KeyFile = None,
     json: Json = False,
@@ -87,7 +100,7 @@ def verify(
 
     try:
         lent = open_gallery(gallery, key_file) if gallery else None
-        if b is not None and claim is None and not serial:
+        if b is not None and claim is None and not serial and not soft:
             result = verification.verify(
                 a, b, modality, matcher=matcher, gallery=lent, fmr=fmr, require=require, dpi=dpi
             )
@@ -95,9 +108,21 @@ def verify(
             if matcher:
                 enrolled = lent.index.matchers()
                 choose_matchers(enrolled, matcher, enrolled)
-            result = lent.verify(a, claim, modality, fmr=fmr, require=require, serial=serial, dpi=dpi)
+            result = lent.verify(
+                a,
+                claim,
+                modality,
+                fmr=fmr,
+                require=require,
+                serial=serial,
+                soft=soft,
+                soft_form=soft_form,
+                dpi=dpi,
+            )
         else:
-            raise InputError("give two samples, or one with --gallery and --claim; --serial is for a claim")
+            raise InputError(
+                "give two samples, or one with --gallery and --claim; --serial and --soft are for a claim"
+            )
     except (InputError, OSError) as error:
         if not json:
             raise
@@ -126,6 +151,8 @@ def identify(
         list[str] | None,
         Option(metavar="TRAIT", help="Let a fast trait pick the people that the others rank."),
     ] = None,
+    soft: Soft = None,
+    soft_form: SoftForm = "likelihood",
     dpi: Dpi = None,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
@@ -135,10 +162,18 @@ def identify(
     from multibio.pipeline.cli.output import check_output
     from multibio.pipeline.cli.reports import report_identifications
 
-    check_output(out, [probes, gallery, key_file], b"probe,rank,")
+    check_output(out, [probes, gallery, key_file, soft], b"probe,rank,")
     opened = open_gallery(gallery, key_file, scheduler)
     found = opened.identify_each(
-        probes, modality, top=top, fpir=fpir, all_faces=all_faces, shortlist=shortlist, dpi=dpi
+        probes,
+        modality,
+        top=top,
+        fpir=fpir,
+        all_faces=all_faces,
+        shortlist=shortlist,
+        soft=soft,
+        soft_form=soft_form,
+        dpi=dpi,
     )
     finish_batch(*report_identifications(found, list(opened.index.matchers()), all_faces, out))
 

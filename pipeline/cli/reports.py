@@ -49,6 +49,8 @@ def show_result(result: Result) -> None:
         show(result.reason)
     rows = [(name, trait.matcher, trait.score, trait.quality) for name, trait in result.traits.items()]
     show_table(["trait", "matcher", "score", "quality"], rows)
+    if result.soft is not None:
+        show(f"Soft traits changed the score by {result.soft:+.2f}.")
 
 
 def report_identifications(

@@ -16,6 +16,7 @@ def find_damage(session: Session) -> list[str]:
     owners: dict[int, tuple[int, str]] = {}
     checks: list[Callable[[], Iterator[str]]] = [partial(_pages, session), partial(_people, session, owners)]
     checks += [partial(_templates, session, key, owners) for key in session.settings.columns]
+    checks.append(partial(_fusion, session))
     problems: list[str] = []
     for check in checks:
         try:
@@ -43,6 +44,11 @@ def _people(session: Session, owners: dict[int, tuple[int, str]]) -> Iterator[st
         owners[number] = person, sample.modality
         if person not in names or person not in session.owners(sample.modality, sample.digest):
             yield f"sample {number} has lost its person"
+
+
+def _fusion(session: Session) -> Iterator[str]:
+    if session.settings.fusion.traits and not session.document("fusion"):
+        yield "the trained fusion method is lost"
 
 
 def _templates(session: Session, key: str, owners: dict[int, tuple[int, str]]) -> Iterator[str]:

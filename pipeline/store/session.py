@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from multibio.datasets import InputError
+from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.matchers import Matcher, get_matcher
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.scorer import Scorer, key_of
@@ -57,6 +58,22 @@ class Column:
 
 
 @dataclass
+class FusionChoice:
+    """How a gallery fuses its traits.
+
+    Attributes:
+        traits: Those that the method was trained on; empty while the default serves.
+        people, fitted_at: The highest person's number, and the generation, at that time.
+    """
+
+    method: str = DEFAULT_METHOD
+    normalize: str | None = None
+    traits: list[str] = field(default_factory=list)
+    people: int = 0
+    fitted_at: int = 0
+
+
+@dataclass
 class Settings:
     """A gallery's totals and choices.
 
@@ -68,6 +85,7 @@ class Settings:
     """
 
     columns: dict[str, Column] = field(default_factory=dict)
+    fusion: FusionChoice = field(default_factory=FusionChoice)
     identity: str = field(default_factory=lambda: os.urandom(8).hex())
     generation: int = 0
     people: int = 0
@@ -104,6 +122,7 @@ class Session:
         session = cls(connection, seal, Settings())
         stored = json.loads(session.document("settings"))
         stored["columns"] = {key: Column(**column) for key, column in stored["columns"].items()}
+        stored["fusion"] = FusionChoice(**stored["fusion"])
         session.settings = Settings(**stored)
         return session
 
@@ -146,6 +165,11 @@ class Session:
 
     def names(self, people: Iterable[int] | None = None) -> dict[int, str]:
         return {person: record["name"] for person, record in self.records(people).items()}
+
+    def sample_people(self, most: int) -> list[int]:
+        """The numbers of up to ``most`` people, from all over the gallery."""
+        everyone = [person for (person,) in self.connection.execute("SELECT id FROM people")]
+        return sorted(np.random.default_rng(0).permutation(everyone)[:most].tolist())
 
     def add_person(self, name: str) -> int:
         self.settings.people += 1

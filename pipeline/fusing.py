@@ -1,0 +1,106 @@
+"""A gallery's own choice of fusion method, trained on its people in place of the default."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from multibio.datasets.notices import log
+from multibio.fusion.catalogue import DEFAULT_METHOD, METHODS, load_method, make_method
+from multibio.fusion.errors import FusionError
+from multibio.fusion.rescaled import Rescaled
+from multibio.pipeline.entries import Entries
+from multibio.pipeline.scoring import ranked, score
+from multibio.pipeline.store.session import Session
+
+_DOCUMENT = "fusion"
+_MOST_PEOPLE = 100  # that a method is trained on
+_LEAST_MATES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedFusion:
+    """A method with the traits of its columns."""
+
+    rescaled: Rescaled
+    traits: Sequence[str]
+
+    @classmethod
+    def read(cls, session: Session) -> "TrainedFusion | None":
+        """None where the default serves."""
+        choice = session.settings.fusion
+        if not choice.traits:
+            return None
+        method = load_method(load(session.document(_DOCUMENT)))
+        return cls(Rescaled(method, choice.people), choice.traits)
+
+    def rescore(self, table: np.ndarray) -> np.ndarray:
+        """Rows of ``score`` by probe and from the best. Ranks have no error rate, so they only order them."""
+        scores, quality = (_columns(table, self.traits, part) for part in ("score", "quality"))
+        method = self.rescaled.method
+        if "probe" in METHODS[method.name].needs:
+            return ranked(table, method.decision_function(scores, probe=table["probe"], quality=quality))
+        # A trait that was too rare to train on is not in the method's columns, so the default must fuse it.
+        others = _columns(table, [t for t in table["traits"].dtype.names if t not in self.traits], "score")
+        known, table = np.isnan(others).all(axis=1), table.copy()
+        table["score"][known] = self.rescaled.score(scores[known], table["person"][known], quality[known])
+        return ranked(table)
+
+
+def train_fusion(session: Session) -> None:
+    """Fit the chosen method again, or keep the default until enough people have samples to spare."""
+    choice = session.settings.fusion
+    if choice.method == DEFAULT_METHOD and not choice.traits:
+        return
+    choice.traits, choice.people, choice.fitted_at = (
+        [],
+        session.settings.last_person,
+        session.settings.generation,
+    )
+    session.settings.deletions += 1
+    session.save_document(_DOCUMENT, b"")
+    if choice.method == DEFAULT_METHOD:
+        return
+    table = _held_out_scores(session)
+    genuine = table["probe"] == table["person"]
+    mates = {t: np.isfinite(table["traits"][t]["score"][genuine]).sum() for t in session.settings.matchers}
+    traits = [trait for trait, count in mates.items() if count >= _LEAST_MATES]
+    try:
+        if len(traits) < 2:
+            raise FusionError(f"it needs two traits of which {_LEAST_MATES} people have two samples")
+        scores, quality = (_columns(table, traits, part) for part in ("score", "quality"))
+        method = make_method(choice.method, choice.normalize)
+        method.fit(scores, genuine, table["probe"], table["person"], quality)
+    except FusionError as error:
+        log.warning("Fusing by %s until %s can be trained: %s.", DEFAULT_METHOD, choice.method, error)
+        return
+    choice.traits = traits
+    session.save_document(_DOCUMENT, save(method.to_arrays()))
+
+
+def _held_out_scores(session: Session) -> np.ndarray:
+    """Each person's last sample of every trait, against everyone's others."""
+    stored = session.entries_of(session.sample_people(_MOST_PEOPLE))
+    scorers, probes, references = [], {}, {}
+    for key in session.settings.columns:
+        scorers.append(scorer := session.scorer(key))
+        if key in stored and (spare := _spare(stored[key])).any():
+            rest = stored[key].take(~spare)
+            scorers[-1] = replace(scorer, state=scorer.state and scorer.matcher.fit(rest.grouped()[0]))
+            probes[key], references[key] = stored[key].take(spare), scorers[-1].references(rest)
+    return score(scorers, probes, references)
+
+
+def _spare(entries: Entries) -> np.ndarray:
+    """Where the last template is of each owner who has several. ``entries`` are in the order of their owners."""
+    return (np.diff(entries.owner, append=-1) != 0) & (np.diff(entries.owner, prepend=-1) == 0)
+
+
+def _columns(table: np.ndarray, traits: Sequence[str], part: str) -> np.ndarray:
+    """(rows, traits) of each trait's ``score`` or ``quality``."""
+    columns = np.full((len(table), len(traits)), np.nan)
+    for number, trait in enumerate(traits):
+        if trait in table["traits"].dtype.names:
+            columns[:, number] = table["traits"][trait][part]
+    return columns
