@@ -1,16 +1,18 @@
 """The experiment of Sultana, Gavrilova and Yanushkevich (2014): face and ear, with one shrunk 4 to 10 times.
 
 The people are virtual: the faces of ``orl`` with ears of ``ami``. Half of each person's samples are enrolled.
+As in the paper, a shrunk probe is enlarged again for its matcher.
 Usage: python scripts/experiment_quality.py [published] [default]
 """
 
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
@@ -22,7 +24,7 @@ from multibio.fusion.rates import fnmr_at
 from multibio.matchers import Groups, Template, Templates, get_matcher
 from multibio.matchers.crops import crop
 from multibio.matchers.multiresolution import feature
-from multibio.pipeline import Gallery
+from multibio.pipeline import Gallery, Identification
 from multibio.pipeline.fuzzy import FuzzyReference
 from protocols import REJECTED, load_set
 
@@ -37,6 +39,7 @@ METHODS = ("borda", "quality-borda", "sum", "best-quality")
 
 PROBE, PERSON = np.indices((PEOPLE * PROBES, PEOPLE)).reshape(2, -1)
 GENUINE = PROBE // PROBES == PERSON
+TURNED = PROBE % PROBES == 0  # each person's first ear probe is ami's view with the head turned right
 
 Results = dict[tuple[str, str], list[np.ndarray]]
 """By what was shrunk and the method: each pairing's scores of every probe and person."""
@@ -51,23 +54,23 @@ class Trait:
     probes: Sequence[Sample]
 
     @classmethod
-    def load(cls, modality: str) -> "Trait":
+    def load(cls, modality: str) -> Self:
         people = list(load_set(modality, SETS[modality]).values())[:PEOPLE]
         probes = [sample for own in people for sample in own[-PROBES:]]
         return cls(modality, [own[: len(own) // 2] for own in people], probes)
 
 
-def pairings(count: int = PAIRINGS) -> Iterator[np.ndarray]:
+def pairing(seed: int) -> np.ndarray:
     """For each face, whose ear goes with it."""
-    return (np.random.default_rng(seed).permutation(PEOPLE) for seed in range(count))
-
-
-def shrunk(pixels: np.ndarray, factor: float) -> np.ndarray:
-    return cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    return np.random.default_rng(seed).permutation(PEOPLE)
 
 
 def factors(seed: int) -> np.ndarray:
     return np.random.default_rng(seed).uniform(*SHRINK, PEOPLE * PROBES)
+
+
+def shrunk(pixels: np.ndarray, factor: float) -> np.ndarray:
+    return cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
 
 def found(sample: Sample) -> tuple[np.ndarray | None, float]:
@@ -107,17 +110,69 @@ class WaveletSystem:
 
 
 def published(traits: Mapping[str, Trait]) -> Results:
+    """The paper's matcher, with its fuzzy quality."""
     systems = {modality: WaveletSystem(trait) for modality, trait in traits.items()}
     whole = {modality: system.compare(np.ones(PEOPLE * PROBES)) for modality, system in systems.items()}
     results: Results = defaultdict(list)
-    for (seed, ears), poor in product(enumerate(pairings()), SHRUNK):
+    for seed, poor in product(range(PAIRINGS), SHRUNK):
         tables = whole | ({poor: systems[poor].compare(factors(seed))} if poor in systems else {})
-        paired = tables["ear"].reshape(PEOPLE, PROBES, PEOPLE, 2)[ears][:, :, ears]
-        scores, quality = np.stack([tables["face"].reshape(-1, 2), paired.reshape(-1, 2)], axis=2).swapaxes(
-            0, 1
-        )
-        record(results, poor, scores, quality)
+        ears = tables["ear"].reshape(PEOPLE, PROBES, PEOPLE, 2)[pairing(seed)][:, :, pairing(seed)]
+        record(results, poor, *np.stack([tables["face"].reshape(-1, 2).T, ears.reshape(-1, 2).T], axis=2))
     return results
+
+
+def default(traits: Mapping[str, Trait]) -> Results:
+    """The default matchers in a gallery, with their own quality figures, on whole photos."""
+    ears, results = pairing(0), defaultdict(list)
+    enrolled = zip(traits["face"].enrolled, (traits["ear"].enrolled[ear] for ear in ears), strict=True)
+    with tempfile.TemporaryDirectory() as folder:
+        gallery = Gallery(Path(folder, "virtual.gallery"))
+        gallery.enroll({str(person): [*faces, *own] for person, (faces, own) in enumerate(enrolled)})
+        for poor in SHRUNK:
+            given = {modality: trait.probes for modality, trait in traits.items()}
+            if poor in traits:
+                given[poor] = [*map(blurred, given[poor], factors(0))]
+            paired = [given["ear"][PROBES * ear + number] for ear in ears for number in range(PROBES)]
+            searches = gallery.identify([*map(list, zip(given["face"], paired, strict=True))], top=PEOPLE)
+            scores, quality, fused = tabulated(searches)
+            record(results, poor, scores, quality)
+            results[poor, "default"].append(fused)
+            print(f"{poor} shrunk: {decisions(searches, scores, fused)}")
+    return results
+
+
+def blurred(sample: Sample, factor: float) -> Sample:
+    """A photo that was shrunk until its trait was ``factor`` times under the paper's crop, and enlarged again."""
+    photo = read_image(sample, "L").pixels
+    # A crop's side stops at 1, so it is measured on a copy in which the trait is smaller than the crop.
+    reduction = max(min(photo.shape) / 100, 1)
+    side = reduction * found(Sample(shrunk(photo, reduction), sample.modality))[1]
+    pixels = cv2.resize(shrunk(photo, factor * side), photo.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    return Sample(pixels, sample.modality, sample.name)
+
+
+def tabulated(searches: Sequence[Identification]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The traits' scores and qualities, both (comparisons, traits), and the fused scores."""
+    (scores, quality), fused = np.full((2, len(PROBE), len(SETS)), np.nan), np.full(len(PROBE), np.nan)
+    for probe, search in enumerate(searches):
+        for candidate in search.candidates:
+            row = probe * PEOPLE + int(candidate.subject)
+            fused[row] = candidate.score
+            for column, modality in enumerate(SETS):
+                if trait := candidate.traits.get(modality):
+                    scores[row, column], quality[row, column] = trait.score, trait.quality
+    return scores, quality, fused
+
+
+def decisions(searches: Sequence[Identification], scores: np.ndarray, fused: np.ndarray) -> str:
+    """What the gallery does by itself, with no threshold chosen on these people."""
+    passed = fused >= -np.log10(FMRS[0])
+    named = np.mean([search.subject == str(probe // PROBES) for probe, search in enumerate(searches)])
+    unusable = np.isnan(scores).any(axis=1).mean()
+    return (
+        f"{unusable:.1%} have an unusable trait; {named:.1%} are named; asked for {FMRS[0]:.0%} false matches, "
+        f"got {passed[~GENUINE].mean():.2%} with {1 - passed[GENUINE].mean():.1%} false rejects"
+    )
 
 
 def record(results: Results, poor: str, scores: np.ndarray, quality: np.ndarray) -> None:
@@ -138,71 +193,20 @@ def fused_out_of_fold(name: str, scores: np.ndarray, quality: np.ndarray) -> np.
     return fused
 
 
-def default(traits: Mapping[str, Trait]) -> Results:
-    """The default matchers and fusion, on whole photos that are shrunk until their crops are as small."""
-    [ears] = pairings(1)
-    results: Results = defaultdict(list)
-    photos = {m: [read_image(sample, "L").pixels for sample in trait.probes] for m, trait in traits.items()}
-    references = {m: FuzzyReference.of([own[0] for own in t.enrolled], m) for m, t in traits.items()}
-    with tempfile.TemporaryDirectory() as folder:
-        gallery = Gallery(Path(folder, "virtual.gallery"))
-        enrolled = zip(traits["face"].enrolled, (traits["ear"].enrolled[ear] for ear in ears), strict=True)
-        gallery.enroll({str(person): [*faces, *own] for person, (faces, own) in enumerate(enrolled)})
-        for poor in SHRUNK:
-            given = dict(photos)
-            if poor in traits:
-                sizes = [full_size(sample) for sample in traits[poor].probes]
-                given[poor] = [*map(shrunk, photos[poor], factors(0) * sizes)]
-            paired = [given["ear"][PROBES * ear + number] for ear in ears for number in range(PROBES)]
-            probes = [{"face": face, "ear": ear} for face, ear in zip(given["face"], paired, strict=True)]
-            scores, fused = searched(gallery, probes, poor)
-            quality = [[references[m].assess(probe[m]).quality for m in SETS] for probe in probes]
-            record(results, poor, scores, np.repeat(quality, PEOPLE, axis=0))
-            results[poor, "default"].append(fused)
-    return results
-
-
-def full_size(sample: Sample) -> float:
-    """By how much a photo must shrink for its trait to fill the wavelet matcher's crop, if it is larger."""
-    photo = read_image(sample, "L").pixels
-    reduction = max(min(photo.shape) / 100, 1)
-    return reduction * found(Sample(shrunk(photo, reduction), sample.modality))[1]
-
-
-def searched(
-    gallery: Gallery, probes: Sequence[Mapping[str, np.ndarray]], poor: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """The traits' scores (comparisons, traits) and the fused ones. Prints what the gallery itself decides."""
-    scores, fused = np.full((len(PROBE), len(SETS)), np.nan), np.full(len(PROBE), np.nan)
-    results = gallery.identify(probes, top=PEOPLE)
-    for probe, result in enumerate(results):
-        for one in result.candidates:
-            row = probe * PEOPLE + int(one.subject)
-            scores[row] = [one.traits[m].score if m in one.traits else None for m in SETS]
-            fused[row] = one.score
-    passed = fused >= -np.log10(FMRS[0])
-    named = np.mean([result.subject == str(probe // PROBES) for probe, result in enumerate(results)])
-    refused = ", ".join(
-        f"{m} {share:.0%}" for m, share in zip(SETS, np.isnan(scores).mean(axis=0), strict=True)
-    )
-    print(
-        f"{poor} shrunk: unusable {refused}; asked for {FMRS[0]:.0%} false matches, got "
-        f"{passed[~GENUINE].mean():.2%} with {1 - passed[GENUINE].mean():.1%} false rejects; named {named:.1%}"
-    )
-    return scores, fused
-
-
-def false_rejects(runs: Sequence[np.ndarray], fmr: float) -> float:
-    """The mean over the pairings. A missing score is a rejection."""
+def false_rejects(runs: Sequence[np.ndarray], rows: np.ndarray) -> str:
+    """In percent at each of ``FMRS``, as the mean over the pairings. A missing score is a rejection."""
     filled = np.nan_to_num(runs, nan=REJECTED)
-    return float(np.mean([fnmr_at(scores[GENUINE], scores[~GENUINE], fmr) for scores in filled]))
+    rates = [[fnmr_at(run[rows & GENUINE], run[rows & ~GENUINE], fmr) for fmr in FMRS] for run in filled]
+    return " / ".join(f"{100 * rate:.1f}" for rate in np.mean(rates, axis=0))
 
 
 def show(results: Results) -> None:
+    columns = {f"{poor} shrunk": (poor, np.ones_like(GENUINE)) for poor in SHRUNK}
+    columns["face, no turn"] = "face", ~TURNED
     print(f"False rejects % at {' / '.join(f'{fmr:.1%}' for fmr in FMRS)} false matches")
-    print(f"{'shrunk:':16}" + "".join(f"{poor:>16}" for poor in SHRUNK))
+    print(" " * 16 + "".join(f"{title:>16}" for title in columns))
     for name in dict.fromkeys(name for _, name in results):
-        cells = (" / ".join(f"{100 * false_rejects(results[p, name], f):.1f}" for f in FMRS) for p in SHRUNK)
+        cells = (false_rejects(results[poor, name], rows) for poor, rows in columns.values())
         print(f"{name:16}" + "".join(f"{cell:>16}" for cell in cells))
 
 
