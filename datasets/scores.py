@@ -57,6 +57,7 @@ class ScoreFile:
         genuine: (rows,) whether both sides are one person.
         people: (2, rows) a number for the person of the probe and of the reference.
         attack: (rows,) whether the probe is a presentation attack, and so neither genuine nor an impostor.
+        quality: From 0 to 1, shaped as ``scores``, if each matcher has a column such as ``face_quality``.
         table: The file as it was written.
     """
 
@@ -68,6 +69,7 @@ class ScoreFile:
     reference: Names | None = field(default=None, repr=False)
     people: np.ndarray | None = field(default=None, repr=False)
     attack: np.ndarray | None = field(default=None, repr=False)
+    quality: np.ndarray | None = field(default=None, repr=False)
     table: Table | None = field(default=None, repr=False)
 
     def labels(self) -> np.ndarray:
@@ -130,7 +132,9 @@ def _read(path: Path) -> Table:
     except InputError:
         # The first row of bob's layouts repeats an id, which no header may.
         with suppress(InputError):
-            if len(table := read_table(path, header=False)) and is_number(table.text(table.columns[-1])[0]):
+            if len(table := read_table(path, header=False)) and is_number(
+                next(table.cells(table.columns[-1]))
+            ):
                 return table
         raise
     last = table.columns[-1]
@@ -174,6 +178,7 @@ def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> Score
         probe=_names(table, [probe]) if probe else None,
         reference=_names(table, [reference]) if reference else None,
         attack=_is_attack(table, attack) if (attack := table.find(*_ATTACK)) else None,
+        quality=_quality(table, matchers),
         table=table,
     )
     if (ours := table.find(*_PROBE_PERSON)) and (theirs := table.find(*_REFERENCE_PERSON)):
@@ -188,13 +193,25 @@ def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> Score
 def _score_columns(table: Table) -> list[str]:
     if table.find("bio_ref_subject_id"):
         return [table.require("score")]
-    others = [column for column in table.columns if column_key(column) not in _NOT_SCORES]
-    matchers = [column for column in others if any(map(is_number, table.text(column)))]
+    qualities = {_quality_column(table, column) for column in table.columns}
+    others = [c for c in table.columns if column_key(c) not in _NOT_SCORES and c not in qualities]
+    matchers = [column for column in others if any(map(is_number, table.cells(column)))]
     if not matchers:
         raise InputError(f"{table.name} has no column of scores; its columns are {', '.join(table.columns)}")
     if unused := [column for column in others if column not in matchers]:
         log.info("Left out of %s, as they hold no numbers: %s", table.name, ", ".join(unused))
     return matchers
+
+
+def _quality_column(table: Table, matcher: str) -> str | None:
+    return table.find(f"{matcher}_quality", f"quality_{matcher}")
+
+
+def _quality(table: Table, matchers: Sequence[str]) -> np.ndarray | None:
+    columns = [column for matcher in matchers if (column := _quality_column(table, matcher))]
+    if len(columns) < len(matchers):
+        return None
+    return np.stack([table.numbers(column, missing=True) for column in columns], axis=1)
 
 
 def _genuine(table: Table, column: str) -> np.ndarray:
@@ -220,7 +237,7 @@ def _names(table: Table, columns: Sequence[str]) -> Names:
     if len(columns) == 1:
         return Names(numbers, texts)
     inner, own = table.labels(columns[1])
-    pairs, numbers = np.unique(numbers * len(own) + inner, return_inverse=True)
+    pairs, numbers = np.unique(numbers.astype(np.int64) * len(own) + inner, return_inverse=True)
     return Names(numbers, [f"{texts[pair // len(own)]}/{own[pair % len(own)]}" for pair in pairs])
 
 
@@ -238,6 +255,7 @@ def _of_subjects(
 def _together(probe: Names, reference: Names) -> tuple[np.ndarray, int]:
     """Both columns in one numbering, (2, rows), and how many names it has."""
     texts, numbers = np.unique([*probe.texts, *reference.texts], return_inverse=True)
+    numbers = numbers.astype(np.int32)
     return np.stack([numbers[probe.numbers], numbers[len(probe.texts) + reference.numbers]]), len(texts)
 
 

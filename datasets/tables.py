@@ -11,21 +11,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import TextIO
 
 import numpy as np
 
 from multibio.datasets.numerals import MISSING, decimal_mark, is_doubtful, is_number, to_number
 from multibio.datasets.sample import InputError
-from multibio.datasets.table_head import HEAD_LINES, Head, column_key, parse_rows, read_head, trimmed
+from multibio.datasets.table_body import JOIN, cut_blocks, read_runs
+from multibio.datasets.table_head import HEAD_LINES, column_key, read_head
 
-__all__ = ["MAX_BYTES", "Table", "column_key", "read_table", "write_table"]
+__all__ = ["Table", "column_key", "read_table", "write_table"]
 
-MAX_BYTES = 2**30  # of text, after unpacking: about 20 million rows of four scores
-_MAX_LINE = 2**20  # characters
-_BLOCK_ROWS = 500  # few enough to stay in the processor's cache, and not to wake the garbage collector
-_JOIN = "\0"  # between the cells of a block, which is one string: a tenth of the memory of a list
+_DECIMAL_ROWS = 500  # that are looked at for a column's decimal mark
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_RISKY_INITIALS = frozenset((*_FORMULA, "'"))
+_PLAIN_NEGATIVE = re.compile(r"-[0-9]+\.?[0-9]*")
 _ESCAPED = re.compile(r"^'(?='*[=+\-@\t\r])")
 
 
@@ -69,14 +69,19 @@ class Table:
 
     def text(self, column: str) -> list[str]:
         """A column as written, without surrounding spaces. ``007`` stays ``007``."""
-        return list(map(_text, self._cells(column)))
+        return list(self.cells(column))
+
+    def cells(self, column: str) -> Iterator[str]:
+        """As ``text``, without holding the whole column in memory."""
+        blocks = self._blocks[self.require(column)]
+        return chain.from_iterable(map(_text if "'" in b else str.strip, b.split(JOIN)) for b in blocks)
 
     def labels(self, column: str) -> tuple[np.ndarray, list[str]]:
         """A column as (rows,) indices into its distinct texts, which are in order of first appearance."""
         written: dict[str, int] = defaultdict(count().__next__)
-        indices = np.fromiter(map(written.__getitem__, self._cells(column)), np.intp, len(self))
+        indices = np.fromiter(map(written.__getitem__, self._written(column)), np.int32, len(self))
         distinct: dict[str, int] = defaultdict(count().__next__)
-        merged = np.array([distinct[_text(cell)] for cell in written], np.intp)
+        merged = np.array([distinct[_text(cell)] for cell in written], np.int32)
         return merged[indices], list(distinct)
 
     def numbers(self, column: str, *, missing: bool = False) -> np.ndarray:
@@ -85,7 +90,7 @@ class Table:
         for block in self._blocks[self.require(column)]:
             parsed = _plain_numbers(block, decimal, missing)
             if parsed is None:
-                cells = enumerate(block.split(_JOIN), row)
+                cells = enumerate(block.split(JOIN), row)
                 parsed = np.array(
                     [self._number(cell.strip(), at, column, decimal, missing) for at, cell in cells]
                 )
@@ -93,11 +98,11 @@ class Table:
             row += len(parsed)
         return values
 
-    def _cells(self, column: str) -> Iterator[str]:
-        return chain.from_iterable(block.split(_JOIN) for block in self._blocks[self.require(column)])
+    def _written(self, column: str) -> Iterator[str]:
+        return chain.from_iterable(block.split(JOIN) for block in self._blocks[self.require(column)])
 
     def _decimal_of(self, column: str) -> str:
-        return decimal_mark(map(str.strip, islice(self._cells(column), _BLOCK_ROWS))) or self._decimal
+        return decimal_mark(islice(self.cells(column), _DECIMAL_ROWS)) or self._decimal
 
     def _number(self, cell: str, row: int, column: str, decimal: str, missing: bool) -> float:
         if missing and cell.lower() in MISSING:
@@ -120,7 +125,7 @@ def _plain_numbers(block: str, decimal: str, missing: bool) -> np.ndarray | None
     """A whole block at once, or None if some cell needs a closer look."""
     if "_" in block or (decimal == "," and "." in block):
         return None
-    cells = block.replace(decimal, ".").split(_JOIN)
+    cells = block.replace(decimal, ".").split(JOIN)
     if missing and ("" in cells or "NA" in block):
         cells = ["nan" if cell in ("", "NA") else cell for cell in cells]
     with suppress(ValueError):
@@ -144,11 +149,7 @@ def read_table(
     name = name or ("the table" if isinstance(source, bytes) else str(source))
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-            lines = chain.from_iterable(_lines(file, name))
-            top = list(islice(lines, HEAD_LINES))
-            if (head := read_head(top, expect)) is None:
-                raise InputError(f"{name} is empty")
-            return _table(name, head, chain(top[head.start :], lines), header)
+            return _table(name, read_runs(file, name), expect, header)
     except UnicodeDecodeError as error:
         raise InputError(f'{name} is not text in UTF-8; save it as "CSV UTF-8"') from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -159,23 +160,10 @@ def read_table(
         raise InputError(f"{name} cannot be read: {error.strerror}") from error
 
 
-def _lines(file: BinaryIO, name: str) -> Iterator[io.StringIO]:
-    """The text in runs of whole lines, within the limits."""
-    buffered = io.BufferedReader(file)  # type: ignore[type-var]
-    packed = buffered.peek(2).startswith(b"\x1f\x8b")
-    with io.TextIOWrapper(gzip.GzipFile(fileobj=buffered) if packed else buffered, "utf-8-sig") as text:
-        size = 0
-        while run := text.read(_MAX_LINE // 16):
-            end = text.readline(_MAX_LINE)
-            size += len(run := run + end)
-            if _JOIN in run or len(end) == _MAX_LINE:
-                raise InputError(f'{name} is not a table in plain text; save it as "CSV UTF-8"')
-            if size > MAX_BYTES:
-                raise InputError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB of text; split it")
-            yield io.StringIO(run)
-
-
-def _table(name: str, head: Head, lines: Iterator[str], header: bool | None) -> Table:
+def _table(name: str, runs: Iterator[str], expect: Collection[str], header: bool | None) -> Table:
+    top = list(io.StringIO(next(runs, "")))
+    if (head := read_head(top[:HEAD_LINES], expect)) is None:
+        raise InputError(f"{name} is empty")
     if header is None:
         header = not all(is_number(cell) or cell.lower() in MISSING for cell in head.cells)
     names = [_text(cell).lstrip("# ") if header else str(at) for at, cell in enumerate(head.cells, 1)]
@@ -183,39 +171,11 @@ def _table(name: str, head: Head, lines: Iterator[str], header: bool | None) -> 
         if times > 1:
             raise InputError(f"{name}, line {head.start + 1}: {times} columns are named {key!r}")
 
-    rows = parse_rows(islice(lines, header, None), head.delimiter, strict=True)
-    blocks: list[list[str]] = [[] for _ in names]
-    starts = [np.empty(0, np.int32)]
-    for block_starts, columns in _blocks(rows, head.start + header, len(names), name):
-        starts.append(block_starts)
-        for column, cells in zip(blocks, columns, strict=True):
-            column.append(_JOIN.join(cells))
-    named = {column: block for column, block in zip(names, blocks, strict=True) if column}
-    return Table(name, tuple(named), header, np.concatenate(starts), named, head.decimal)
-
-
-def _blocks(
-    rows: Iterator[list[str]], line: int, width: int, name: str
-) -> Iterator[tuple[np.ndarray, list[tuple[str, ...]]]]:
-    """For each block of rows that follows ``line``, the line of each row and the cells of each column."""
-    while block := list(islice(rows, _BLOCK_ROWS)):
-        columns = list(zip(*block, strict=True)) if set(map(len, block)) == {width} else []
-        if columns and all(map(str.strip, columns[0])) and "\n" not in "".join(map("".join, columns)):
-            yield np.arange(line + 1, line + 1 + len(block), dtype=np.int32), columns
-            line += len(block)
-            continue
-        kept = {}
-        for row in block:
-            if len(cells := trimmed(row)) > width:
-                raise InputError(
-                    f"{name}, line {line + 1}: {len(cells)} cells in a table of {width} columns; "
-                    "put quotes around a value that has the delimiter in it"
-                )
-            if cells:
-                kept[line + 1] = cells + [""] * (width - len(cells))
-            line += 1 + "".join(row).count("\n")
-        if kept:
-            yield np.array(list(kept), np.int32), list(zip(*kept.values(), strict=True))
+    above = head.start + header
+    blocks = list(cut_blocks(chain(["".join(top[above:])], runs), head.delimiter, len(names), above, name))
+    lines = np.concatenate([np.empty(0, np.int32), *(block.lines for block in blocks)])
+    named = {column: [block.columns[at] for block in blocks] for at, column in enumerate(names) if column}
+    return Table(name, tuple(named), header, lines, named, head.decimal)
 
 
 def write_table(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -228,6 +188,8 @@ def write_table(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[obj
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return f"'{value}" if value.lstrip("'").startswith(_FORMULA) and not is_number(value) else value
-    return None if value != value else value
+    if not isinstance(value, str):
+        return None if value != value else value
+    if value[:1] not in _RISKY_INITIALS or _PLAIN_NEGATIVE.fullmatch(value):
+        return value
+    return f"'{value}" if value.lstrip("'").startswith(_FORMULA) and not is_number(value) else value

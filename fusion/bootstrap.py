@@ -44,18 +44,18 @@ class Bootstrap:
         pairs = np.stack([comparisons.probe_person[rows], comparisons.reference_person[rows]])
         people, which = np.unique(pairs, return_inverse=True)
         first, second = which.reshape(pairs.shape)
-        chances = np.full(len(people), 1 / len(people))
-        drawn = np.random.default_rng(0).multinomial(len(people), chances, _DRAWS).astype(np.float32)
-        weights = drawn[:, first] * np.where(first == second, 1, drawn[:, second]) * stands_for
+        drawn = _times_drawn(len(people))
+        weights = drawn[:, first] * stands_for
+        weights *= np.where(first == second, 1, drawn[:, second])
         parts = np.split(weights, [len(kept[0][0])], axis=1)
         usable = parts[0].any(axis=1) & parts[1].any(axis=1)
         return cls(scores, *(Side(k[0], _shares(part[usable])) for k, part in zip(kept, parts, strict=True)))
 
-    def fmr(self, threshold: float | np.ndarray) -> np.ndarray:
-        return self.impostor.worse[:, np.searchsorted(-self.scores[self.impostor.rows], -threshold, "right")]
+    def fmr(self, threshold: float) -> np.ndarray:
+        return self.impostor.worse[:, self._accepted(threshold)]
 
-    def fnmr(self, threshold: float | np.ndarray) -> np.ndarray:
-        return self.genuine.worse[:, np.searchsorted(self.scores[self.genuine.rows], threshold)]
+    def fnmr(self, threshold: float) -> np.ndarray:
+        return self.genuine.worse[:, self._rejected(threshold)]
 
     def fnmr_at(self, fmr: float) -> np.ndarray:
         """With the threshold set anew in each draw."""
@@ -65,13 +65,32 @@ class Bootstrap:
         return self.genuine.worse[np.arange(len(allowed)), rejected]
 
     def eer(self) -> np.ndarray:
+        """By one bisection in all draws at once, for the last threshold at which the FMR is the higher rate."""
         thresholds = np.unique(self.scores[np.concatenate([self.genuine.rows, self.impostor.rows])])
-        fmr, fnmr = self.fmr(thresholds), self.fnmr(thresholds)
-        return (fmr + fnmr)[np.arange(len(fmr)), np.abs(fmr - fnmr).argmin(axis=1)] / 2
+        accepted, rejected = self._accepted(thresholds), self._rejected(thresholds)
+        draws = np.arange(len(self.genuine.worse))
+
+        def rates(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return self.impostor.worse[draws, accepted[at]], self.genuine.worse[draws, rejected[at]]
+
+        below, last = np.zeros(len(draws), int), len(thresholds) - 1
+        for step in 2 ** np.arange(last.bit_length())[::-1]:
+            further = np.minimum(below + step, last)
+            below = np.where(np.greater(*rates(further)), further, below)
+        fmr, fnmr = rates(np.stack([below, np.minimum(below + 1, last)]))
+        return (fmr + fnmr)[np.abs(fmr - fnmr).argmin(axis=0), draws] / 2
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """The mean of the two classes' means, of a value that follows the score."""
         return sum(np.diff(side.worse) @ values[side.rows] for side in (self.genuine, self.impostor)) / 2
+
+    def _accepted(self, threshold: float | np.ndarray) -> np.ndarray:
+        """How many of the impostors that were kept."""
+        return np.searchsorted(-self.scores[self.impostor.rows], -threshold, "right")
+
+    def _rejected(self, threshold: float | np.ndarray) -> np.ndarray:
+        """How many of the genuine comparisons that were kept."""
+        return np.searchsorted(self.scores[self.genuine.rows], threshold)
 
 
 def share_draws(failed: np.ndarray, person: np.ndarray) -> np.ndarray:
@@ -88,6 +107,13 @@ def interval(draws: np.ndarray) -> tuple[float, float]:
     """The middle of the draws, by the percentile method."""
     low, high = np.quantile(draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     return float(low), float(high)
+
+
+def _times_drawn(people: int) -> np.ndarray:
+    """How often each person is in each draw: (draws, people)."""
+    random = np.random.default_rng(0)
+    counts = [np.bincount(random.integers(people, size=people), minlength=people) for _ in range(_DRAWS)]
+    return np.array(counts, np.float32)
 
 
 def _worst_first(rows: np.ndarray, goodness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

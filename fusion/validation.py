@@ -14,21 +14,28 @@ FOLDS = 3
 _MOST_IMPOSTORS = 150_000  # in one fit
 
 
-def cross_validate(method: Method, scores: np.ndarray, comparisons: Comparisons) -> np.ndarray:
+def cross_validate(
+    method: Method, scores: np.ndarray, comparisons: Comparisons, quality: np.ndarray | None = None
+) -> np.ndarray:
     """The fused score of each row of (comparisons, matchers) scores.
 
     A third of the people at a time have their probes scored, by a fit on the comparisons among the others.
     A method with settings for each person must see that person, so it holds out a third of the probes.
     """
+    needs = METHODS[method.name].needs
+    given = {"probe": comparisons.probe, "reference": comparisons.reference_person, "quality": quality}
+
+    def needed(rows: np.ndarray) -> dict[str, np.ndarray]:
+        return {need: values[rows] for need in needs if (values := given[need]) is not None}
+
     fused = np.full(len(scores), np.nan)
-    for known, held_out in folds(comparisons, by_sample="reference" in METHODS[method.name].needs):
+    for known, held_out in folds(comparisons, by_sample="reference" in needs):
         mates, others = (np.flatnonzero(known & (comparisons.genuine == c)) for c in (True, False))
         if not (len(mates) and len(others)):
             raise FusionError("there are too few people to fit on some and test on the others")
         rows = np.concatenate([mates, thinned(others, _MOST_IMPOSTORS)])
-        train, test = comparisons[rows], comparisons[held_out]
-        fitted = clone(method).fit(scores[rows], train.genuine, train.probe, train.reference_person)
-        fused[held_out] = fitted.decision_function(scores[held_out], test.probe, test.reference_person)
+        fitted = clone(method).fit(scores[rows], comparisons.genuine[rows], **needed(rows))
+        fused[held_out] = fitted.decision_function(scores[held_out], **needed(held_out))
     return fused
 
 

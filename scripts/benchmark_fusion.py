@@ -56,7 +56,9 @@ def method_accepts(name: str, scores: np.ndarray, comparisons: Comparisons, halv
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", default=[n for n in METHODS if "quality" not in METHODS[n].needs])
+    parser.add_argument(
+        "methods", nargs="*", default=[n for n in METHODS if "quality" not in METHODS[n].needs]
+    )
     parser.add_argument("--splits", type=int, default=100)
     options = parser.parse_args()
     columns, comparisons = bssr1()

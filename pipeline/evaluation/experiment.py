@@ -57,6 +57,7 @@ class Experiment:
         singles: Each matcher or trait alone.
         columns: The matchers' raw similarities, by name, for fusion methods to work on.
         fusable: (comparisons,) the rows on which fusion is measured.
+        quality: From 0 to 1, for each of ``columns``; empty if the source does not give it.
         fused: Fusions that only the source can work out, by the name of their method.
         people: How many there are; None if the source does not say who is who.
     """
@@ -69,6 +70,7 @@ class Experiment:
     columns: Mapping[str, np.ndarray]
     fusable: np.ndarray
     people: int | None
+    quality: Mapping[str, np.ndarray] = field(default_factory=dict)
     fused: Mapping[str, Callable[[], Scored]] = field(default_factory=dict)
     failures: Mapping[str, Failures] = field(default_factory=dict)
     skipped: Sequence[Skipped] = ()

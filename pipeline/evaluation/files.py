@@ -46,7 +46,10 @@ def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
 
     columns = {single.name: single.scores for single in singles}
     protocol = "Each row of the file is one comparison."
-    return Experiment(file.name, protocol, comparisons, names, singles, columns, tried, people, notes=notes)
+    quality = {} if file.quality is None else dict(zip(file.matchers, file.quality[rows].T, strict=True))
+    return Experiment(
+        file.name, protocol, comparisons, names, singles, columns, tried, people, quality, notes=notes
+    )
 
 
 def fuse_scores(
@@ -77,7 +80,7 @@ def with_scores(file: ScoreFile, scores: np.ndarray) -> tuple[list[str], Iterato
     if not (table := file.table):
         raise InputError(f"{file.name} are not one table; give a CSV with a column for each matcher")
     header = [f"input_{name}" if column_key(name) == "score" else name for name in table.columns]
-    return [*header, "score"], zip(*map(table.text, table.columns), scores.tolist(), strict=True)
+    return [*header, "score"], zip(*map(table.cells, table.columns), map(float, scores), strict=True)
 
 
 def distance_columns(file: ScoreFile, names: Sequence[str]) -> list[int]:
@@ -99,10 +102,13 @@ def distance_columns(file: ScoreFile, names: Sequence[str]) -> list[int]:
 
 
 def _needed(file: ScoreFile, method: str) -> dict[str, np.ndarray]:
-    given = {"probe": file.probe, "reference": file.reference}
+    given = {"probe": file.probe, "reference": file.reference, "quality": file.quality}
     needed = {}
     for need in METHODS[method].needs:
-        if (names := given.get(need)) is None:
-            raise InputError(f"{method} needs a column {need!r}, and {file.name} has none")
-        needed[need] = names.each()
+        if (values := given[need]) is None:
+            column = (
+                f"such as {file.matchers[0]}_quality for each matcher" if need == "quality" else repr(need)
+            )
+            raise InputError(f"{method} needs a column {column}, and {file.name} has none")
+        needed[need] = values if isinstance(values, np.ndarray) else values.each()
     return needed

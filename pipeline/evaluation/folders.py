@@ -58,6 +58,7 @@ def folder_experiment(
         columns={scorer.key: scores[scorer.key] for scorer in session.scorers},
         fusable=fusable,
         people=len(people),
+        quality={scorer.key: scores[f"{scorer.matcher.modality} quality"] for scorer in session.scorers},
         fused={
             DEFAULT_METHOD: partial(
                 Scored, DEFAULT_METHOD, "fusion", "", scores["score"], fusable, calibrated=True

@@ -1,6 +1,6 @@
 """Which fusions an evaluation measures, and their scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +25,7 @@ class Choice(NamedTuple):
 def choose_fusions(methods: Sequence[str], normalizations: Sequence[str]) -> list[Choice]:
     """Each method with each normalisation. ``ALL`` stands for every name, after those that are given."""
     names = [name for name in methods if name != ALL] or [DEFAULT_METHOD]
-    if ALL in methods:
-        names += [*(name for name in METHODS if "quality" not in METHODS[name].needs), CONCATENATION]
+    names += [*METHODS, CONCATENATION] * (ALL in methods)
     scales = [scale for name in normalizations for scale in (NORMALIZATIONS if name == ALL else [name])]
     choices = [
         Choice(name, scale, name in methods)
@@ -41,21 +40,35 @@ def choose_fusions(methods: Sequence[str], normalizations: Sequence[str]) -> lis
     return choices
 
 
+def lacking(choice: Choice, experiment: Experiment) -> str:
+    """What a fusion needs and the source does not give; empty if it has everything."""
+    if choice.method == CONCATENATION:
+        return "" if CONCATENATION in experiment.fused else "templates, so give a folder of samples"
+    needs = METHODS[choice.method].needs
+    if "quality" in needs and not experiment.quality:
+        return "a column of quality for each matcher, such as face_quality beside face"
+    if {"probe", "reference"}.intersection(needs) and experiment.people is None:
+        return "the columns probe and reference"
+    return ""
+
+
 def fused(choice: Choice, experiment: Experiment) -> Scored:
     """A fusion's scores. Whatever it learns, it learns from other people than the probe's."""
     method, normalize, _ = choice
+    if need := lacking(choice, experiment):
+        raise FusionError(f"it needs {need}")
     if method in experiment.fused and normalize in (None, "none"):
         return experiment.fused[method]()
-    if method == CONCATENATION:
-        raise FusionError("it needs templates, so give a folder of samples")
-    if METHODS[method].needs and experiment.people is None:
-        raise FusionError("it needs the columns probe and reference")
     from multibio.fusion.validation import cross_validate
 
     rows = experiment.fusable
-    columns = [column[rows] for column in experiment.columns.values() if not np.isnan(column).all()]
-    scores = np.full(len(rows), np.nan)
-    model = make_method(method, normalize, distances=())
-    scores[rows] = cross_validate(model, np.stack(columns, axis=1), experiment.comparisons[rows])
+    usable = [name for name, column in experiment.columns.items() if not np.isnan(column).all()]
+
+    def table(columns: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.stack([columns[name][rows] for name in usable], axis=1)
+
+    quality = table(experiment.quality) if "quality" in METHODS[method].needs else None
+    model, scores = make_method(method, normalize, distances=()), np.full(len(rows), np.nan)
+    scores[rows] = cross_validate(model, table(experiment.columns), experiment.comparisons[rows], quality)
     detail = normalize or METHODS[method].normalize.replace("none", "")
     return Scored(method, "fusion", detail, scores, rows, calibrated=method == DEFAULT_METHOD)

@@ -14,7 +14,7 @@ from multibio.pipeline.evaluation.features import CONCATENATION
 from multibio.pipeline.evaluation.figures import Evaluation, System, measure
 from multibio.pipeline.evaluation.files import file_experiment
 from multibio.pipeline.evaluation.folders import folder_experiment
-from multibio.pipeline.evaluation.fusions import Choice, choose_fusions, fused
+from multibio.pipeline.evaluation.fusions import Choice, choose_fusions, fused, lacking
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
 
 
@@ -69,8 +69,7 @@ def evaluate_experiment(
         if any(choice.named and choice.method != CONCATENATION for choice in choices):
             notes.append("There is one matcher, so there are no scores to fuse.")
         choices = [choice for choice in choices if choice.named and choice.method == CONCATENATION]
-    if CONCATENATION not in experiment.fused:
-        choices = [choice for choice in choices if choice.named or choice.method != CONCATENATION]
+    choices = [choice for choice in choices if choice.named or not lacking(choice, experiment)]
     tasks: list[Scored | Choice] = [*experiment.singles, *choices]
     left_out: dict[str, list[str]] = {}
     for done, task in enumerate(tasks, 1):

@@ -73,7 +73,7 @@ class Session:
         return (ours @ theirs.T).ravel()
 
     def scores(self) -> dict[str, np.ndarray]:
-        """For every comparison: the fused ``score``, each trait's score, and each matcher key's raw score."""
+        """For every comparison: the fused ``score``, each trait's score and quality, and each key's raw score."""
         references = {
             s.key: s.references(self.references[s.key]) for s in self.scorers if s.key in self.references
         }
@@ -88,9 +88,10 @@ class Session:
 
         columns: dict[str, np.ndarray] = {}
         for done, table in enumerate(parallel(compare, batches, ahead=2), 1):
-            found = {"score": table["score"]}
-            found |= {s.matcher.modality: table["traits"][s.matcher.modality]["score"] for s in self.scorers}
-            found |= {s.key: table["raw"][s.key] for s in self.scorers}
+            found = {"score": table["score"]} | {s.key: table["raw"][s.key] for s in self.scorers}
+            for trait in table["traits"].dtype.names:
+                found[trait] = table["traits"][trait]["score"]
+                found[f"{trait} quality"] = table["traits"][trait]["quality"]
             columns = columns or {name: np.full(probes * people, np.nan) for name in found}
             for name, values in found.items():
                 columns[name][table["probe"] * people + table["person"]] = values

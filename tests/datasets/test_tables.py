@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from multibio.datasets import InputError, tables
+from multibio.datasets import InputError, table_body
 from multibio.datasets.tables import read_table, write_table
 
 CLEAN = "probe,reference,score\n007,Zoë A,0.5\n7,b,-1.25\n"
@@ -112,7 +112,7 @@ def test_a_bad_table_names_the_file_and_the_cause(content, message):
 def test_a_file_past_the_limits_is_refused(monkeypatch):
     with pytest.raises(InputError, match="not a table"):
         read_table(gzip.compress(b"1" * 2**22))
-    monkeypatch.setattr(tables, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(table_body, "MAX_BYTES", 2**20)
     with pytest.raises(InputError, match="limit of 1 MiB"):
         read_table(gzip.compress(b"1,2\n" * 2**19))
 
@@ -132,6 +132,22 @@ def test_a_formula_stays_text_and_a_number_stays_a_number():
 def test_what_is_written_reads_back(rows):
     table = read_table(written(["name", "score"], rows).encode(), expect=("name", "score"))
     assert list(zip(table.text("name"), table.numbers("score"), strict=True)) == rows
+
+
+@given(
+    st.sampled_from(",; \t"),
+    st.lists(st.lists(st.sampled_from(["a", "é", "1.5", "", " ", " b"]), min_size=2, max_size=3), max_size=4),
+)
+def test_even_rows_are_cut_as_the_parser_cuts_them(delimiter, rows):
+    def cut(last):
+        text = "".join(delimiter.join(row) + "\n" for row in [*rows, [last, "y", "z"]])
+        try:
+            [(lines, columns)] = table_body.cut_blocks(iter([text]), delimiter, 3, 0, "t")
+        except InputError as error:
+            return str(error)
+        return lines.tolist(), [[*map(str.strip, column.split(table_body.JOIN))] for column in columns]
+
+    assert cut("x") == cut('"x"')
 
 
 @given(st.text('a1,;."\t \n#', max_size=30))

@@ -15,7 +15,7 @@ def crossed():
         noise = random.standard_normal((len(probe), 3))
         noise = np.sqrt(1 - shared) * noise + np.sqrt(shared) * random.standard_normal((len(probe), 1))
         scores = (noise + genuine[:, None] * [2.8, 2.4, 2.0]) * [0.1, 5, 30] + [0.5, 60, 200]
-        ids = {"probe": probe, "reference": reference}
+        ids = {"probe": probe, "reference": reference, "quality": np.ones(scores.shape)}
         return SimpleNamespace(scores=scores, genuine=genuine, ids=ids, person=probe // probes, **ids)
 
     return table

@@ -51,7 +51,7 @@ def test_it_is_stored_as_arrays(fitted, test):
 
 def test_a_probe_scores_the_same_alone_and_in_any_order(fitted, test):
     rows = np.flatnonzero(test.probe == 7)[::-1]
-    alone = fitted.decision_function(test.scores[rows], test.probe[rows], test.reference[rows])
+    alone = fitted.decision_function(test.scores[rows], *(values[rows] for values in test.ids.values()))
     assert alone == pytest.approx(fitted.decision_function(test.scores, **test.ids)[rows])
 
 
@@ -77,17 +77,20 @@ def test_a_distance_is_recognised(fitted, crossed, test):
 
 def test_awkward_columns_give_finite_scores(fitted):
     constant, tied, infinite = [1.0] * 6, [9, 7, 0, 0, 0, 0], [np.inf, 2, 1, 0, -np.inf, 0]
-    scores, ids = np.transpose([constant, tied, infinite]), ([0, 1, 0, 1, 0, 1], [0, 1, 1, 0, 2, 2])
+    scores, ids = (
+        np.transpose([constant, tied, infinite]),
+        ([0, 1, 0, 1, 0, 1], [0, 1, 1, 0, 2, 2], np.ones((6, 3))),
+    )
     model = clone(fitted).fit(scores, [1, 1, 0, 0, 0, 0], *ids)
     assert np.isfinite(model.decision_function(scores, *ids)).all()
     assert np.isfinite(model.decision_function(scores * 1e6, *ids)).all()
-    assert model.decision_function(scores[:0], [], []).shape == (0,)
+    assert model.decision_function(scores[:0], [], [], np.ones((0, 3))).shape == (0,)
 
 
 def test_one_matcher_is_enough(fitted, crossed, test):
-    train = crossed(0)
-    model = clone(fitted).fit(train.scores[:, :1], train.genuine, **train.ids)
-    assert error(model.decision_function(test.scores[:, :1], **test.ids), test.genuine) < 0.35
+    train, ids = crossed(0), {**test.ids, "quality": test.quality[:, :1]}
+    model = clone(fitted).fit(train.scores[:, :1], train.genuine, **ids)
+    assert error(model.decision_function(test.scores[:, :1], **ids), test.genuine) < 0.35
 
 
 def test_a_wrong_call_says_what_is_wrong(fitted, test):
