@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from multibio.fusion.curves import Curve
+from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
 from multibio.fusion.evidence import MATES, Evidence, best_of
 
 RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
@@ -128,8 +129,13 @@ class Calibration:
         return cls(curves, trials.people, trials.impostors, source).measured_on(trials)
 
     @classmethod
-    def across(cls, sets: Mapping[str, Trials], degraded: Sequence[Trials] = ()) -> "Calibration":
-        """A calibration that overstates on none of several named sets, nor on ``degraded`` copies of them."""
+    def across(
+        cls, sets: Mapping[str, Trials], degraded: Sequence[Trials] = (), floors: Mapping[int, float] = {}
+    ) -> "Calibration":
+        """A calibration that overstates on none of several named sets, nor on ``degraded`` copies of them.
+
+        ``floors`` are the least raw scores that may match at the default rate, by count.
+        """
         people = sum(trials.people for trials in sets.values())
         everything = [*sets.values(), *degraded]
         conditions = [trials.by_condition() for trials in everything]
@@ -139,9 +145,12 @@ class Calibration:
             curve = Curve.over(
                 [(one.raw, one.quality) for one in strangers if len(one.raw)], _MARGIN / people
             )
+            if floors:
+                curve = curve.raised(verify_threshold(DEFAULT_FMR), floors[key[1]])
             curves[key] = curve.with_mates(pooled.raw[pooled.genuine], pooled.quality[pooled.genuine])
         impostors = sum(trials.impostors for trials in sets.values())
-        return cls(curves, people, impostors, ", ".join(sets)).measured_on(Trials.join(list(sets.values())))
+        fitted = cls(curves, people, impostors, ", ".join(sets), floor=bool(floors))
+        return fitted.measured_on(Trials.join(list(sets.values())))
 
     def refined(self, trials: Trials, source: str, trust: float) -> "Calibration":
         """Adapted to some people: raised at once where it overstates, else lowered by the share ``trust``."""

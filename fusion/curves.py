@@ -82,6 +82,13 @@ class Curve:
         gap = np.minimum((other.thresholds - self.thresholds).max(axis=0), 0)
         return Curve(self.thresholds + share * gap, self.mates)
 
+    def raised(self, level: float, raw: float) -> "Curve":
+        """Raised so that a score of ``level`` takes at least ``raw``. Scores up to 1 stay as they are."""
+        shortfall = np.maximum(raw - np.array([np.interp(level, ODDS, row) for row in self.thresholds]), 0)
+        return Curve(
+            self.thresholds + np.outer(shortfall, np.clip((ODDS - 1) / (level - 1), 0, 1)), self.mates
+        )
+
     def score(self, raw: np.ndarray, quality: np.ndarray) -> np.ndarray:
         """-log10 of the false match rate at each raw score."""
         position = np.interp(quality, QUALITIES, np.arange(len(QUALITIES)))

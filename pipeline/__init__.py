@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from multibio.datasets import InputError, Sample
     from multibio.pipeline.comparison import compare
+    from multibio.pipeline.evaluation import evaluate
     from multibio.pipeline.exchange import export
     from multibio.pipeline.gallery import Gallery
     from multibio.pipeline.pictures import inspect
@@ -23,6 +24,7 @@ __all__ = [
     "Result",
     "Sample",
     "compare",
+    "evaluate",
     "export",
     "inspect",
     "verify",
@@ -34,6 +36,7 @@ _HOMES = {
     "InputError": "datasets",
     "Sample": "datasets",
     "compare": "pipeline.comparison",
+    "evaluate": "pipeline.evaluation",
     "export": "pipeline.exchange",
     "inspect": "pipeline.pictures",
     "verify": "pipeline.verification",

@@ -58,7 +58,6 @@ def train_fusion(session: Session) -> None:
         session.settings.last_person,
         session.settings.generation,
     )
-    session.settings.deletions += 1
     session.save_document(_DOCUMENT, b"")
     if choice.method == DEFAULT_METHOD:
         return

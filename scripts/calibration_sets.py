@@ -7,6 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+import degrade_voice
 from multibio.datasets import Sample
 from multibio.datasets.images import read_image
 from multibio.fusion.calibration import Trials
@@ -19,7 +20,7 @@ from protocols import load_set
 SETS = {
     "face": ["lfw", "orl", "yaleb"],
     "fingerprint": [
-        f"fvc{name}" for name in "2000-db2 2000-db3 2000-db4 2002-db1 2002-db2 2004-db1 2004-db3".split()
+        f"fvc{year}-db{n}" for year, own in {2000: "234", 2002: "12", 2004: "13"}.items() for n in own
     ],
     "hand": ["hands11k", "silhouettes"],
     "ear": ["ami"],
@@ -38,15 +39,23 @@ def shrunk(sample: Sample, chance: np.random.Generator) -> Sample:
     )
 
 
-DEGRADE: dict[str, Callable[[Sample, np.random.Generator], Sample]] = {"face": shrunk, "ear": shrunk}
+DEGRADE: dict[str, Callable[[Sample, np.random.Generator], Sample]] = {
+    "face": shrunk,
+    "ear": shrunk,
+    "voice": degrade_voice.degraded,
+}
+
+
+def identity_of(name: str, subject: str) -> str:
+    """Who a set's subject is. Both sides of both hands of one person in hands11k share the first four digits."""
+    return subject[:4] if name == "hands11k" else subject
 
 
 @cache
 def entries(matcher: Matcher, name: str, degraded: bool = False) -> Entries:
     """A set's usable templates, owned by their people's positions. ``degraded`` spoils two samples in three."""
     people, chance = load_set(matcher.modality, name), np.random.default_rng(0)
-    # Both sides of both hands of one person in hands11k share the first four digits.
-    identities = [subject[:4] if name == "hands11k" else subject for subject in people]
+    identities = [identity_of(name, subject) for subject in people]
     owners = [
         (identities.index(identity), subject if name == "hands11k" else "")
         for identity, (subject, samples) in zip(identities, people.items(), strict=True)

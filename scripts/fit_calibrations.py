@@ -5,16 +5,20 @@ Only summary statistics are written: a few dozen quantiles of the impostor score
 
 import json
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
 import calibration_sets
+from benchmark_signature import forgery_scores
 from multibio.fusion.calibration import Calibration, Trials
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.pipeline.scorer import key_of
+from multibio.pipeline.trials import COUNTS
 
 FOLDER = Path(__file__).parent.parent / "pipeline" / "calibrations"
+FORGERIES = 0.045  # may match at the default rate; under the tenth that is promised, as other writers differ
 
 
 def calibrate(matcher: Matcher, without: tuple[str, np.ndarray] | None = None) -> Calibration:
@@ -30,8 +34,19 @@ def calibrate(matcher: Matcher, without: tuple[str, np.ndarray] | None = None) -
                 found[name] = trials
         return found
 
+    plain = sets(False)
     degraded = sets(True).values() if matcher.modality in calibration_sets.DEGRADE else []
-    return Calibration.across(sets(False), list(degraded))
+    return Calibration.across(plain, list(degraded), forgery_floors(matcher, plain))
+
+
+def forgery_floors(matcher: Matcher, names: Collection[str]) -> dict[int, float]:
+    """For each count, the raw score that no set's skilled forgeries reach more often than ``FORGERIES``."""
+    if matcher.modality != "signature":
+        return {}
+    return {
+        count: max(np.quantile(forgery_scores(matcher, name, count), 1 - FORGERIES) for name in names)
+        for count in COUNTS
+    }
 
 
 def write(matcher: Matcher, calibration: Calibration) -> None:

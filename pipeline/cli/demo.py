@@ -23,7 +23,7 @@ def demo(
     show(f"Drew {PEOPLE} synthetic people in {folder / 'people'}, by {', '.join(built_in)}.")
     show(f"{folder / 'probes'} has new samples of some of them, and of {STRANGERS} strangers.")
 
-    gallery, people, probes = folder / "people.gallery", folder / "people", folder / "probes"
+    gallery, people, probes = folder / "demo.gallery", folder / "people", folder / "probes"
     # Naming the matchers that need no pretrained model keeps the demo off the network.
     offline = [
         w for trait, name in built_in.items() if len(catalogue()[trait]) > 1 for w in ("--matcher", name)
@@ -42,7 +42,10 @@ def demo(
         "person-01",
     )
     _run("Who are the probes? Their folders' names are not used", "identify", gallery, probes, "--top", "1")
+    report = folder / "report.html"
+    _run("Measure the error rates", "evaluate", people, *offline, "--report", report)
     show("\nA score of 4 means that about one stranger in 10,000 scores as high.")
+    show(f"Open {report} for the plots. Synthetic people are easier to tell apart than real ones.")
 
 
 def _run(purpose: str, *words: object) -> None:
