@@ -30,13 +30,12 @@ SETS = {
 
 
 def shrunk(sample: Sample, chance: np.random.Generator) -> Sample:
-    """As from far away: 30 to 120 pixels on its shorter side, whatever it had."""
+    """As from far away: 25 to 120 pixels on its shorter side. Half are enlarged again, which leaves a blur."""
     pixels = read_image(sample, "RGB").pixels
     side = min(pixels.shape[:2])
     factor = np.exp(chance.uniform(np.log(0.1 if side > 300 else 0.25), np.log(0.25 if side > 300 else 0.5)))
-    return replace(
-        sample, source=cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
-    )
+    small = cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+    return replace(sample, source=small if chance.random() < 0.5 else cv2.resize(small, pixels.shape[1::-1]))
 
 
 DEGRADE: dict[str, Callable[[Sample, np.random.Generator], Sample]] = {

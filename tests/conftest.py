@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
 from multibio.datasets import Sample
+from multibio.pipeline.cli.app import app
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -36,6 +38,18 @@ def synthetic():
         return [Sample(c, modality, f"{person}_{n}{module.SUFFIX}") for n, c in enumerate(contents, 1)]
 
     return samples
+
+
+@pytest.fixture(scope="session")
+def cli():
+    return lambda *words, **options: CliRunner().invoke(app, [str(word) for word in words], **options)
+
+
+@pytest.fixture(scope="session")
+def demo(cli, tmp_path_factory):
+    """The demo's folder, and the run that made it."""
+    folder = tmp_path_factory.mktemp("demo") / "the demo"
+    return folder, cli("demo", folder)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,11 +1,9 @@
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
 import synthetic_vectors
 from multibio.pipeline import Gallery
-from multibio.pipeline.cli.app import app
 
 ENROLLED = range(1, 7)
 STRANGER = 7
@@ -53,8 +51,3 @@ def prints(synthetic):
 @pytest.fixture(scope="session")
 def faces(synthetic):
     return lambda person: [sample.source for sample in synthetic("face", person)]
-
-
-@pytest.fixture(scope="session")
-def cli():
-    return lambda *words, **options: CliRunner().invoke(app, [str(word) for word in words], **options)

@@ -127,8 +127,9 @@ def test_gallery_commands(cli, gallery):
     assert [line.split()[0] for line in listed] == ["subject", "p1", "p3", "p4", "p5", "p6"]
 
 
-def test_the_demo_names_its_people_and_its_commands_repeat(cli, tmp_path):
-    run = cli("demo", tmp_path / "the demo")
+def test_the_demo_names_its_people_and_its_commands_repeat(cli, demo):
+    folder, run = demo
+    assert "<svg" in (folder / "report.html").read_text() or "<img" in (folder / "report.html").read_text()
     assert run.exit_code == 0, run.output
     assert "6 named, 3 unknown" in run.stderr
     commands = [shlex.split(line)[2:] for line in run.stdout.splitlines() if line.startswith("$ multibio")]
