@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multibio.matchers.voice.spectra import BANDS, mel_edges
-from multibio.matchers.voice.speech import Speech, quantile
+from multibio.matchers.voice.spectra import BANDS, mel_edges, quantile
+from multibio.matchers.voice.speech import Speech
 
 POOR = 0.5
 

@@ -59,3 +59,8 @@ def filterbank(audio: np.ndarray) -> np.ndarray:
     emphasised = np.append(audio[:1], audio[1:] - _PRE_EMPHASIS * audio[:-1])
     window = np.hanning(_KALDI_FRAME).astype(np.float32) ** 0.85
     return power((frames(emphasised, _KALDI_FRAME) - offset) * window) @ mel_filters(BANDS, 20)
+
+
+def quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """The value with that share of the others under it, down the first axis. Far quicker than NumPy's."""
+    return np.sort(values, axis=0)[int(share * (len(values) - 1))]

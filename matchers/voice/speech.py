@@ -1,8 +1,4 @@
-"""Finds the speech in a recording, and refuses a recording that has too little.
-
-Speech is told from other sounds by its vowels: they have harmonics, which noise lacks; their spectrum keeps
-moving, unlike a tone's or a chord's; and they differ from each other at one pitch, unlike a siren's notes.
-"""
+"""Finds the speech in a recording, and refuses a recording that has too little."""
 
 from dataclasses import dataclass
 
@@ -10,8 +6,9 @@ import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.audio import RATE, read_audio
-from multibio.matchers.voice.pitch import Pitch, track_pitch
-from multibio.matchers.voice.spectra import FRAME_RATE, STEP, filterbank
+from multibio.matchers.voice.pitch import track_pitch
+from multibio.matchers.voice.spectra import FRAME_RATE, STEP, filterbank, quantile
+from multibio.matchers.voice.vowels import are_vowels
 
 LEAST_SECONDS = 0.8  # of speech
 ENOUGH_SECONDS = 30  # of speech: more hardly lowers the errors, so the rest of a recording is not read
@@ -21,14 +18,8 @@ _SILENCE = 3e-5  # one step of 16 bits
 _LOUDNESS = 0.05  # the root mean square that every block is brought to
 
 _CLARITY = 0.42  # from here, a frame has harmonics
-_PURITY = 0.97  # from here, it is one tone
 _HELD = 0.98  # the steadiness from which it is a held note
-_MOVING = 0.95  # most vowel frames are less steady than this; most of a slow sweep's are not
-_FROZEN = 0.993  # hardly any vowel frame is so steady; the middles of short notes are
 _LEAST_VOICED = 20  # frames in a block
-_ARTICULATION = (
-    0.19  # between the shapes of spectra at one pitch: speech has 0.3 to 0.6, instruments under 0.15
-)
 
 _VOICE_BANDS = slice(2, 60)  # 80 Hz to 4 kHz
 _REACH = 25  # frames from a vowel within which a sound is taken for a consonant
@@ -88,7 +79,7 @@ def _speech_in(block: np.ndarray) -> Speech | None:
     bands = filterbank(audio)
     pitch = track_pitch(audio, len(bands))
     level = bands[:, _VOICE_BANDS].sum(axis=1)
-    harmonic = (pitch.clarity > _CLARITY) & (pitch.purity < _PURITY)
+    harmonic = pitch.clarity > _CLARITY
     voiced = harmonic & (pitch.steadiness < _HELD)
     if np.count_nonzero(voiced) < _LEAST_VOICED:
         return None
@@ -97,9 +88,9 @@ def _speech_in(block: np.ndarray) -> Speech | None:
     noise = quantile(level[background], 0.05)
     audible = level > max(loud * _RANGE, noise * _ABOVE_NOISE)
     voiced &= audible
-    if np.count_nonzero(voiced) < _LEAST_VOICED or _is_steady(pitch.steadiness[harmonic & audible]):
+    if np.count_nonzero(voiced) < _LEAST_VOICED:
         return None
-    if _articulation(bands, pitch, np.flatnonzero(voiced)) < _ARTICULATION:
+    if not are_vowels(bands, pitch, voiced, harmonic & audible, background):
         return None
     gate = within(audible & within(voiced, _REACH), _MARGIN) & background
     scale = np.float32(_LOUDNESS / audio[: len(bands) * STEP].reshape(-1, STEP)[gate].std())
@@ -108,26 +99,6 @@ def _speech_in(block: np.ndarray) -> Speech | None:
     )
 
 
-def _is_steady(steadiness: np.ndarray) -> bool:
-    """Whether sounds with harmonics are mostly slow to change, or often do not change at all."""
-    return bool(quantile(steadiness, 0.5) > _MOVING or quantile(steadiness, 0.7) > _FROZEN)
-
-
-def _articulation(bands: np.ndarray, pitch: Pitch, vowels: np.ndarray) -> float:
-    """The median distance between the coarse spectra of vowel frames of like pitch, 0.1 s apart or more."""
-    vowels = vowels[:: 1 + len(vowels) // 128]
-    coarse = bands[vowels, 10:66].reshape(len(vowels), -1, 8).sum(axis=2)  # seven bands, 0.3 to 5 kHz
-    shapes = (coarse / coarse.sum(axis=1, keepdims=True)) ** 0.25
-    octaves = np.log2(pitch.hertz[vowels])
-    first, second = np.nonzero((np.abs(octaves[:, None] - octaves) < 0.05) & (vowels[:, None] - vowels >= 10))
-    return float(quantile(np.linalg.norm(shapes[first] - shapes[second], axis=1), 0.5)) if len(first) else 0.0
-
-
 def within(marked: np.ndarray, reach: int) -> np.ndarray:
     """Whether each frame is within ``reach`` frames of a marked one."""
     return np.convolve(marked, np.ones(2 * reach + 1))[reach:-reach] > 0
-
-
-def quantile(values: np.ndarray, share: float) -> np.ndarray:
-    """The value with that share of the others under it, down the first axis. Far quicker than NumPy's."""
-    return np.sort(values, axis=0)[int(share * (len(values) - 1))]
