@@ -2,8 +2,10 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from numbers import Real
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -30,7 +32,7 @@ _SUBJECT = ("subject", "subject_id", "person", "person_id", "identity", "id", "n
 _PROBE = ("probe", "path", "file", "filename", "file_name")
 _NO_TRAITS = {*_SUBJECT, *_PROBE, "modality", "unit"}
 _NO_VALUE = MISSING - {"none"} | {REJECTED, "unknown", "?"}  # "none" is a class of beard, or of glasses
-_WITH_UNIT = re.compile(r"\d+([.,]\d+)? ?(mm|cm|m|in|ft|kg|lbs?|y|yrs?|years?|['’′].*)\.?")
+_WITH_UNIT = re.compile(r"\d+([.,]\d+)? ?(mm|cm|m|in|ft|kg|lbs?|y|yrs?|years?|['’′].*)")
 _LARGEST = 1e15
 
 
@@ -80,7 +82,8 @@ def read_classes(given: Soft, trait: str) -> dict[str, str]:
         values = {row[key] for row in rows if key in row}
         if len(values) > 1 or any(isinstance(value, float) for value in values):
             raise InputError(f"{name} must have one {trait}, and in words")
-        classes |= {name: str(value) for value in values}
+        if values:
+            classes[name] = str(values.pop())
     if not classes:
         raise InputError(f"nobody has a label for {trait}")
     return classes
@@ -143,7 +146,7 @@ def _trait(name: str) -> str:
 
 
 def _class(text: str) -> str | None:
-    text = clean_name(text).casefold()
+    text = clean_name(unicodedata.normalize("NFKC", text)).casefold().removesuffix(".")
     return None if text in _NO_VALUE else text
 
 
@@ -166,21 +169,38 @@ def _value(trait: str, value: object) -> Value | None:
     raise InputError(f"the soft trait {trait} must be a finite number or a word, not {value!r}")
 
 
+class _Probes:
+    """The names of one call's probes, and the ways in which a row may write one."""
+
+    def __init__(self, probes: Sequence[str]) -> None:
+        self._whole = {_tails(probe)[0]: probe for probe in probes}
+        self._ends: dict[str, list[str]] = defaultdict(list)
+        for path, probe in self._whole.items():
+            for end in {*_tails(path), *_tails(path.removesuffix(PurePosixPath(path).suffix))}:
+                self._ends[end].append(probe)
+
+    def find(self, name: str) -> tuple[str | None, bool]:
+        """The probe that a row names, or whose folder it names a file in; and whether the name is inexact."""
+        path = PurePosixPath(_tails(name)[0])
+        folders = ((folder, self._at(str(folder))) for folder in path.parents[:-1])
+        inside = (probe for folder, probe in folders if probe and _tails(probe)[-1] == folder.name)
+        return self._at(str(path)) or next(inside, None), str(path) not in self._whole
+
+    def _at(self, path: str) -> str | None:
+        """The probe of this path, of a shorter one, or the only one whose path ends so."""
+        meant = self._ends.get(path, [])
+        if path not in self._whole and len(meant) > 1:
+            raise InputError(f"the soft traits of {path} could be those of {meant[0]} or of {meant[1]}")
+        return next(chain((self._whole[tail] for tail in _tails(path) if tail in self._whole), meant), None)
+
+
 def _by_probe(rows: Iterable[tuple[str, Values]], probes: Sequence[str]) -> dict[str, Values]:
-    """A row names a probe by its path, by a longer one, or by an end of it that no other probe has."""
-    whole = {_tails(probe)[0]: probe for probe in probes}
-    ends: dict[str, list[str]] = defaultdict(list)
-    for path, probe in whole.items():
-        for end in {*_tails(path), *_tails(path.removesuffix(PurePosixPath(path).suffix))}:
-            ends[end].append(probe)
-    offers: dict[str, list[tuple[int, Values]]] = defaultdict(list)
+    known = _Probes(probes)
+    offers: dict[str, list[tuple[bool, Values]]] = defaultdict(list)
     for name, values in rows:
-        tails = _tails(name)
-        if tails[0] not in whole and len(meant := ends.get(tails[0], [])) > 1:
-            raise InputError(f"the soft traits of {name} could be those of {meant[0]} or of {meant[1]}")
-        named = [whole[tail] for tail in tails if tail in whole] or ends.get(tails[0], [])
-        if named:
-            offers[named[0]].append((tails[0] not in whole, values))
+        probe, inexact = known.find(name)
+        if probe is not None:
+            offers[probe].append((inexact, values))
     found = {probe: _only(probe, some) for probe, some in offers.items()}
     if probes and not found:
         raise InputError(f"the soft traits name none of the probes, such as {probes[0]}")
@@ -189,7 +209,7 @@ def _by_probe(rows: Iterable[tuple[str, Values]], probes: Sequence[str]) -> dict
     return found
 
 
-def _only(probe: str, offers: Sequence[tuple[int, Values]]) -> Values:
+def _only(probe: str, offers: Sequence[tuple[bool, Values]]) -> Values:
     """The values of the rows that name a probe most exactly, which must agree."""
     nearest = min(inexact for inexact, _ in offers)
     joined: Values = {}

@@ -28,6 +28,7 @@ _KEY = "soft."  # before a trait's name in a record; a key for each trait lets a
 _MOST_VALUES = 20  # kept of one trait of one person
 _SAMPLE = 2000  # people with soft traits, on whom the model is fitted
 _MOST_READ = 20_000  # records, in search of those
+_OTHER_UNIT = 2  # a number this many times over or under all others is suspect; an inch is 2.54 cm
 
 Observations = Mapping[str, Sequence[Values]]
 """Each person's rows. Of each trait, the first value is enrolled and the others train."""
@@ -45,7 +46,10 @@ class SoftTraits:
         people = read_subjects(given)
         if self._database.exists():
             with self._database.reading() as session:
-                require_one_kind(chain([_Coding.of(_sample(session)).examples], *people.values()))
+                known = _Coding.of(_sample(session))
+            require_one_kind(chain([known.examples], *people.values()))
+            known.point_out_units(list(chain.from_iterable(people.values())))
+        log.info("Soft traits: %s.", _Coding.of(people.values()).description or "none")
         return people
 
     def enroll(self, people: Observations) -> list[Skipped]:
@@ -127,6 +131,13 @@ class _Coding:
     def examples(self) -> Values:
         return {trait: values[0] for trait, values in self.values.items()}
 
+    @property
+    def description(self) -> str:
+        return ", ".join(
+            f"{trait} ({'class' if isinstance(values[0], str) else 'number'}, {len(values):,} given)"
+            for trait, values in self.values.items()
+        )
+
     def encode(self, rows: Sequence[Values]) -> np.ndarray:
         """(rows, traits). The numbers of classes hold only within one call."""
         coded = np.full((len(rows), len(self.values)), np.nan)
@@ -150,13 +161,23 @@ class _Coding:
                 f"the gallery has no soft trait {' or '.join(sorted(given))}; "
                 + (f"it has {', '.join(self.values)}" if self.values else "enrol some with --soft")
             )
-        for trait in sorted(given):
-            if trait not in self.values:
-                log.warning("The gallery has no soft trait %s, so it is left out.", trait)
-            elif _foreign([values[trait] for values in probes if trait in values], self.values[trait]):
-                log.warning(
-                    "No probe's %s is like anyone's in the gallery; check its unit or spelling.", trait
-                )
+        for trait in sorted(given - self.values.keys()):
+            log.warning("The gallery has no soft trait %s, so it is left out.", trait)
+        for trait, enrolled in self._of_kind(str):
+            if unknown := {values[trait] for values in probes if trait in values}.difference(enrolled):
+                log.warning("Nobody in the gallery has the %s %r; check its spelling.", trait, min(unknown))
+        self.point_out_units(probes)
+
+    def point_out_units(self, rows: Sequence[Values]) -> None:
+        """Warn of a number that is far from all the enrolled ones, as metres are from centimetres."""
+        for trait, enrolled in self._of_kind(float):
+            least, most = min(enrolled) / _OTHER_UNIT, max(enrolled) * _OTHER_UNIT
+            given = (values[trait] for values in rows if trait in values)
+            if least > 0 and (far := [value for value in given if not least < value < most]):
+                log.warning("The %s %g is far from everyone's in the gallery; check its unit.", trait, far[0])
+
+    def _of_kind(self, kind: type) -> list[tuple[str, Sequence[Any]]]:
+        return [(trait, values) for trait, values in self.values.items() if isinstance(values[0], kind)]
 
 
 @dataclass(frozen=True)
@@ -201,10 +222,3 @@ def _of_record(record: Mapping[str, Any]) -> list[Values]:
 
 def _first(rows: Sequence[Values]) -> Values:
     return rows[0] if rows else {}
-
-
-def _foreign(observed: Sequence[Any], enrolled: Sequence[Any]) -> bool:
-    """Whether all are of other classes, or of another size, as metres are beside centimetres."""
-    if isinstance(enrolled[0], str):
-        return set(observed).isdisjoint(enrolled)
-    return 0 < 2 * max(observed) < min(enrolled) or min(observed) > 2 * max(enrolled) > 0

@@ -19,9 +19,9 @@ from multibio.matchers.face.detection import locate
 from multibio.matchers.subspace import discriminants
 from multibio.matchers.vectors import unit_rows
 
-HEAD = Frame(-8, -16, 42 / 128, (42, 42))
+HEAD = Frame(-8, -16, 42 / 128, (42, 42))  # from the hair to the chin
 SIDES = (42, 32, 21)  # px
-SHRINKAGE = 10.0
+SHRINKAGE = 0.3  # of the mean variance within a class; much more blurs out thin things, such as glasses
 FOLDS = 5
 FEWEST_PEOPLE = 3  # of each class
 MOST_CLASSES = 50
@@ -30,7 +30,7 @@ DEFAULT_REJECT = 0.2  # the papers reject 20% and 25%
 FORMAT = "multibio_classifier_1"
 """The name of an array in every saved classifier, which marks the file."""
 
-_TEMPERATURES = np.geomspace(0.25, 1000, 60)
+_TEMPERATURES = np.geomspace(0.01, 100, 100)  # of the spread of the logits
 
 
 class Verdict(NamedTuple):
@@ -46,6 +46,7 @@ class Card:
 
     Attributes:
         least_confidence: Under this, a face is rejected.
+        commonest: The share of the commonest class, which a useful classifier must beat.
         accuracy: With nothing rejected.
         rejected: The share of the faces that was rejected.
         accuracy_of_rest: On the others.
@@ -54,6 +55,7 @@ class Card:
     trait: str
     classes: Sequence[str]
     least_confidence: float
+    commonest: float
     accuracy: float
     rejected: float
     accuracy_of_rest: float
@@ -94,14 +96,12 @@ class Classifier:
         features, unseen = _features(scales), np.empty((len(label), len(classes)))
         for held in (folds == fold for fold in np.unique(folds)):
             unseen[held] = features[held] @ _fit([scale[~held] for scale in scales], label[~held])
-        # The scales err together, so their product is too sure of itself.
-        temperature = max(
-            _TEMPERATURES, key=lambda t: _log_chances(unseen / t)[range(len(label)), label].sum()
-        )
+        temperature = _temperature(unseen, label)
         confidence = np.exp(_log_chances(unseen / temperature).max(axis=1))
         least = float(np.quantile(confidence, reject, method="lower")) if reject else 0.0
         right, kept = unseen.argmax(axis=1) == label, confidence >= least
-        shares = (float(np.mean(share)) for share in (right, ~kept, right[kept]))
+        commonest = label == np.bincount(label).argmax()
+        shares = (float(np.mean(share)) for share in (commonest, right, ~kept, right[kept]))
         return cls(Card(trait, classes.tolist(), least, *shares), _fit(scales, label) / temperature)
 
     def classify(self, head: np.ndarray) -> Verdict:
@@ -173,6 +173,14 @@ def _folds(classes: np.ndarray, label: np.ndarray, person: np.ndarray) -> np.nda
         if len(set(folds[label == one])) < 2:
             raise InputError(f"the class {name} needs photos of more people")
     return folds
+
+
+def _temperature(logits: np.ndarray, label: np.ndarray) -> float:
+    """What to divide held-out logits by. The scales err together, so their product is too sure of itself."""
+    doubt = 1 / (len(label) + 2)  # as in Platt scaling: no error in a few photos does not prove certainty
+    targets = np.where(label[:, None] == np.arange(logits.shape[1]), 1 - doubt, doubt / (logits.shape[1] - 1))
+    tried = _TEMPERATURES * (logits.std(axis=1).mean() or 1)
+    return float(max(tried, key=lambda temperature: np.sum(targets * _log_chances(logits / temperature))))
 
 
 def _log_chances(logits: np.ndarray) -> np.ndarray:

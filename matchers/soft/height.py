@@ -11,12 +11,12 @@ from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.images import read_image
 
 SMALLEST = 32  # px a side
-LEAST_CHANGE = 20  # grey levels
+LEAST_CHANGE = 20  # grey levels; less may be noise or a soft shadow
 NOISE_FACTOR = 4.5  # times the median change: 3 standard deviations of a camera's noise
 SPECK = 0.008  # of the picture's height: the median filter's width
 LEAST_BODY = 0.01  # of the picture's area
 LEAST_PART = 0.001  # a head is a part of its own where the neck has the wall's brightness
-MOST_CHANGED = 0.6
+MOST_CHANGED = 0.6  # of the picture's area; more is no person, but another scene or light
 EXPOSURE_CHANGE = 2.0  # the most that is put down to the camera's own adjustment
 
 

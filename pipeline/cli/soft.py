@@ -1,6 +1,6 @@
 """The commands of ``multibio soft``. What they write is a table for ``--soft``."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Photos = Annotated[Path, Argument(metavar="PHOTOS", help="A file, or a folder of files.", show_default=False)]
 Found = TypeVar("Found")
+Labelled = dict["Sample", tuple[str, str]]
+"""Each photo's class and person."""
 
 
 def height(
@@ -35,7 +37,7 @@ def height(
     check_output(out, [background, photos], b"probe,height\n")
     gauge = HeightGauge.of(Sample(background, "face", str(background)), [*map(_marker, marker)])
     batch = _Batch()
-    samples = [sample for sample in batch.files(photos) if not _same_file(sample.source, background)]
+    samples = batch.files(photos, background, out)
     # Two decimals serve metres too, and three could be taken for thousands.
     rows = ((sample.name, round(found, 2)) for sample, found in batch.each(samples, gauge.measure))
     _report(["probe", "height"], rows, out)
@@ -55,29 +57,23 @@ def train(
     layout: Layout = None,
 ) -> None:
     """Train a classifier of faces on your own labels."""
-    from multibio.datasets.folders import read_people
-    from multibio.datasets.soft import read_classes
     from multibio.matchers.soft.classifier import FORMAT, Classifier, head_of
     from multibio.pipeline.cli.console import counted, say
     from multibio.pipeline.cli.output import check_output, write_bytes
 
     check_output(out, [folder, labels], FORMAT.encode())
-    found, batch = read_people(folder, "face", layout), _Batch()
-    classes = read_classes(labels, trait) if labels else {name: name for name in found.people}
-    for name, cause in found.skipped:
-        batch.skip(name, cause)
-    owners = _labelled(found.people, classes, batch)
-    heads = dict(batch.each(list(owners), head_of))
-    people = [owners[sample] if labels else sample.name for sample in heads]
-    classifier = Classifier.train(
-        trait, [*heads.values()], [classes[owners[s]] for s in heads], people, reject
-    )
+    batch = _Batch()
+    labelled = _by_table(folder, layout, labels, trait, batch) if labels else _by_subfolder(folder, batch)
+    heads = dict(batch.each(list(labelled), head_of))
+    classes, people = ([labelled[sample][part] for sample in heads] for part in range(2))
+    classifier = Classifier.train(trait, list(heads.values()), classes, people, reject)
     write_bytes(out, classifier.to_bytes())
     card = classifier.card
     say(f"Wrote {out}: {trait} is {' or '.join(card.classes)}, from {counted(len(heads), 'photo')}.")
     say(
         f"On {'people' if labels else 'photos'} held out, {card.accuracy:.1%} are right; "
-        f"{card.accuracy_of_rest:.1%} once {card.rejected:.0%} are rejected."
+        f"{card.accuracy_of_rest:.1%} once {card.rejected:.0%} are rejected. "
+        f"Always naming the commonest class gets {card.commonest:.1%} right."
     )
     batch.finish()
 
@@ -94,7 +90,7 @@ def classify(
 
     trained, batch = Classifier.from_bytes(classifier.read_bytes(), str(classifier)), _Batch()
     check_output(out, [classifier, photos], f"probe,{trained.card.trait}\n".encode())
-    verdicts = batch.each(batch.files(photos), lambda sample: trained.classify(head_of(sample)))
+    verdicts = batch.each(batch.files(photos, out), lambda sample: trained.classify(head_of(sample)))
     rows = ((sample.name, label or REJECTED, confidence) for sample, (label, confidence) in verdicts)
     columns = 2 if out else 3  # in a table for --soft, the confidence would be one more trait
     _report(["probe", trained.card.trait, "confidence"][:columns], (row[:columns] for row in rows), out)
@@ -113,10 +109,13 @@ class _Batch:
         self._skipped += 1
         say(f"Skipped {name}: {cause}")
 
-    def files(self, photos: Path) -> list["Sample"]:
+    def files(self, photos: Path, *others: Path | None) -> list["Sample"]:
+        """The photos, without the command's ``others`` files that may lie among them."""
         from multibio.datasets.folders import read_files
 
-        return read_files(photos, "face", self.skip)
+        own = {path.resolve() for path in others if path}
+        samples = read_files(photos, "face", self.skip)
+        return [s for s in samples if not (isinstance(s.source, Path) and s.source.resolve() in own)]
 
     def each(
         self, samples: Sequence["Sample"], work: Callable[["Sample"], Found]
@@ -153,18 +152,26 @@ def _marker(text: str) -> tuple[float, float]:
     return row, level
 
 
-def _same_file(source: object, path: Path) -> bool:
-    return isinstance(source, Path) and source.exists() and source.samefile(path)
+def _by_table(folder: Path, layout: str | None, labels: Path, trait: str, batch: _Batch) -> Labelled:
+    from multibio.datasets.folders import read_people
+    from multibio.datasets.soft import read_classes
+
+    classes, found = read_classes(labels, trait), read_people(folder, "face", layout)
+    for name, cause in [*found.skipped, *((n, "has no label") for n in found.people if n not in classes)]:
+        batch.skip(name, cause)
+    return {s: (classes[name], name) for name, own in found.people.items() if name in classes for s in own}
 
 
-def _labelled(
-    people: Mapping[str, Sequence["Sample"]], classes: Mapping[str, str], batch: _Batch
-) -> dict["Sample", str]:
-    """The owner of each sample whose owner has a class."""
-    for name in people:
-        if name not in classes:
-            batch.skip(name, "has no label")
-    return {sample: name for name, samples in people.items() if name in classes for sample in samples}
+def _by_subfolder(folder: Path, batch: _Batch) -> Labelled:
+    """Nothing says who is who, so each photo counts as a person."""
+    labelled = {}
+    for sample in batch.files(folder):
+        subfolder, _, rest = sample.name.partition("/")
+        if rest:
+            labelled[sample] = subfolder, sample.name
+        else:
+            batch.skip(sample.name, "is in no class's subfolder; move it, or give --labels")
+    return labelled
 
 
 def _report(header: Sequence[str], rows: Iterable[Sequence[object]], out: Path | None) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from multibio.datasets import InputError
-from multibio.datasets.soft import read_probes, read_subjects
+from multibio.datasets.soft import read_classes, read_probes, read_subjects
 
 EXPECTED = {
     "007": [{"height": 172.5, "eye_colour": "brown"}, {"height": 170.0}],
@@ -15,10 +15,10 @@ EXPECTED = {
     [
         b"subject,height,eye_colour\n007,172.5,brown\nbob,,none\n007,170,reject\n",
         "\ufeffStaff\nName;Height;Eye Colour\r\n007;172,5; BROWN\r\n\r\nbob;NA;None\r\n007;170;\r\n".encode(),
-        b"subject,path,height,eye-colour\n007,a.jpg,172.5,Brown\n007,b.jpg,170,?\nbob,c.jpg,-,none\n",
+        b"subject,path,height,eye-colour\n007,a.jpg,172.5,Brown.\n007,b.jpg,170,?\nbob,c.jpg,-,none\n",
         {
             "007": [
-                {"Height": np.float32(172.5), "eye colour": "Brown"},
+                {"Height": np.float32(172.5), "eye colour": "Ｂｒｏｗｎ"},
                 {"height": 170, "eye_colour": None},
             ],
             "bob": {"height": float("nan"), "eye_colour": "none"},
@@ -56,6 +56,12 @@ def test_a_row_finds_its_probe(name):
     assert read_probes(table, ["a/x.jpg", "b/y.jpg"]) == {"a/x.jpg": {"age": 30}, "b/y.jpg": {"age": 40}}
 
 
+@pytest.mark.parametrize("probe", ["a", "probes/a"])
+def test_a_row_for_a_file_finds_the_probe_that_is_its_folder(probe):
+    table = b"probe,age\na/face/1.jpg,30\nb/face/1.jpg,40\n"
+    assert read_probes(table, [probe, "b.jpg"]) == {probe: {"age": 30}}
+
+
 @pytest.mark.parametrize("given", [b"age\n30\n", b"subject,age\na,30\n", {"age": 30}, [{"age": 30}]])
 def test_a_lone_probe_needs_no_name(given):
     assert read_probes(given, ["x.jpg"]) == {"x.jpg": {"age": 30}}
@@ -80,3 +86,10 @@ def test_probes_without_values_are_counted(caplog):
 def test_values_never_go_to_a_guessed_probe(given, message):
     with pytest.raises(InputError, match=message):
         read_probes(given, ["a/1.jpg", "b/1.jpg"])
+
+
+def test_labels_are_one_word_for_each_person_who_has_any():
+    assert read_classes(b"subject,Beard\na,full\na,Full\nb,\nc,none\n", "beard") == {"a": "full", "c": "none"}
+    for table in (b"subject,beard\na,full\na,none\n", b"subject,beard\na,1\n", b"subject,hair\na,red\n"):
+        with pytest.raises(InputError, match="beard"):
+            read_classes(table, "beard")

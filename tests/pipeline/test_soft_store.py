@@ -90,3 +90,13 @@ def test_values_that_cannot_be_compared_are_refused(make):
 def test_another_unit_is_pointed_out_and_gains_nothing(make, caplog):
     assert max(gains(make("g", PEOPLE), {"height": 1.71}, range(1, 21)).values()) <= 0
     assert "check its unit" in caplog.text
+
+
+def test_another_unit_at_enrolment_is_pointed_out(make, caplog):
+    store(make("g", PEOPLE), {"p1": {"height": 152}, "p2": {"height": 1.54}})
+    assert "The height 1.54 is far" in caplog.text
+
+
+def test_a_class_that_nobody_has_is_pointed_out(make, caplog):
+    SoftTraits(make("g", PEOPLE).index.database).evidence([{"eyes": "blue"}, {"eyes": "gren"}], ["a", "b"])
+    assert "'gren'; check its spelling" in caplog.text
