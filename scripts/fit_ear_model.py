@@ -9,10 +9,11 @@ from multibio.datasets.synthetic.ear import photos
 from multibio.matchers.ear import texture
 from multibio.matchers.ear.detection import ALIGN, POSES, REACH, SEARCH, find
 from multibio.matchers.ear.edges import edge_field, log_brightness
-from multibio.matchers.ear.framing import UPRIGHT, Frame, compose, halvings, posed
+from multibio.matchers.ear.framing import UPRIGHT, Cut, Frame, compose, halvings, posed
 from multibio.matchers.ear.model import FILE, Model
 
 PEOPLE = range(1000, 1150)  # none of them is in the demo or the tests
+PHOTOS = 2
 VARIETY = 4
 
 CHANNEL_WEIGHTS = np.array([0.7, 0.7, 1, 1])  # which side of an edge is dark depends on the light
@@ -22,6 +23,8 @@ MISALIGNMENT = np.array([[0.13, 0.08, 4], [0.1, 0.07, 4]])  # deviations of a se
 STAGES = (1.0, 0.5)  # shares of that which each stage of the descent learns to undo
 TRIALS = 10  # misalignments of each photo
 RIDGE = 0.5
+
+SHRINKAGE = 0.5  # of the channels' mean variance, added to each before whitening
 
 
 class Example(NamedTuple):
@@ -52,15 +55,24 @@ def descent_step(examples: list[Example], share: float, rng: np.random.Generator
     given = (fields.reshape(len(fields), -1) - mean) * oval
     weights = np.linalg.solve(given.T @ given + RIDGE * len(given) * np.eye(len(mean)), given.T @ wanted)
     steps = given @ weights
-    weights *= (
-        oval[:, None] * (steps * wanted).sum(axis=0) / np.square(steps).sum(axis=0)
-    )  # the ridge shortens steps
+    lengthening = (steps * wanted).sum(axis=0) / np.square(steps).sum(axis=0)  # the ridge shortens steps
+    weights *= oval[:, None] * lengthening
     return np.vstack([weights, -mean @ weights])
+
+
+def channel_whitening(cuts: list[Cut]) -> np.ndarray:
+    """The inverse square root of the covariance of a cell's channels between photos of one ear."""
+    unmixed = np.eye(texture.CHANNELS, dtype=np.float32)
+    cells = np.array([texture.describe(cut, unmixed).cells * texture.OVAL for cut in cuts])
+    cells = cells.reshape(len(PEOPLE), PHOTOS, -1, texture.CHANNELS)
+    deviations = (cells - cells.mean(axis=1, keepdims=True)).reshape(-1, texture.CHANNELS)
+    variances, axes = np.linalg.eigh(deviations.T @ deviations)
+    return axes / np.sqrt(variances / variances.mean() + SHRINKAGE) @ axes.T
 
 
 def fit() -> Model:
     examples = []
-    for photo in (photo for person in PEOPLE for photo in photos(person, 2, VARIETY)):
+    for photo in (photo for person in PEOPLE for photo in photos(person, PHOTOS, VARIETY)):
         grey = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY)
         examples.append(Example(grey, halvings(log_brightness(grey)), photo.pose))
     rng = np.random.default_rng(0)
@@ -68,10 +80,13 @@ def fit() -> Model:
         filters=np.float32([matched_filter(examples[::2], SEARCH, posed(*pose)) for pose in POSES]),
         upright=np.float32(matched_filter(examples, ALIGN, UPRIGHT)),
         steps=np.float32([descent_step(examples, share, rng) for share in STAGES]),
+        mixing=np.empty(0),
         texture=np.empty(0),
     )
-    maps = [texture.describe(find(example.grey, detector).cut(texture.FRAME)).cells for example in examples]
-    return detector._replace(texture=np.mean(maps, axis=0))
+    cuts = [find(example.grey, detector).cut(texture.FRAME) for example in examples]
+    mixing = channel_whitening(cuts)
+    average = np.mean([texture.describe(cut, mixing).cells for cut in cuts], axis=0)
+    return detector._replace(mixing=mixing, texture=average)
 
 
 if __name__ == "__main__":

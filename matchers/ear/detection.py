@@ -47,10 +47,12 @@ class Ear:
 
     def cut(self, frame: Frame) -> Cut:
         """The upright ear in grey levels, as ``float32``, with all the detail that the frame can hold."""
-        shrink = min(1.0, 1.5 * frame.scale / magnification(self.pose))
-        grey = cv2.resize(self.grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        offset = (shrink - 1) / 2
-        return frame.cut([grey.astype(np.float32)], compose(posed(0, 1, shrink, offset, offset), self.pose))
+        needed = frame.scale / magnification(self.pose)
+        # A small ear is enlarged smoothly first: the kinks of a linear warp would be the same texture in all.
+        zoom, way = (needed, cv2.INTER_CUBIC) if needed > 1 else (min(1.0, 1.5 * needed), cv2.INTER_AREA)
+        grey = cv2.resize(self.grey.astype(np.float32), None, fx=zoom, fy=zoom, interpolation=way).clip(0)
+        offset = (zoom - 1) / 2
+        return frame.cut([grey], compose(posed(0, 1, zoom, offset, offset), self.pose))
 
 
 class _Candidate(NamedTuple):

@@ -4,9 +4,7 @@ import cv2
 import numpy as np
 
 CELL = 4  # px: cell i of a field lies on pixel CELL * i
-BLACK_LEVEL = (
-    0.25  # of the mean brightness, added before the logarithm so that noise in dark hair stays small
-)
+BLACK_LEVEL = 0.25  # of the mean, added before the logarithm so that noise in dark hair stays small
 SURROUND = (9, 9)  # px over which contrast is evened out
 FAINT = 0.3  # of the mean contrast: edges much weaker than this are not boosted
 

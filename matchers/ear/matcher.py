@@ -10,7 +10,7 @@ from multibio.matchers.ear.elastic import correlations
 from multibio.matchers.ear.model import shipped
 from multibio.matchers.ear.pictures import detection_panel
 from multibio.matchers.ear.quality import assess
-from multibio.matchers.ear.texture import COLUMNS, FRAME, LEVELS, ROWS, describe
+from multibio.matchers.ear.texture import FRAME, LEVELS, OVAL, blurred, describe
 from multibio.matchers.multiresolution import subband_panels
 from multibio.matchers.panels import Panel
 from multibio.matchers.subspace import Whitening, whitening
@@ -18,10 +18,11 @@ from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import unit_rows
 
 STEPS = 12  # of a stored byte in a standard deviation
-REACH = 1.5  # of the ear's radius: where a cell's weight has faded to nothing
-EVENING = 0.5  # of a typical cell's strength, added to each one's before dividing by it
+SHARPENING = 0.8  # of the cells round it is taken off a cell, since broad patterns are the same in most ears
+EVENING = 1.5  # of a typical cell's strength, added to each one's before dividing by it
 
 FEWEST_PEOPLE = 4
+LEAST_VARIANCE = 0.02  # of the mean, added to a cell's so that one that is seldom seen gains no weight
 COHORT = 64  # people at most
 USUAL_SPREAD = 0.04  # of one probe's correlations with strangers
 USUAL_WEIGHT = 5  # in people, of that against the spread in the cohort
@@ -37,7 +38,7 @@ class EarTexture(Matcher):
 
     def extract(self, sample: Sample) -> Template:
         ear = locate(sample)
-        cells, seen = describe(ear.cut(FRAME))
+        cells, seen = describe(ear.cut(FRAME), shipped().mixing)
         quality, advice = assess(ear)
         arrays = {
             "cells": np.clip(np.rint(STEPS * cells), -127, 127).astype(np.int8),
@@ -50,18 +51,29 @@ class EarTexture(Matcher):
             return {}
         cells, weights = _weighted(people.rows)
         average = (cells * weights).sum(axis=0) / (np.square(weights).sum(axis=0) + 1e-3 * len(cells))
-        residuals = _residuals(cells, weights, average).reshape(len(cells), -1)
-        state = {**whitening(residuals, people.labels)._asdict(), "mean": average}
+        residuals = _residuals(cells, weights, average)
+        state = {
+            **whitening(residuals.reshape(len(cells), -1), people.labels)._asdict(),
+            "mean": average,
+            "steadiness": _steadiness(_evened(residuals, weights), people),
+        }
         cohort = people.take(np.linspace(0, len(people) - 1, min(COHORT, len(people))).astype(int))
-        return {**state, "cohort": self.reference(cohort, state).rows.stack("map")}
+        maps = _pooled(cohort, state)
+        return {**state, "cohort": maps, "appeal": _appeal(maps, maps)}
 
     def reference(self, people: Groups, state: State) -> Groups:
-        sums = np.add.reduceat(_maps(people.rows, state), people.starts[:-1])
-        return Groups.singles(Templates.from_stacks(map=_unit(sums)))
+        maps = _pooled(people, state)
+        if state:
+            return Groups.singles(Templates.from_stacks(map=maps, appeal=_appeal(maps, state["cohort"])))
+        shown = np.add.reduceat(_shown(people.rows), people.starts[:-1]) / np.float32(people.sizes[:, None])
+        return Groups.singles(Templates.from_stacks(map=maps, shown=shown))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
         maps = _maps(probes, state)
-        return _standardised(correlations(maps, references.rows.stack("map")), maps, state)
+        scores = correlations(maps, references.rows.stack("map"))
+        if state:
+            return _standardised(scores - references.rows.stack("appeal").T, maps, state)
+        return scores * _shown(probes) * references.rows.stack("shown").T
 
     def explain(self, sample: Sample) -> list[Panel]:
         ear = locate(sample)
@@ -74,37 +86,70 @@ class EarTexture(Matcher):
 
 
 def _maps(templates: Templates, state: State) -> np.ndarray:
-    """What sets each ear apart, of length 1, with no cell drowning the rest: (count, rows, columns, channels)."""
+    """What sets each ear apart, of length 1: (count, rows, columns, channels)."""
     cells, weights = _weighted(templates)
     maps = _residuals(cells, weights, state["mean"] if state else shipped().texture)
-    if state:
-        whiten = Whitening(*(state[name] for name in Whitening._fields))
-        maps = whiten.damp(maps.reshape(len(maps), -1)).reshape(maps.shape)
+    if not state:
+        return _evened(maps, weights)
+    whiten = Whitening(*(state[name] for name in Whitening._fields))
+    maps = whiten.damp(maps.reshape(len(maps), -1)).reshape(maps.shape)
+    return _unit(_evened(maps, weights) * state["steadiness"])
+
+
+def _evened(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The maps with no cell drowning the rest."""
     strength = np.linalg.norm(maps, axis=3, keepdims=True) / (weights + 1e-3)
     return _unit(maps / (strength + EVENING * np.median(strength, axis=(1, 2), keepdims=True) + 1e-9))
 
 
+def _pooled(people: Groups, state: State) -> np.ndarray:
+    """One map for each person."""
+    return _unit(np.add.reduceat(_maps(people.rows, state), people.starts[:-1]))
+
+
 def _weighted(templates: Templates) -> tuple[np.ndarray, np.ndarray]:
     """The cells, faded away from the ear, and the weight (count, rows, columns, 1) that each then has."""
-    oval = FRAME.oval(ROWS, COLUMNS, REACH)
-    return _unit(templates.stack("cells") * oval), templates.stack("seen")[..., None] * (oval / 255)
+    return _unit(templates.stack("cells") * OVAL), templates.stack("seen")[..., None] * (OVAL / 255)
 
 
 def _residuals(cells: np.ndarray, weights: np.ndarray, average: np.ndarray) -> np.ndarray:
-    """Each map, less as much of the average ear as it holds."""
+    """Each map, less as much of the average ear as it holds, and sharpened."""
     common = _unit(weights * average)
-    return _unit(cells - (cells * common).sum(axis=(1, 2, 3), keepdims=True) * common)
+    own = cells - (cells * common).sum(axis=(1, 2, 3), keepdims=True) * common
+    return _unit(own - SHARPENING * blurred(own))
+
+
+def _steadiness(maps: np.ndarray, people: Groups) -> np.ndarray:
+    """How many times more each cell (rows, columns, 1) varies over everyone than within a person."""
+    means = np.add.reduceat(maps, people.starts[:-1]) / np.float32(people.sizes[:, None, None, None])
+    within = np.square(maps - means[people.labels]).sum(axis=0) / max(len(maps) - len(people), 1)
+    total = np.square(maps).mean(axis=0)
+    floor = LEAST_VARIANCE * total.mean() + 1e-12
+    total, within = (blurred(part.mean(axis=2, keepdims=True)) + floor for part in (total, within))
+    return total / within if len(maps) > len(people) else np.ones_like(total)
+
+
+def _shown(templates: Templates) -> np.ndarray:
+    """A factor (count, 1) that is under 1 for a tight crop: strangers differ less without their hair and necks."""
+    weights = np.square(templates.stack("seen")[..., None] / np.float32(255) * OVAL)
+    return (weights.sum(axis=(1, 2)) / np.square(OVAL).sum()) ** 0.25
+
+
+def _appeal(maps: np.ndarray, cohort: np.ndarray) -> np.ndarray:
+    """Each map's mean correlation (count, 1) with strangers, which is high for an ordinary ear."""
+    return _strangers(correlations(maps, cohort)).mean(axis=1, keepdims=True)
+
+
+def _strangers(scores: np.ndarray) -> np.ndarray:
+    """Each row of scores against a cohort without its best, which may be of its own person."""
+    return np.sort(scores, axis=1)[:, :-1]
 
 
 def _standardised(scores: np.ndarray, maps: np.ndarray, state: State) -> np.ndarray:
-    """Scores against each probe's in the cohort, but for its best there, which may be its own person."""
-    if not state:
-        return scores
-    others = np.sort(correlations(maps, state["cohort"]), axis=1)[:, :-1]
-    count = others.shape[1]
-    variance = (count * others.var(axis=1, keepdims=True) + USUAL_WEIGHT * USUAL_SPREAD**2) / (
-        count + USUAL_WEIGHT
-    )
+    """Scores in deviations above those that each probe has in the cohort."""
+    others = _strangers(correlations(maps, state["cohort"]) - state["appeal"].T)
+    squares = others.shape[1] * others.var(axis=1, keepdims=True) + USUAL_WEIGHT * USUAL_SPREAD**2
+    variance = squares / (others.shape[1] + USUAL_WEIGHT)
     return (scores - others.mean(axis=1, keepdims=True)) / np.sqrt(variance)
 
 

@@ -16,12 +16,14 @@ class Model(NamedTuple):
         filters: (poses, rows, columns, 4): the edge field of an average ear in each pose that is searched.
         upright: (rows, columns, 4): the same for an aligned ear, more finely.
         steps: (stages, field size + 1, 6): linear maps from an edge field and a 1 to a correction of the pose.
+        mixing: (channels, channels): damps the blends of a texture's channels that vary most in one ear.
         texture: The texture map of an average ear.
     """
 
     filters: np.ndarray
     upright: np.ndarray
     steps: np.ndarray
+    mixing: np.ndarray
     texture: np.ndarray
 
 

@@ -11,20 +11,21 @@ from multibio.matchers.ear.framing import Cut, Frame
 
 FRAME = Frame((128, 192), 1.5)
 ROWS, COLUMNS = 18, 12
+OVAL = FRAME.oval(ROWS, COLUMNS, reach=1.5)  # each cell's weight, which fades away from the ear
 LEVELS = 3
 CHANNELS = LEVELS * len(ANGLES) + 1  # each level's subbands, the finest first, and then spots
 POOLING = 0.6  # cells: the deviation of the Gaussian over which a cell gathers
 FAINT = 0.2  # of a level's mean magnitude: detail much weaker than this is not boosted
 
-SPOT_RADIUS = 1.5  # px
-SPOT_WEIGHT = 2.0  # a subband has 1
+SPOT_RADIUS = 1.2  # px
+SPOT_WEIGHT = 1.3  # a subband has 1
 
 
 class Texture(NamedTuple):
     """What a picture shows of an ear.
 
     Attributes:
-        cells: (ROWS, COLUMNS, CHANNELS). Each channel has a mean of 0, and a deviation of about 1.
+        cells: (ROWS, COLUMNS, CHANNELS). Each channel has a mean of 0, and together a deviation of 1.
         seen: (ROWS, COLUMNS), the share of each cell that lies inside the picture.
     """
 
@@ -32,22 +33,23 @@ class Texture(NamedTuple):
     seen: np.ndarray
 
 
-def describe(cut: Cut) -> Texture:
-    """The texture of an ear that was cut to ``FRAME``."""
+def describe(cut: Cut, mixing: np.ndarray) -> Texture:
+    """The texture of an ear that was cut to ``FRAME``, with its channels whitened by the ``mixing`` matrix."""
     pixels, seen = log_brightness(cut.pixels), cut.seen.astype(np.float32)
-    levels = [_pool(_even(level), seen) for level in subband_magnitudes(pixels)]
-    cells = np.dstack([*levels, SPOT_WEIGHT * _pool(_spots(pixels), seen)])
-    return Texture(cells, _shrink(seen, (ROWS, COLUMNS)))
+    levels = [_pool(_even(np.abs(level)), seen) for level in transform(pixels, LEVELS).subbands]
+    cells = np.dstack([*levels, SPOT_WEIGHT * _pool(_spots(pixels), seen)]) @ mixing
+    return Texture(cells / (cells.std() + 1e-9), _shrink(seen, (ROWS, COLUMNS)))
 
 
-def subband_magnitudes(pixels: np.ndarray) -> list[np.ndarray]:
-    """(6, height, width) for each level."""
-    return [np.abs(level) for level in transform(pixels, LEVELS).subbands]
+def blurred(maps: np.ndarray) -> np.ndarray:
+    """Maps (..., ROWS, COLUMNS, channels) under a Gaussian of one cell."""
+    across = _gather(COLUMNS, COLUMNS, 1) @ maps
+    return (_gather(ROWS, ROWS, 1) @ across.reshape(*maps.shape[:-2], -1)).reshape(maps.shape)
 
 
 def _even(magnitudes: np.ndarray) -> np.ndarray:
     """Each subband's share of the detail at its place, which light changes far less than the amount."""
-    amount = magnitudes.mean(axis=0)
+    amount = cv2.GaussianBlur(magnitudes.mean(axis=0), (0, 0), 1)
     return np.sqrt(magnitudes / (amount + (FAINT * amount.mean() + 1e-9)))
 
 
@@ -64,20 +66,16 @@ def _pool(maps: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Maps (count, height, width) to cells (ROWS, COLUMNS, count), centred and scaled over what is seen."""
     weight = cv2.erode(_shrink(seen, maps.shape[1:]), np.ones((3, 3), np.uint8))
     mean = np.tensordot(maps, weight) / (weight.sum() + 1e-9)
-    cells = (
-        _gather(ROWS, maps.shape[1])
-        @ ((maps - mean[:, None, None]) * weight)
-        @ _gather(COLUMNS, maps.shape[2]).T
-    )
+    centred = (maps - mean[:, None, None]) * weight
+    cells = _gather(ROWS, maps.shape[1]) @ centred @ _gather(COLUMNS, maps.shape[2]).T
     return cells.transpose(1, 2, 0) / (cells.std() + 1e-9)
 
 
-def _gather(cells: int, pixels: int) -> np.ndarray:
+def _gather(cells: int, pixels: int, deviation: float = POOLING) -> np.ndarray:
     """(cells, pixels): a Gaussian round each cell's middle."""
-    offsets = (np.arange(pixels, dtype=np.float32) + 0.5) * cells / pixels - np.arange(
-        0.5, cells, dtype=np.float32
-    )[:, None]
-    weights = np.exp(-0.5 * np.minimum(np.square(offsets / POOLING), 40))  # the cap keeps denormals out
+    places, middles = (np.arange(0.5, length, dtype=np.float32) for length in (pixels, cells))
+    offsets = places * cells / pixels - middles[:, None]
+    weights = np.exp(-0.5 * np.minimum(np.square(offsets / deviation), 40))  # the cap keeps denormals out
     return weights / weights.sum(axis=1, keepdims=True)
 
 
