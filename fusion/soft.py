@@ -111,7 +111,7 @@ class SoftModel:
         ratio, shared = np.ones(len(probe)), np.zeros(len(probe), bool)
         others = np.ones((len(observed), len(self.population)))
         compared = np.zeros(others.shape, bool)
-        for k in np.flatnonzero(self.weights):
+        for k in np.flatnonzero(self.weights).tolist():
             everyone = self._agreement(k, observed[:, k, None], self.population[:, k])
             known = ~np.isnan(everyone)
             # The probe counts as one of the population, which tempers the gain where there are few people.

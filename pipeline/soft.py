@@ -195,6 +195,11 @@ class _Fitted:
         return cls(coding, SoftModel.fit(kinds, population, population[owner], observed, form))
 
 
+def stored_traits(session: Session) -> list[str]:
+    """The names of the soft traits that people have; in a large gallery, those of a sample."""
+    return list(_Coding.of(_sample(session)).values)
+
+
 def _sample(session: Session) -> list[list[Values]]:
     """The rows of everyone who has soft traits, or of a fair sample of them."""
     last = session.settings.last_person

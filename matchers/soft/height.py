@@ -16,6 +16,7 @@ NOISE_FACTOR = 4.5  # times the median change: 3 standard deviations of a camera
 SPECK = 0.008  # of the picture's height: the median filter's width
 LEAST_BODY = 0.01  # of the picture's area
 LEAST_PART = 0.001  # a head is a part of its own where the neck has the wall's brightness
+LEAST_HEAD = 0.04  # of the body's area: a smaller part far overhead is a lamp or a flicker
 MOST_CHANGED = 0.6  # of the picture's area; more is no person, but another scene or light
 EXPOSURE_CHANGE = 2.0  # the most that is put down to the camera's own adjustment
 
@@ -70,7 +71,7 @@ class HeightGauge:
         change = np.abs(now - np.minimum(before * exposure, 256))
         noise = min(NOISE_FACTOR * np.median(_rim(change)), 2 * LEAST_CHANGE)
         width = min(max(int(SPECK * len(grey)) | 1, 5), 31)
-        return cv2.medianBlur(np.uint8(change > max(LEAST_CHANGE, noise)), width)
+        return cv2.medianBlur((change > max(LEAST_CHANGE, noise)).astype(np.uint8), width)
 
 
 def _rim(pixels: np.ndarray) -> np.ndarray:
@@ -98,6 +99,10 @@ def _top_of_head(foreground: np.ndarray) -> float:
     for part in parts[np.argsort(-top[parts])]:
         if top[part] + 2 * height[part] >= highest:  # the gap under it is no more than its own height
             highest = min(highest, top[part])
+    if (in_line & (top < highest) & (area >= LEAST_HEAD * area[body])).any():
+        raise SampleError(
+            "the person is seen in pieces; use a wall that is lighter or darker than their clothes"
+        )
     if highest == 0:
         raise SampleError("the head is cut off by the top of the picture; aim the camera higher")
     return float(highest) - 0.5

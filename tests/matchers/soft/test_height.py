@@ -23,6 +23,13 @@ def scene(*heights, left=160):
     return pixels
 
 
+def blended(rows):
+    """Someone of 172 cm, who has the wall's brightness in these rows below the top of the head."""
+    pixels, hidden = scene(172), np.add(rows, FLOOR - SCALE * 172)
+    pixels[hidden] = WALL[hidden]
+    return pixels
+
+
 def picture(pixels):
     return Sample(pixels, "face", "scene")
 
@@ -49,10 +56,7 @@ def test_the_markers_give_the_unit_in_either_order():
 
 
 def test_a_head_counts_where_the_neck_has_the_walls_brightness():
-    pixels = scene(172)
-    gap = slice(FLOOR - SCALE * 172 + 44, FLOOR - SCALE * 172 + 58)
-    pixels[gap] = WALL[gap]
-    assert measure(pixels) == pytest.approx(172, abs=1)
+    assert measure(blended(range(44, 58))) == pytest.approx(172, abs=1)
 
 
 def test_specks_and_a_lamp_far_overhead_do_not_count():
@@ -67,6 +71,7 @@ def test_specks_and_a_lamp_far_overhead_do_not_count():
     [
         (WALL, "nobody stands out"),
         (scene(170, 180, left=95), "several people"),
+        (blended(range(58, 180)), "in pieces"),
         (scene(240), "cut off"),
         (scene(170)[:400], "background's size"),
         (np.zeros_like(WALL), "most of the scene has changed"),
