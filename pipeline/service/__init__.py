@@ -1,0 +1,12 @@
+"""A gallery over HTTP, with a page for capture and review. It needs the extra ``serve``.
+
+A request passes the ``gate`` (token, size, a place in the queue), is read by ``forms``, and is taken by
+``routes`` to the ``desk``, which calls the library.
+"""
+
+from multibio.pipeline.service.access import Tokens
+from multibio.pipeline.service.audit import opaque_id
+from multibio.pipeline.service.server import Server
+from multibio.pipeline.service.settings import Settings
+
+__all__ = ["Server", "Settings", "Tokens", "opaque_id"]

@@ -1,0 +1,143 @@
+"""The gallery as it is served: the library's verbs, each on its own threads, with the operator's settings."""
+
+import asyncio
+import os
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from multibio.datasets import InputError, Sample
+from multibio.datasets.modalities import clean_modality
+from multibio.matchers import Matcher, catalogue
+from multibio.pipeline.choice import Names, choose_matchers, listed
+from multibio.pipeline.gallery import Gallery
+from multibio.pipeline.results import Enrolment, Identification, Result
+from multibio.pipeline.scorer import key_of
+from multibio.pipeline.service.answers import Refusal
+from multibio.pipeline.service.audit import id_key, keyed_id
+from multibio.pipeline.service.batching import Batcher
+from multibio.pipeline.service.forms import Form
+from multibio.pipeline.service.options import ClaimOptions, EnrolOptions, PairOptions, SearchOptions
+from multibio.pipeline.service.settings import Settings
+from multibio.pipeline.store.errors import GalleryError
+from multibio.pipeline.verification import ANY, verify
+from multibio.pipeline.workers import cores
+
+Output = TypeVar("Output")
+
+_BATCHES_AT_ONCE = 2  # each uses every core; the second fills them while the first finishes
+
+
+class _Search(NamedTuple):
+    """What probes must share to be searched together, with the results that each would get alone."""
+
+    traits: tuple[str, ...]
+    options: str  # as JSON
+
+
+class Desk:
+    """Making one checks the gallery and its key, and loads the models. The plain methods block.
+
+    Attributes:
+        traits: Those that are served.
+    """
+
+    def __init__(self, gallery: Gallery, settings: Settings) -> None:
+        self.gallery, self.settings = gallery, settings
+        self.traits = list(dict.fromkeys(map(clean_modality, listed(settings.modalities)))) or [*catalogue()]
+        if not self.exists() and not os.access(gallery.path.parent, os.W_OK | os.X_OK):
+            raise GalleryError(f"{gallery.path}: no such gallery, and no folder in which it could be created")
+        if unserved := set(map(clean_modality, listed(settings.require))) - {ANY, *self.traits}:
+            raise InputError(f"cannot require {' or '.join(sorted(unserved))}, which is not served")
+        chosen = choose_matchers(self.traits, settings.matcher, self.enrolled())
+        self._chosen = {t: [one.name for one in chosen if one.modality == t] for t in self.traits}
+        self._id_key = b""
+        # Writes take turns in any case. On a thread of their own, they hold up nothing else meanwhile.
+        self._writer = ThreadPoolExecutor(1, "multibio-write")
+        self._readers = ThreadPoolExecutor(cores() + 1, "multibio-read")
+        self._searchers = ThreadPoolExecutor(_BATCHES_AT_ONCE, "multibio-search")
+        self._searches = Batcher(self._search, self._searchers)
+
+    def close(self) -> None:
+        for threads in (self._writer, self._readers, self._searchers):
+            threads.shutdown()
+
+    def exists(self) -> bool:
+        return self.gallery.index.database.exists()
+
+    def enrolled(self) -> dict[str, list[str]]:
+        """The names of the gallery's matchers, by trait."""
+        return self.gallery.index.matchers() if self.exists() else {}
+
+    def matchers(self, traits: Collection[str], names: Names = None) -> list[Matcher]:
+        """The gallery's matchers. For traits that it lacks, a request's ``names`` replace the operator's."""
+        kept = self.enrolled() if listed(names) else self._chosen | self.enrolled()
+        return choose_matchers(traits, names, kept)
+
+    async def read(self, work: Callable[[], Output]) -> Output:
+        return await _on(self._readers, work)
+
+    async def ids(self, subjects: Collection[str]) -> list[str]:
+        """What the audit log calls some people. There are no ids before there is a gallery."""
+        if not self._id_key and self.exists():
+            self._id_key = await self.read(lambda: id_key(self.gallery))
+        return [keyed_id(self._id_key, subject) for subject in subjects] if self._id_key else []
+
+    async def enroll(self, form: Form[EnrolOptions]) -> Enrolment:
+        def work() -> Enrolment:
+            keys = [*map(key_of, self.matchers(form.traits, form.options.matcher))]
+            options = form.options.model_dump(exclude={"subject", "matcher"})
+            return self.gallery.enroll({form.options.subject: form.samples}, matcher=keys, **options)
+
+        return await _on(self._writer, work)
+
+    async def remove(self, subjects: Sequence[str]) -> None:
+        self.require_gallery()
+        await _on(self._writer, lambda: self.gallery.remove(*subjects))
+
+    def verify_claim(self, form: Form[ClaimOptions]) -> Result:
+        self.require_gallery()
+        options = form.options
+        return self.gallery.verify(
+            form.samples,
+            options.claim,
+            fmr=options.fmr or self.settings.fmr,
+            require=options.require or self.settings.require,
+            serial=options.serial,
+            dpi=options.dpi,
+        )
+
+    def verify_pair(self, form: Form[PairOptions]) -> Result:
+        options, (a, b) = form.options, form.sides
+        shared = {sample.modality for sample in a} & {sample.modality for sample in b}
+        lent = options.gallery and self.exists() and shared <= self.enrolled().keys()
+        return verify(
+            a,
+            b,
+            matcher=options.matcher or [*map(key_of, self.matchers(shared))],
+            gallery=self.gallery if lent else None,
+            fmr=options.fmr or self.settings.fmr,
+            require=options.require,
+            dpi=options.dpi,
+        )
+
+    async def identify(self, form: Form[SearchOptions]) -> Identification:
+        self.require_gallery()
+        search = _Search(tuple(form.traits), form.options.model_dump_json())
+        batch, position = self._searches.submit(search, form.samples)
+        return (await asyncio.shield(asyncio.wrap_future(batch)))[position]
+
+    def identify_faces(self, form: Form[SearchOptions]) -> list[Identification]:
+        self.require_gallery()
+        return self.gallery.identify(form.samples, all_faces=True, **form.options.model_dump())
+
+    def require_gallery(self) -> None:
+        if not self.exists():
+            raise Refusal(409, f"{self.gallery.path}: no such gallery yet; the first enrolment creates it")
+
+    def _search(self, search: _Search, probes: list[list[Sample]]) -> list[Identification]:
+        return self.gallery.identify(probes, **SearchOptions.model_validate_json(search.options).model_dump())
+
+
+async def _on(threads: Executor, work: Callable[[], Output]) -> Output:
+    return await asyncio.wrap_future(threads.submit(work))

@@ -1,0 +1,51 @@
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
+
+CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
+
+
+@pytest.fixture
+def described(serve):
+    service = serve()
+    return service, schemathesis.openapi.from_dict(service.full.get("/openapi.json").json())
+
+
+@pytest.mark.parametrize("mode", GenerationMode)
+def test_schemathesis_finds_no_5xx(described, mode):
+    service, schema = described
+    operations = [found.ok() for found in schema.get_all_operations()]
+    seen = set()
+
+    @settings(max_examples=150, suppress_health_check=list(HealthCheck))
+    @given(st.one_of(one.as_strategy(mode) for one in operations if one.method.upper() == "POST"))
+    def fuzz(case):
+        headers = {"Authorization": f"Bearer {service.tokens.full}"}
+        answer = case.call(base_url=service.url, headers=headers)
+        case.validate_response(answer, checks=CHECKS)
+        seen.add((case.path, answer.status_code))
+
+    fuzz()
+    assert len({path for path, status in seen if status != 401}) == 7
+
+
+def test_real_answers_fit_the_description(described, signed):
+    service, schema = described
+    probe = signed(1)[3:]
+    answers = [
+        service.post("/enroll", {"signature": [*signed(1)[:3], b"junk"]}, subject="twin", force=True),
+        service.post("/remove", {}, subject="twin"),
+        service.post("/verify", {"signature": probe}, claim="ada"),
+        service.post("/verify", {"signature": probe}, service.kiosk, claim="ada"),
+        service.post("/verify-pair", {"a.signature": probe, "b.signature": probe}),
+        service.post("/identify", {"signature": probe}),
+        service.post("/inspect", {"signature": probe}),
+        *map(service.full.get, ["/people", "/about", "/health"]),
+    ]
+    for answer in answers:
+        answer.raise_for_status().request.read()
+        schema[answer.request.url.path][answer.request.method].validate_response(answer)
