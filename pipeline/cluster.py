@@ -20,7 +20,9 @@ class Cluster(Workers):
         try:
             from distributed import Client
         except ImportError as error:
-            raise InputError('a scheduler needs the extra "cluster": pip install ".[cluster]"') from error
+            raise InputError(
+                'a scheduler needs an extra. In your clone of multibio: pip install ".[cluster]"'
+            ) from error
         try:
             self._client = Client(address, timeout=_PATIENCE, set_as_default=False)
             self._client.wait_for_workers(1, timeout=_PATIENCE)

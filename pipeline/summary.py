@@ -9,6 +9,7 @@ from multibio.fusion.calibration import Expected
 from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.fusion.decision import identify_threshold
 from multibio.pipeline.index import Index
+from multibio.pipeline.soft import stored_traits
 from multibio.pipeline.store.database import FORMAT, Database
 from multibio.pipeline.store.session import FusionChoice
 
@@ -47,6 +48,7 @@ class GalleryInfo:
     bytes: int
     identify_threshold: float
     fusion: str
+    soft_traits: Sequence[str]
     matchers: Sequence[MatcherInfo]
 
 
@@ -54,7 +56,7 @@ def summarise(index: Index) -> GalleryInfo:
     database = index.database
     with database.reading() as session:
         settings = session.settings
-        scorers = index.scorers(settings.matchers, session)
+        scorers, soft = index.scorers(settings.matchers, session), stored_traits(session)
     matchers = [
         MatcherInfo(
             column.modality,
@@ -73,7 +75,7 @@ def summarise(index: Index) -> GalleryInfo:
     ]
     threshold = identify_threshold(None, settings.people)
     size, fusion = database.path.stat().st_size, _in_words(settings.fusion)
-    return GalleryInfo(settings.people, FORMAT, database.encrypted, size, threshold, fusion, matchers)
+    return GalleryInfo(settings.people, FORMAT, database.encrypted, size, threshold, fusion, soft, matchers)
 
 
 def _in_words(choice: FusionChoice) -> str:

@@ -9,7 +9,6 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -19,25 +18,15 @@ from multibio.matchers import get_matcher
 from multibio.matchers.vectors import unit_rows
 from multibio.pipeline import Gallery
 from multibio.pipeline.workers import cores
-from protocols import extract_set, load_set
+from protocols import extract_set, load_set, wall_seconds
 
 PROBES, AT_ONCE, TOP = 2048, 256, 5
-
-
-def seconds(work: Callable[[], object], repeats: int = 7) -> float:
-    """The least wall-clock time."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def real_mates() -> tuple[np.ndarray, np.ndarray]:
     """An enrolled and a probe vector for each real person."""
     if "MULTIBIO_TEST_DATA" not in os.environ:
-        return np.empty((2, 0, synthetic_vectors.DIMENSIONS), np.float32)  # type: ignore[return-value]
+        return np.empty((2, 0, synthetic_vectors.DIMENSIONS), np.float32)
     people = {name: samples[:2] for name, samples in load_set("face", "lfw").items()}
     pairs = [pair for pair in extract_set(get_matcher("face", "sface"), people).values() if all(pair)]
     first, second = zip(
@@ -65,9 +54,11 @@ def build(folder: Path, people: int) -> None:
 def search(folder: Path) -> None:
     stored, gallery = np.load(folder / "probes.npz"), Gallery(folder / "large.gallery")
     probes = list(stored["probes"])
-    print(f"First search, which loads the gallery: {seconds(lambda: gallery.identify(probes[0]), 1):.2f} s")
+    print(
+        f"First search, which loads the gallery: {wall_seconds(lambda: gallery.identify(probes[0]), 1):.2f} s"
+    )
     found = gallery.identify(probes, top=TOP)
-    ours = [seconds(lambda n=n: gallery.identify(probes[:n], top=TOP)) for n in (1, AT_ONCE)]  # type: ignore[misc]
+    ours = [wall_seconds(lambda n=n: gallery.identify(probes[:n], top=TOP)) for n in (1, AT_ONCE)]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     vectors = np.load(folder / "vectors.npy")
     print(f"Peak memory {peak / 1e6:.0f} MB: {peak / vectors.nbytes:.2f} times the float32 vectors")
@@ -79,7 +70,7 @@ def search(folder: Path) -> None:
     flat = faiss.IndexFlatIP(vectors.shape[1])
     flat.add(vectors)
     for count, own in zip((1, AT_ONCE), ours, strict=True):
-        peer = seconds(lambda count=count: flat.search(stored["probes"][:count], TOP))  # type: ignore[misc]
+        peer = wall_seconds(lambda count=count: flat.search(stored["probes"][:count], TOP))
         print(
             f"{count} at once: {own * 1e3:.1f} ms, faiss {peer * 1e3:.1f} ms: {peer / own:.1f} times as fast"
         )
@@ -90,7 +81,7 @@ def search(folder: Path) -> None:
     print(f"Real mates at rank 1: {np.sum(ranked[:real, 0] == stored['mates'][:real])} of {real}")
 
     newcomers = iter(synthetic_vectors.identities(7, seed=time.time_ns()))
-    adding = seconds(lambda: gallery.enroll({f"new {time.time_ns()}": next(newcomers)}, "vector"))
+    adding = wall_seconds(lambda: gallery.enroll({f"new {time.time_ns()}": next(newcomers)}, "vector"))
     print(f"Adding one person, with the check for duplicates: {adding * 1e3:.1f} ms")
     gallery.remove(*(name for name in gallery.people() if name.startswith("new")))
 
@@ -115,8 +106,9 @@ def main(first: str, *rest: str) -> None:
         if not (folder / "large.gallery").exists():
             in_new_process("--build", folder, *rest or [10**6])
         large, ten = (
-            seconds(lambda n=n: in_new_process("--claim", folder / f"{n}.gallery")) for n in ("large", "ten")
-        )  # type: ignore[misc]
+            wall_seconds(lambda n=n: in_new_process("--claim", folder / f"{n}.gallery"))
+            for n in ("large", "ten")
+        )
         print(f"A claim in a new process: {large:.2f} s, against {ten:.2f} s among ten people")
         in_new_process("--search", folder)
 

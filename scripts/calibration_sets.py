@@ -1,6 +1,6 @@
 """The public sets on which calibrations are fitted and judged, as they are and made poorer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -38,11 +38,12 @@ def shrunk(sample: Sample, chance: np.random.Generator) -> Sample:
     return replace(sample, source=small if chance.random() < 0.5 else cv2.resize(small, pixels.shape[1::-1]))
 
 
-DEGRADE: dict[str, Callable[[Sample, np.random.Generator], Sample]] = {
-    "face": shrunk,
-    "ear": shrunk,
-    "voice": degrade_voice.degraded,
+DEGRADE: dict[str, Sequence[Callable[[Sample, np.random.Generator], Sample]]] = {
+    "face": [shrunk],
+    "ear": [shrunk],
+    "voice": degrade_voice.DEGRADATIONS,
 }
+"""Each fault gets its own copy of a set, since two strangers who share one are the likeliest to match."""
 
 
 def identity_of(name: str, subject: str) -> str:
@@ -51,8 +52,11 @@ def identity_of(name: str, subject: str) -> str:
 
 
 @cache
-def entries(matcher: Matcher, name: str, degraded: bool = False) -> Entries:
-    """A set's usable templates, owned by their people's positions. ``degraded`` spoils two samples in three."""
+def entries(matcher: Matcher, name: str, fault: int = 0) -> Entries:
+    """A set's usable templates, owned by their people's positions.
+
+    A ``fault`` is a place in ``DEGRADE``, from 1, and spoils two samples in three.
+    """
     people, chance = load_set(matcher.modality, name), np.random.default_rng(0)
     identities = [identity_of(name, subject) for subject in people]
     owners = [
@@ -61,7 +65,7 @@ def entries(matcher: Matcher, name: str, degraded: bool = False) -> Entries:
         for _ in samples
     ]
     samples = (
-        DEGRADE[matcher.modality](sample, chance) if degraded and chance.random() < 2 / 3 else sample
+        DEGRADE[matcher.modality][fault - 1](sample, chance) if fault and chance.random() < 2 / 3 else sample
         for own in people.values()
         for sample in own
     )
@@ -70,5 +74,5 @@ def entries(matcher: Matcher, name: str, degraded: bool = False) -> Entries:
 
 
 @cache
-def trials(matcher: Matcher, name: str, degraded: bool = False) -> Trials:
-    return plain_trials(matcher, entries(matcher, name, degraded), most=1000)
+def trials(matcher: Matcher, name: str, fault: int = 0) -> Trials:
+    return plain_trials(matcher, entries(matcher, name, fault), most=1000)

@@ -24,19 +24,20 @@ FORGERIES = 0.045  # may match at the default rate; under the tenth that is prom
 def calibrate(matcher: Matcher, without: tuple[str, np.ndarray] | None = None) -> Calibration:
     """The calibration of a matcher, from all its sets or ``without`` some people of one."""
 
-    def sets(degraded: bool) -> dict[str, Trials]:
+    def sets(fault: int) -> dict[str, Trials]:
         found = {}
         for name in calibration_sets.SETS[matcher.modality]:
-            trials = calibration_sets.trials(matcher, name, degraded)
+            trials = calibration_sets.trials(matcher, name, fault)
             if without and without[0] == name:
                 trials = trials[~np.isin(trials.probe, without[1]) & ~np.isin(trials.reference, without[1])]
             if len(trials.raw):
                 found[name] = trials
         return found
 
-    plain = sets(False)
-    degraded = sets(True).values() if matcher.modality in calibration_sets.DEGRADE else []
-    return Calibration.across(plain, list(degraded), forgery_floors(matcher, plain))
+    plain, *spoilt = map(sets, range(1 + len(calibration_sets.DEGRADE.get(matcher.modality, ()))))
+    return Calibration.across(
+        plain, [trials for copy in spoilt for trials in copy.values()], forgery_floors(matcher, plain)
+    )
 
 
 def forgery_floors(matcher: Matcher, names: Collection[str]) -> dict[int, float]:

@@ -6,6 +6,7 @@ enrolled and the rest are probes. In both, a failed sample counts as rejected.
 
 import os
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,6 +118,11 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def wall_seconds(work: Callable[[], object], repeats: int = 7) -> float:
+    """The least wall-clock time that ``work`` takes."""
+    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def _failed(extracted: Extracted) -> float:

@@ -24,6 +24,8 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
     show(f"By default, identify names someone from a score of {about.identify_threshold:.2f}.")
     if len({one.modality for one in about.matchers}) > 1:
         show(f"Traits are fused by {about.fusion}.")
+    if about.soft_traits:
+        show(f"Soft traits are stored: {', '.join(about.soft_traits)}.")
     for one in about.matchers:
         trained = ", trained on this gallery" if one.trained else ""
         show(
