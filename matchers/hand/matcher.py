@@ -1,0 +1,90 @@
+"""The default hand matcher: the fine shape of fingers that are apart, and their creases where these show."""
+
+import numpy as np
+
+from multibio.datasets import Sample, SampleError
+from multibio.matchers.contract import Matcher, State
+from multibio.matchers.hand.creases import (
+    COLUMNS,
+    ROWS,
+    Creases,
+    over_chance,
+    find_creases,
+    finger_correlations,
+)
+from multibio.matchers.hand.fingers import Hand, find_hand
+from multibio.matchers.hand.measurements import FINE_SIZE, STATIONS, TOUCHING, Measurements, measure
+from multibio.matchers.hand.pictures import FINGERS, creases_panel, fingers_panel, measurements_panel
+from multibio.matchers.hand.quality import assess
+from multibio.matchers.hand.whitening import Whitening, nearness, shipped
+from multibio.matchers.panels import Panel
+from multibio.matchers.templates import Groups, Template, Templates
+
+STRANGERS_CREASES = 0.18  # the deviation of their correlation, as a share of its mean
+STRANGERS_SHAPE = 0.12  # the deviation of their nearness
+SHAPE_WEIGHT = 0.3  # beside creases: shadows and nails make a photo's outline the less sure of the two
+
+
+class HandShape(Matcher):
+    """The score is roughly in deviations of strangers' scores.
+
+    A template has one row or none of ``shape`` and of ``creases``. Two that share neither cannot be compared.
+    """
+
+    name = "hand-shape"
+    modality = "hand"
+    reveals = "the outline of four fingers and a coarse picture of their creases, with no fingerprint"
+    kinds = ("creases", "outline")
+
+    def __init__(self, whitening: Whitening | None = None) -> None:
+        self.whitening = whitening
+
+    def extract(self, sample: Sample) -> Template:
+        hand, found, creases = _described(sample)
+        arrays = {
+            "shape": found.fine()[None] if found else np.empty((0, FINE_SIZE), np.float32),
+            "creases": creases.strips[None] if creases else np.empty((0, 4, ROWS, COLUMNS), np.int8),
+        }
+        quality, advice = assess(hand, creases)
+        return Template(arrays, quality, self.kinds.index("creases" if creases else "outline"), advice)
+
+    def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
+        rows, whitening = references.rows, self.whitening or shipped(self.name)
+        scores = np.full((len(probes), len(rows)), np.nan, np.float32)
+        directions = (whitening.directions(templates.data["shape"]) for templates in (probes, rows))
+        scores[_sharing("shape", probes, rows)] = nearness(*directions) / STRANGERS_SHAPE
+        both = _sharing("creases", probes, rows)
+        creases = over_chance(probes.data["creases"], rows.data["creases"]) / STRANGERS_CREASES
+        scores[both] = creases + SHAPE_WEIGHT * np.nan_to_num(scores[both])
+        return references.best(scores)
+
+    def explain(self, sample: Sample) -> list[Panel]:
+        hand, found, creases = _described(sample)
+        panels = [fingers_panel(hand)]
+        if found:
+            panels.append(measurements_panel(hand, found, tuple(slice(n, n + 1) for n in range(STATIONS))))
+        if creases:
+            panels.append(creases_panel(creases.strips))
+        return panels
+
+    def explain_pair(self, first: Sample, second: Sample) -> list[Panel]:
+        panels = super().explain_pair(first, second)
+        probe, reference = (_described(sample)[2] for sample in (first, second))
+        if probe and reference:
+            parts = finger_correlations(probe.strips, reference.strips)
+            labels = tuple(f"{name}\n{part:.2f}" for name, part in zip(FINGERS, parts, strict=True))
+            panels[-1] = creases_panel(reference.strips, labels, "Creases, and their correlation")
+        return panels
+
+
+def _described(sample: Sample) -> tuple[Hand, Measurements | None, Creases | None]:
+    hand = find_hand(sample)
+    found, creases = measure(hand), find_creases(hand)
+    if not (found or creases):
+        raise SampleError(TOUCHING)
+    return hand, found, creases
+
+
+def _sharing(name: str, probes: Templates, references: Templates) -> tuple[np.ndarray, ...]:
+    """An index to the pairs that both have an array."""
+    return np.ix_(*(np.flatnonzero(np.diff(templates.offsets[name])) for templates in (probes, references)))
