@@ -18,10 +18,12 @@ class Side(NamedTuple):
 
     Attributes:
         rows: The comparisons that were kept.
+        counts: How many each stands for.
         worse: (draws, rows + 1) the share of the class that comes before each row, and then 1.
     """
 
     rows: np.ndarray
+    counts: np.ndarray
     worse: np.ndarray
 
 
@@ -36,10 +38,7 @@ class Bootstrap:
     @classmethod
     def of(cls, scores: np.ndarray, comparisons: Comparisons) -> Self:
         """Draw people with replacement. A comparison counts as often as its two people were drawn together."""
-        kept = [
-            _worst_first(np.flatnonzero(comparisons.genuine & ~np.isnan(scores)), scores),
-            _worst_first(np.flatnonzero(~comparisons.genuine & ~np.isnan(scores)), -scores),
-        ]
+        kept = _worst_first(scores, comparisons.genuine)
         rows, stands_for = map(np.concatenate, zip(*kept, strict=True))
         pairs = np.stack([comparisons.probe_person[rows], comparisons.reference_person[rows]])
         people, which = np.unique(pairs, return_inverse=True)
@@ -49,7 +48,7 @@ class Bootstrap:
         weights *= np.where(first == second, 1, drawn[:, second])
         parts = np.split(weights, [len(kept[0][0])], axis=1)
         usable = parts[0].any(axis=1) & parts[1].any(axis=1)
-        return cls(scores, *(Side(k[0], _shares(part[usable])) for k, part in zip(kept, parts, strict=True)))
+        return cls(scores, *(Side(*k, _shares(part[usable])) for k, part in zip(kept, parts, strict=True)))
 
     def fmr(self, threshold: float) -> np.ndarray:
         return self.impostor.worse[:, self._accepted(threshold)]
@@ -80,9 +79,9 @@ class Bootstrap:
         fmr, fnmr = rates(np.stack([below, np.minimum(below + 1, last)]))
         return (fmr + fnmr)[np.abs(fmr - fnmr).argmin(axis=0), draws] / 2
 
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        """The mean of the two classes' means, of a value that follows the score."""
-        return sum(np.diff(side.worse) @ values[side.rows] for side in (self.genuine, self.impostor)) / 2
+    def mean(self, genuine: np.ndarray, impostor: np.ndarray) -> np.ndarray:
+        """The mean of the two classes' means, of a value that each kept row has and that follows the score."""
+        return (np.diff(self.genuine.worse) @ genuine + np.diff(self.impostor.worse) @ impostor) / 2
 
     def _accepted(self, threshold: float | np.ndarray) -> np.ndarray:
         """How many of the impostors that were kept."""
@@ -116,13 +115,19 @@ def _times_drawn(people: int) -> np.ndarray:
     return np.array(counts, np.float32)
 
 
-def _worst_first(rows: np.ndarray, goodness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows at ranks that thin out geometrically, and how many rows each stands for."""
-    count = int(_KEPT_A_DECADE * np.log10(len(rows))) + 1
-    ranks = np.unique(np.geomspace(1, len(rows), count).round().astype(int)) - 1
-    return rows[np.argsort(goodness[rows])[ranks]], np.diff(ranks, append=len(rows)).astype(np.float32)
+def _worst_first(scores: np.ndarray, genuine: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each class: its rows at ranks that thin out geometrically, and how many rows each stands for."""
+    order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+    mated, kept = genuine[order], []
+    for rows in (order[mated], order[~mated][::-1]):
+        count = int(_KEPT_A_DECADE * np.log10(len(rows))) + 1
+        ranks = np.unique(np.geomspace(1, len(rows), count).round().astype(int)) - 1
+        kept.append((rows[ranks], np.diff(ranks, append=len(rows)).astype(np.float32)))
+    return kept
 
 
 def _shares(weights: np.ndarray) -> np.ndarray:
-    running = np.cumsum(np.pad(weights, ((0, 0), (1, 0))), axis=1, dtype=float)
-    return running / running[:, -1:]
+    running = np.zeros((len(weights), weights.shape[1] + 1))
+    np.cumsum(weights, axis=1, dtype=float, out=running[:, 1:])
+    running /= running[:, -1:].copy()
+    return running

@@ -32,7 +32,7 @@ class Comparisons:
     def __len__(self) -> int:
         return len(self.genuine)
 
-    def __getitem__(self, rows: np.ndarray) -> "Comparisons":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Comparisons":
         return Comparisons(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property

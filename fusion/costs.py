@@ -9,18 +9,22 @@ from multibio.fusion.evidence import LN10
 from multibio.fusion.rates import Rates
 
 _MOST_FITTED = 200_000  # comparisons of each class
-_KNOTS = 2000  # scores at which a calibration is worked out, and between which it is interpolated
+_AT_ONCE = 100_000  # scores, to bound the memory
 
 
-def bits(log_ratios: np.ndarray, genuine: np.ndarray | bool) -> np.ndarray:
-    """The cost of each natural-log likelihood ratio."""
-    with np.errstate(invalid="ignore"):
-        return np.logaddexp(0, np.where(genuine, -log_ratios, log_ratios)) / np.log(2)
+def bits(log_ratios: np.ndarray, genuine: bool) -> np.ndarray:
+    """The cost of each natural-log likelihood ratio of one class."""
+    return np.logaddexp(0, -log_ratios if genuine else log_ratios) / np.log(2)
 
 
 def cllr(genuine: np.ndarray, impostor: np.ndarray) -> float:
-    """Of scores that are natural-log likelihood ratios."""
-    return float(np.nanmean(bits(genuine, True)) + np.nanmean(bits(impostor, False))) / 2
+    """Of scores that are natural-log likelihood ratios, with none missing."""
+
+    def mean(ratios: np.ndarray, mated: bool) -> float:
+        parts = np.array_split(ratios, len(ratios) // _AT_ONCE + 1)
+        return sum(float(bits(part, mated).sum()) for part in parts) / len(ratios)
+
+    return (mean(genuine, True) + mean(impostor, False)) / 2
 
 
 def min_cllr(rates: Rates) -> float:
@@ -40,21 +44,25 @@ def min_cllr(rates: Rates) -> float:
     return abs(float(costs)) / 2
 
 
-def calibrated_ratios(scores: np.ndarray, comparisons: Comparisons) -> np.ndarray | None:
-    """Natural-log likelihood ratios, each from a calibration on the other half of the people.
+def calibrated_ratios(scores: np.ndarray, comparisons: Comparisons, rows: np.ndarray) -> np.ndarray | None:
+    """The natural-log likelihood ratios of some rows, each from a calibration on the other half of the people.
 
     None if a half has no genuine or no impostor score.
     """
-    half, other_half = comparisons.probe_person % 2, comparisons.reference_person % 2
-    ratios = np.full(len(scores), np.nan)
-    for side in (0, 1):
-        known = (half != side) & (other_half != side) & np.isfinite(scores)
-        mates, others = (thinned(scores[known & (comparisons.genuine == c)], _MOST_FITTED) for c in (1, 0))
+    half, other_half = (
+        (side & 1).astype(bool) for side in (comparisons.probe_person, comparisons.reference_person)
+    )
+    finite, ratios = np.isfinite(scores), np.empty(len(rows))
+    for side in (False, True):
+        known = (half != side) & (other_half != side) & finite
+        mates, others = (
+            thinned(scores[known & (comparisons.genuine == c)], _MOST_FITTED) for c in (True, False)
+        )
         if not (len(mates) and len(others)):
             return None
         raw = np.concatenate([mates, others])
         curve = Curve.fit(raw, np.arange(len(raw)) < len(mates), np.ones(len(raw)))
-        knots = np.unique([np.quantile(one, np.linspace(0, 1, _KNOTS)) for one in (mates, others)])
-        at_knots = LN10 * curve.evidence(knots, np.ones(len(knots))).llr
-        ratios[half == side] = np.interp(scores[half == side], knots, at_knots)
-    return np.where(np.isnan(scores), np.nan, ratios)
+        own = half[rows] == side
+        asked = np.clip(scores[rows[own]], raw.min(), raw.max())
+        ratios[own] = LN10 * curve.evidence(asked, np.ones(len(asked))).llr
+    return ratios

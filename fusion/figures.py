@@ -12,9 +12,9 @@ from multibio.fusion.costs import bits, calibrated_ratios, cllr, min_cllr
 from multibio.fusion.rates import Rates
 
 FMRS = (0.01, 0.001, 0.0001)
+LEAST_ERRORS = 3  # the rule of three: N comparisons cannot show a rate under 3 / N
 
 _LEAST_PEOPLE = 3  # for an interval
-_LEAST_ERRORS = 3  # the rule of three: N comparisons cannot show a rate under 3 / N
 
 
 @dataclass(frozen=True)
@@ -108,10 +108,9 @@ class Tradeoff:
 
     @classmethod
     def of(cls, scores: np.ndarray, comparisons: Comparisons) -> "Tradeoff":
-        rates = Rates.of(scores[comparisons.genuine], scores[~comparisons.genuine])
-        return cls(
-            rates, Bootstrap.of(scores, comparisons), comparisons.people, int(comparisons.genuine.sum())
-        )
+        genuine = comparisons.genuine
+        rates = Rates.of(scores[genuine], scores[~genuine])
+        return cls(rates, Bootstrap.of(scores, comparisons), comparisons.people, int(genuine.sum()))
 
     def at_fmr(self, target: float) -> Point:
         if target * len(self.rates.impostor) < 1 - 1e-9:
@@ -127,7 +126,7 @@ class Tradeoff:
         fmr, fnmr = float(self.rates.fmr(threshold)), float(self.rates.fnmr(threshold))
         return Point(
             target,
-            target * others < _LEAST_ERRORS - 1e-9,
+            target * others < LEAST_ERRORS - 1e-9,
             threshold,
             Estimate.counted(fmr, others, partial(self.draws.fmr, threshold), self.people),
             Estimate.counted(fnmr, mates, fnmr_draws, self.people),
@@ -162,8 +161,10 @@ def verification(
 
 
 def _cllr(scores: np.ndarray, comparisons: Comparisons, errors: Tradeoff) -> Estimate | None:
-    if (ratios := calibrated_ratios(scores, comparisons)) is None:
+    """Over the rows that the bootstrap kept, each counted for those that it stands for."""
+    mates, others = errors.draws.genuine, errors.draws.impostor
+    if (ratios := calibrated_ratios(scores, comparisons, np.concatenate([mates.rows, others.rows]))) is None:
         return None
-    costs, genuine = bits(ratios, comparisons.genuine), comparisons.genuine
-    value = float(np.nanmean(costs[genuine]) + np.nanmean(costs[~genuine])) / 2
-    return Estimate.drawn(value, partial(errors.draws.mean, costs), errors.people)
+    costs = bits(ratios[: len(mates.rows)], True), bits(ratios[len(mates.rows) :], False)
+    value = (np.average(costs[0], weights=mates.counts) + np.average(costs[1], weights=others.counts)) / 2
+    return Estimate.drawn(float(value), partial(errors.draws.mean, *costs), errors.people)

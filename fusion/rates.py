@@ -54,10 +54,11 @@ class Rates:
         return float(self.fmr(threshold) + self.fnmr(threshold)) / 2
 
     def curve(self, points: int = 200) -> tuple[np.ndarray, np.ndarray]:
-        """The falling FMR and the rising FNMR, at thresholds that crowd towards low rates of either."""
+        """The FMR as it falls to 0, and the rising FNMR, at thresholds that crowd towards low rates of either."""
         shares = np.geomspace(1 / len(self.impostor), 1, points)
         ranks = np.geomspace(1, len(self.genuine), points).astype(int) - 1
-        thresholds = np.unique(np.concatenate([self.threshold(np.append(shares, 0)), self.genuine[ranks]]))
+        thresholds = np.concatenate([self.threshold(np.append(shares, 0)), self.genuine[ranks]])
+        thresholds = np.unique(np.minimum(thresholds, self.threshold(0)))
         return self.fmr(thresholds), self.fnmr(thresholds)
 
 

@@ -91,13 +91,14 @@ def identification(
 
 def _search(scores: np.ndarray, comparisons: Comparisons) -> _Searches | None:
     probes = comparisons.probe.max() + 1
-    pairs = np.sort(comparisons.reference.astype(np.int64) * probes + comparisons.probe)
-    if probes == len(comparisons) or (pairs[1:] == pairs[:-1]).any():
+    if probes == len(comparisons) or _any_twice(
+        comparisons.reference.astype(np.int64) * probes + comparisons.probe
+    ):
         return None
-    scores, genuine = np.where(np.isnan(scores), -np.inf, scores), comparisons.genuine
+    genuine = comparisons.genuine
     mate, stranger = np.full((2, probes), -np.inf)
-    np.maximum.at(mate, comparisons.probe[genuine], scores[genuine])
-    np.maximum.at(stranger, comparisons.probe[~genuine], scores[~genuine])
+    np.fmax.at(mate, comparisons.probe[genuine], scores[genuine])
+    np.fmax.at(stranger, comparisons.probe[~genuine], scores[~genuine])
     person = np.zeros(probes, int)
     person[comparisons.probe] = comparisons.probe_person
 
@@ -109,6 +110,11 @@ def _search(scores: np.ndarray, comparisons: Comparisons) -> _Searches | None:
     rank = np.where(mate > -np.inf, 1 + people_among(~genuine & (scores >= mate[comparisons.probe])), np.inf)
     mated = people_among(genuine) > 0
     return _Searches(person, mated, mate, stranger, rank, mated + people_among(~genuine))
+
+
+def _any_twice(codes: np.ndarray) -> bool:
+    codes.sort()
+    return bool((codes[1:] == codes[:-1]).any())
 
 
 def _complement(missed: Estimate) -> Estimate:

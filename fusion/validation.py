@@ -12,6 +12,7 @@ from multibio.fusion.methods.base import Method
 FOLDS = 3
 
 _MOST_IMPOSTORS = 150_000  # in one fit
+_MOST_ALIGNED = 300_000  # comparisons on which the folds' scales are matched, without their labels
 
 
 def cross_validate(
@@ -28,7 +29,7 @@ def cross_validate(
     def needed(rows: np.ndarray) -> dict[str, np.ndarray]:
         return {need: values[rows] for need in needs if (values := given[need]) is not None}
 
-    fused = np.full(len(scores), np.nan)
+    fused, fits = np.full(len(scores), np.nan), []
     for known, held_out in folds(comparisons, by_sample="reference" in needs):
         mates, others = (np.flatnonzero(known & (comparisons.genuine == c)) for c in (True, False))
         if not (len(mates) and len(others)):
@@ -36,6 +37,13 @@ def cross_validate(
         rows = np.concatenate([mates, thinned(others, _MOST_IMPOSTORS)])
         fitted = clone(method).fit(scores[rows], comparisons.genuine[rows], **needed(rows))
         fused[held_out] = fitted.decision_function(scores[held_out], **needed(held_out))
+        fits.append((fitted, held_out))
+    if METHODS[method.name].level == "rule":
+        # A rule's scale follows its training scores, and one threshold is about to serve all folds.
+        rows = thinned(np.flatnonzero(~np.isnan(fused)), _MOST_ALIGNED)
+        scales = np.sort([fitted.decision_function(scores[rows], **needed(rows)) for fitted, _ in fits])
+        for (_, held_out), scale in zip(fits, scales, strict=True):
+            fused[held_out] = _rescaled(fused[held_out], scale, scales.mean(axis=0))
     return fused
 
 
@@ -51,6 +59,14 @@ def folds(comparisons: Comparisons, by_sample: bool = False) -> list[tuple[np.nd
         fold = _dealt(mated)
         ours, theirs = fold[comparisons.probe_person], fold[comparisons.reference_person]
     return [((ours != number) & (theirs != number), ours == number) for number in range(FOLDS)]
+
+
+def _rescaled(scores: np.ndarray, own: np.ndarray, common: np.ndarray) -> np.ndarray:
+    """From one scale to another, in the same order. Both are given as sorted scores of the same comparisons."""
+    order = np.argsort(scores)  # interpolation is several times as fast in order
+    moved = scores - np.clip(scores, own[0], own[-1])
+    moved[order] += np.interp(scores[order], own, common)
+    return moved
 
 
 def _dealt(kinds: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import json
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -77,6 +77,7 @@ class Method(BaseEstimator, ABC):
             genuine: (comparisons,) true where both sides are one person.
             probe, reference, quality: As in ``Rows``. A method that does not need one ignores it.
         """
+        self._check_settings()
         scores, genuine = checked_training(scores, genuine)
         self.normalizer_ = self._normalizer().fit(scores, genuine)
         rows, kept = self._rows(scores, probe=probe, reference=reference, quality=quality)
@@ -120,6 +121,15 @@ class Method(BaseEstimator, ABC):
     @abstractmethod
     def _fuse(self, rows: Rows) -> np.ndarray:
         """One number for each row."""
+
+    def _check_settings(self) -> None:
+        """A setting that is declared a whole number is a count, and one declared ``float`` is a chance."""
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if setting.type is int and not (isinstance(value, int | np.integer) and value > 0):
+                raise FusionError(f"{setting.name} is a whole number from 1, not {value}")
+            if setting.type is float and not (isinstance(value, float | np.floating) and 0 < value < 1):
+                raise FusionError(f"{setting.name} lies between 0 and 1, and cannot be {value}")
 
     def _normalizer(self) -> Normalizer:
         return Normalizer(self.normalize or METHODS[self.name].normalize, self.distances, self.k, self.prior)

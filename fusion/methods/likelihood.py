@@ -11,6 +11,7 @@ from multibio.fusion.methods.base import Method, Rows, by_pattern
 _MOST_IMPOSTORS = 50_000  # that are kept, to map the sum under any pattern of missing scores
 _LEAST_IMPOSTORS = 100  # for that mapping, and for a correlation
 _DEPENDENT = 0.6  # the correlation of impostor scores from which two matchers are one source
+_AT_ONCE = 100_000  # comparisons, to bound the memory
 
 
 class CalibratedRatio(Method):
@@ -30,7 +31,9 @@ class CalibratedRatio(Method):
         self.sources_ = connected_components(np.array(linked), directed=False)[1]
 
     def _fuse(self, rows: Rows) -> np.ndarray:
-        fused = self._sum(rows.scores)
+        fused = np.concatenate(
+            [*map(self._sum, np.array_split(rows.scores, len(rows.scores) // _AT_ONCE + 1))]
+        )
         for present, some in by_pattern(rows.scores):
             alike = self.impostors_[~np.isnan(self.impostors_[:, present]).any(axis=1)]
             if present.sum() > 1 and len(alike) >= _LEAST_IMPOSTORS:

@@ -12,7 +12,7 @@ from multibio.fusion.methods.base import Method, Rows, by_pattern
 
 _MOST_ROWS = 5000  # of each class
 _ROWS_A_COMPONENT = 10
-_LEAST_VARIANCE = 0.02  # keeps a component from collapsing on tied scores; impostors' variance is about 0.4
+_LEAST_VARIANCE = 0.004  # keeps a component from collapsing on tied scores; impostors' variance is about 0.4
 
 
 @dataclass(eq=False, repr=False)

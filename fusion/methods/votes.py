@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from multibio.fusion.curves import Curve
-from multibio.fusion.errors import FusionError
 from multibio.fusion.methods.base import Method, Rows, by_pattern
 from multibio.fusion.methods.likelihood import fit_curve
 
@@ -17,8 +16,6 @@ class Vote(Method):
     fmr: float = field(default=0.001, kw_only=True)
 
     def _fit(self, rows: Rows, genuine: np.ndarray) -> None:
-        if not 0 < self.fmr < 1:
-            raise FusionError(f"fmr is a rate between 0 and 1, not {self.fmr}")
         self.thresholds_ = np.array([fit_curve(column, genuine).thresholds for column in rows.scores.T])
         self._learn(self._votes(rows), genuine)
 

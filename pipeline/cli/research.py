@@ -167,9 +167,8 @@ def virtual(
     show(f"The pairing dropped {counted(sum(map(len, pairing.dropped.values())), 'person', 'people')}.")
     for trait, names in pairing.dropped.items():
         if names:
-            show(
-                f"  {trait}: {len(names):,} ({', '.join(names[:_MOST_NAMED])}{', ...' * (len(names) > _MOST_NAMED)})"
-            )
+            some = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
+            show(f"  {trait}: {len(names):,} ({some})")
     finish_batch(len(pairing.skipped), 1)
 
 

@@ -64,6 +64,11 @@ class System:
     def title(self) -> str:
         return f"{self.name} ({self.detail})" if self.detail else self.name
 
+    @property
+    def caption(self) -> str:
+        """The title, for where it stands beside single traits."""
+        return f"fused by {self.title}" if self.kind == "fusion" else self.title
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -100,12 +105,17 @@ class Evaluation:
         return [system for system in self.systems if system.kind == "fusion"]
 
     @property
+    def headline(self) -> list[System]:
+        """Each matcher or trait, and the first fusion."""
+        return self.singles + self.fusions[:1]
+
+    @property
     def ranking(self) -> list[System]:
-        """The fusions, best first: by FNMR at the lowest FMR that can be shown, then by EER and least Cllr."""
+        """The fusions, best first: by rejects at the lowest FMR that can be shown, then EER and least Cllr."""
 
         def errors(system: System) -> tuple[float, ...]:
             figures = system.verification
-            shown = [(p.target, p.fnmr.value) for p in figures.at_fmr if p.fnmr and not p.too_few]
+            shown = [(p.target, p.frr) for p in figures.at_fmr if p.frr is not None and not p.too_few]
             return min(shown, default=(0, 0))[1], figures.eer.value, figures.min_cllr
 
         return sorted(self.fusions, key=errors)
@@ -123,29 +133,30 @@ class Evaluation:
 
 def measure(scored: Scored, experiment: Experiment, fmrs: Sequence[float]) -> System:
     """All figures of one system, over the comparisons that it tried."""
-    rows = np.flatnonzero(scored.tried)
     scores, comparisons = scored.scores, experiment.comparisons
-    if len(rows) < len(scores):
+    rows: range | np.ndarray = range(len(scores))
+    if not scored.tried.all():
+        rows = np.flatnonzero(scored.tried)
         scores, comparisons = scores[rows], comparisons[rows]
     verified, rates = verification(scores, comparisons, fmrs, scored.calibrated)
     identified, open_set = identification(scores, comparisons) or (None, None)
 
-    def worst(genuine: bool) -> list[Comparison]:
-        own = np.flatnonzero((comparisons.genuine == genuine) & ~np.isnan(scores))
-        goodness = scores[own] if genuine else -scores[own]
-        few = np.argpartition(goodness, min(_WORST, len(own)) - 1)[:_WORST]
-        ordered = own[few[np.argsort(goodness[few])]]
+    def worst(among: np.ndarray, sign: int) -> list[Comparison]:
+        own = np.flatnonzero(among)
+        ordered = own[np.argsort(sign * scores[own], kind="stable")[:_WORST]]
         return [
             Comparison(*experiment.names(rows[row], scored.traits), float(scores[row])) for row in ordered
         ]
 
+    lowest = worst(comparisons.genuine & (scores <= rates.genuine[:_WORST][-1]), 1)
+    highest = worst(~comparisons.genuine & (scores >= rates.impostor[-_WORST:][0]), -1)
     attacks = None
     if scored.attacks is not None and len(scored.attacks):
         accepted = np.mean(scored.attacks >= verified.eer_threshold)
         attacks = {"count": len(scored.attacks), "accepted": float(accepted)}
     curves = Curves(rates.curve(), open_set and open_set.curve(), *_histograms(rates.genuine, rates.impostor))
     about = (scored.name, scored.kind, scored.detail, scored.distance)
-    return System(*about, verified, identified, attacks, worst(True), worst(False), curves)
+    return System(*about, verified, identified, attacks, lowest, highest, curves)
 
 
 def _histograms(genuine: np.ndarray, impostor: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,13 +1,13 @@
 """Score files: as an experiment to evaluate, and fused by a method that another file trains."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import log
-from multibio.datasets.scores import ScoreFile
+from multibio.datasets.scores import Names, ScoreFile
 from multibio.datasets.tables import column_key
 from multibio.fusion import METHODS, FusionError, make_method
 from multibio.fusion.columns import is_distance, split_classes
@@ -19,37 +19,49 @@ NO_DISTANCES = "none"
 
 def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
     """Each column is a matcher. ``distances`` are as for ``distance_columns``."""
-    attack = np.zeros(len(file.scores), bool) if file.attack is None else file.attack
-    rows, genuine = np.flatnonzero(~attack), file.labels()
     turned = distance_columns(file, distances)
-    tried = np.ones(len(rows), bool)
-    singles = [
-        Scored(name, "matcher", "", scores[rows], tried, distance=at in turned, attacks=scores[attack])
-        for at, name in enumerate(file.matchers)
-        for scores in [-file.scores[:, at] if at in turned else file.scores[:, at]]
-    ]
     notes = [f"{file.matchers[at]} is read as a distance: lower is more alike." for at in turned]
+    columns = [-column if at in turned else column for at, column in enumerate(file.scores.T)]
+    rows, attacks = (slice(None), slice(0)) if file.attack is None else (~file.attack, file.attack)
+    tried = np.ones_like(file.labels()[rows])
+    singles = [
+        Scored(name, "matcher", "", scores[rows], tried, distance=at in turned, attacks=scores[attacks])
+        for at, (name, scores) in enumerate(zip(file.matchers, columns, strict=True))
+    ]
     if file.people is not None and file.probe and file.reference:
-        comparisons = Comparisons(genuine, file.probe.numbers, file.reference.numbers, *file.people)[rows]
-        people = int(np.count_nonzero(np.bincount(file.people[:, rows].ravel())))
+        comparisons = Comparisons(file.labels(), file.probe.numbers, file.reference.numbers, *file.people)[
+            rows
+        ]
+        people = len(np.union1d(*map(np.unique, file.people[:, rows])))
     else:
-        comparisons, people = Comparisons.anonymous(genuine[rows]), None
+        comparisons, people = Comparisons.anonymous(file.labels()[rows]), None
         notes.append(
             "The scores do not say who is who. Intervals and folds are over comparisons, so they are too "
             "optimistic if people repeat."
         )
-
-    def names(row: int, traits: Sequence[str]) -> tuple[str, str]:
-        if file.probe and file.reference:
-            return file.probe.of(rows[row]), file.reference.of(rows[row])
-        return (f"line {file.table.lines[rows[row]]}" if file.table else f"score {row + 1}"), ""
-
-    columns = {single.name: single.scores for single in singles}
-    protocol = "Each row of the file is one comparison."
-    quality = {} if file.quality is None else dict(zip(file.matchers, file.quality[rows].T, strict=True))
     return Experiment(
-        file.name, protocol, comparisons, names, singles, columns, tried, people, quality, notes=notes
+        file.name,
+        "Each row of the file is one comparison.",
+        comparisons,
+        _row_names(file, rows),
+        singles,
+        columns={single.name: single.scores for single in singles},
+        fusable=tried,
+        people=people,
+        quality={} if file.quality is None else dict(zip(file.matchers, file.quality[rows].T, strict=True)),
+        notes=notes,
     )
+
+
+def _row_names(file: ScoreFile, rows: slice | np.ndarray) -> Callable[[int, Sequence[str]], tuple[str, str]]:
+    """It holds no more of the file than it needs, so that the text can be freed."""
+    if file.probe and file.reference:
+        probe, reference = (Names(side.numbers[rows], side.texts) for side in (file.probe, file.reference))
+        return lambda row, traits: (probe.of(row), reference.of(row))
+    if file.table:
+        lines = file.table.lines[rows]
+        return lambda row, traits: (f"line {lines[row]}", "")
+    return lambda row, traits: (f"score {row + 1}", "")
 
 
 def fuse_scores(

@@ -16,7 +16,7 @@ from multibio.pipeline.evaluation.tables import rate_label
 GENUINE, IMPOSTOR = "#1b7f79", "#d1495b"
 
 _INK, _GRID = "#55606e", "#e4e8ee"
-_DET_TICKS = (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8)
+_DET_TICKS = (1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8)
 
 
 class Line(NamedTuple):
@@ -24,8 +24,9 @@ class Line(NamedTuple):
     colour: str
 
     def draw(self, axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
-        width = 2.4 if self.system.kind == "fusion" else 1.5
-        axes.plot(x, y, color=self.colour, linewidth=width, zorder=3)
+        """The fusion is wide and lies underneath, so a trait that does as well still shows."""
+        width, layer = (3.6, 3) if self.system.kind == "fusion" else (1.5, 4)
+        axes.plot(x, y, color=self.colour, linewidth=width, zorder=layer, solid_capstyle="round")
 
 
 def roc(lines: Sequence[Line]) -> str:
@@ -34,7 +35,7 @@ def roc(lines: Sequence[Line]) -> str:
         fmr, fnmr = line.system.curves.errors
         line.draw(axes, np.maximum(fmr, least), 1 - fnmr)
     _log_rates(axes, least)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _shares(axes, 0.9, 1)
     return _svg(axes)
 
 
@@ -50,7 +51,8 @@ def det(lines: Sequence[Line]) -> str:
     axes.axline((0, 0), slope=1, color=_INK, linewidth=0.6, linestyle=":")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks(ndtri(_DET_TICKS), [*map(rate_label, _DET_TICKS)])
-    axes.set(xlim=(ndtri(least[0]) - 0.1, ndtri(0.6)), ylim=(ndtri(least[1]) - 0.1, ndtri(0.9)))
+    top = max(axes.dataLim.y1, ndtri(0.2)) + 0.1
+    axes.set(xlim=(ndtri(least[0]) - 0.1, ndtri(0.6)), ylim=(ndtri(least[1]) - 0.1, min(top, ndtri(0.9))))
     return _svg(axes)
 
 
@@ -59,8 +61,8 @@ def cmc(lines: Sequence[Line]) -> str:
     for line in lines:
         if found := line.system.identification:
             line.draw(axes, np.arange(len(found.cmc))[:20] + 1, np.array(found.cmc[:20]))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 5, 10]))
+    _shares(axes, 0.9, 1)
     return _svg(axes)
 
 
@@ -71,14 +73,13 @@ def open_set(lines: Sequence[Line]) -> str:
         if curve := line.system.curves.open_set:
             line.draw(axes, np.maximum(curve[0], least), curve[1])
     _log_rates(axes, least)
-    axes.set_ylim(-0.02, min(max(axes.get_ylim()[1], 0.1), 1.02))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _shares(axes, 0, 0.1)
     return _svg(axes)
 
 
 def distributions(system: System) -> str:
     """Each class is scaled to its own peak."""
-    axes, curves = _axes("", "", (3.3, 1.5), (0.04, 0.18, 0.92, 0.8)), system.curves
+    axes, curves = _axes("", "", (2.9, 1.4), (0.05, 0.18, 0.9, 0.8)), system.curves
     for shares, colour in ((curves.impostor, IMPOSTOR), (curves.genuine, GENUINE)):
         axes.stairs(shares / shares.max(), curves.edges, fill=True, color=colour, alpha=0.65)
     axes.set_yticks([])
@@ -103,16 +104,24 @@ def _log_rates(axes: Axes, least: float) -> None:
     axes.xaxis.set_major_formatter(lambda share, _: rate_label(share))
 
 
+def _shares(axes: Axes, low: float, high: float) -> None:
+    """Percentages up the side, over at least this range, so that a trifle does not look large."""
+    low, high = min(axes.dataLim.y0, low), max(axes.dataLim.y1, high)
+    axes.set_ylim(low - 0.03 * (high - low), high + 0.03 * (high - low))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
 def _axes(
     x: str,
     y: str,
-    inches: tuple[float, float] = (5.2, 3.6),
-    box: tuple[float, float, float, float] = (0.14, 0.14, 0.82, 0.83),
+    inches: tuple[float, float] = (4.5, 3.2),
+    box: tuple[float, float, float, float] = (0.15, 0.15, 0.8, 0.83),
 ) -> Axes:
     axes = Figure(inches).add_axes(box)
-    axes.set_xlabel(x, color=_INK, fontsize=9)
-    axes.set_ylabel(y, color=_INK, fontsize=9)
-    axes.tick_params(colors=_INK, labelsize=8, length=0, pad=5)
+    axes.set_xlabel(x, color=_INK, fontsize=9.5)
+    axes.set_ylabel(y, color=_INK, fontsize=9.5)
+    axes.tick_params(colors=_INK, labelsize=8.5, length=0, pad=5)
     axes.grid(color=_GRID, linewidth=0.7)
     axes.spines[:].set_color(_GRID)
     axes.spines[["top", "right"]].set_visible(False)

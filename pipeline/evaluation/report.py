@@ -9,7 +9,7 @@ from string import Template
 
 from multibio.pipeline.evaluation import plots
 from multibio.pipeline.evaluation.figures import Comparison, Evaluation, System
-from multibio.pipeline.evaluation.tables import TOO_FEW, Cell, Table, headline_systems, percent, tables
+from multibio.pipeline.evaluation.tables import TOO_FEW, Cell, Table, percent, tables
 
 # Okabe and Ito's colours, which colour-blind readers tell apart, and two more.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a68c9", "#8c6d31")
@@ -18,7 +18,7 @@ _MOST_SKIPPED = 200  # that are listed
 
 
 def render(evaluation: Evaluation) -> str:
-    systems = headline_systems(evaluation)
+    systems = evaluation.headline
     colours = cycle(_COLOURS)
     lines = [plots.Line(s, _FUSION_COLOUR if s.kind == "fusion" else next(colours)) for s in systems]
     first, *others = map(_table, tables(evaluation))
@@ -61,29 +61,32 @@ def _cards(evaluation: Evaluation) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = _each("tr", (_each("td", map(_cell, row)) for row in table.rows))
-    head = _each("th", map(escape, table.header))
-    grid = f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>'
-    return _section(table.title, table.remark, grid)
+    grid = _grid(table.header, (map(_cell, row) for row in table.rows))
+    return _section(table.title, table.remark, f'<div class="wide" tabindex="0">{grid}</div>')
+
+
+def _grid(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
+    body = _each("tr", (_each("td", row) for row in rows))
+    return f"<table><thead><tr>{_each('th', map(escape, header))}</tr></thead><tbody>{body}</tbody></table>"
 
 
 def _cell(cell: Cell) -> str:
     if cell.text == TOO_FEW:
         return f"<i>{TOO_FEW}</i>"
-    return escape(cell.text) + _each("small", map(escape, filter(None, [" · ".join(filter(None, cell[1:]))])))
+    return f"{escape(cell.text)}<small>{_each('span', map(escape, filter(None, cell[1:])))}</small>"
 
 
 def _curves(lines: Sequence[plots.Line]) -> str:
     searched = any(line.system.identification for line in lines)
     drawn = plots.CURVES | (plots.SEARCH_CURVES if searched else {})
     figures = "".join(_figure(title, draw(lines)) for title, draw in drawn.items())
-    legend = _legend((line.system.title, line.colour) for line in lines)
+    legend = _legend((line.system.caption, line.colour) for line in lines)
     remark = "A rate of zero is drawn along the edge of an axis that cannot show it."
     return _section("Curves", remark, f'{legend}<div class="curves">{figures}</div>')
 
 
 def _distributions(systems: Sequence[System]) -> str:
-    figures = "".join(_figure(system.title, plots.distributions(system)) for system in systems)
+    figures = "".join(_figure(system.caption, plots.distributions(system)) for system in systems)
     legend = _legend([("genuine", plots.GENUINE), ("impostor", plots.IMPOSTOR)])
     remark = "Each class is scaled to its own peak. The outermost bars also hold the scores beyond them."
     return _section("Scores", remark, f'{legend}<div class="scores">{figures}</div>')
@@ -95,11 +98,10 @@ def _worst(systems: Sequence[System]) -> str:
             (escape(c.probe).replace(" + ", "<br>"), escape(c.reference), f"{c.score:.4g}")
             for c in comparisons
         )
-        rows = _each("tr", (_each("td", row) for row in cells))
-        return f"<table><thead><tr>{_each('th', [title, 'Against', 'Score'])}</tr></thead><tbody>{rows}</tbody></table>"
+        return _grid([title, "Against", "Score"], cells)
 
     parts = (
-        f'<details{" open" * (number == 0)}><summary>{escape(system.title)}</summary><div class="worst">'
+        f'<details{" open" * (number == 0)}><summary>{escape(system.caption)}</summary><div class="worst">'
         f"{listing('Lowest genuine', system.lowest_genuine)}{listing('Highest impostor', system.highest_impostor)}"
         "</div></details>"
         for number, system in enumerate(systems)
@@ -112,10 +114,11 @@ def _skipped(evaluation: Evaluation) -> str:
     if not evaluation.skipped:
         return ""
     shown = evaluation.skipped[:_MOST_SKIPPED]
-    items = _each("li", (f"<code>{escape(one.name)}</code> {escape(one.cause)}" for one in shown))
-    return _section(
-        "Files not used", f"{len(shown):,} of {len(evaluation.skipped):,} are listed.", f"<ul>{items}</ul>"
+    items = _each("li", (f"<code>{escape(one.name)}</code>: {escape(one.cause)}" for one in shown))
+    remark = f"The first {len(shown):,} of {len(evaluation.skipped):,}." * (
+        len(shown) < len(evaluation.skipped)
     )
+    return _section("Files not used", remark, f"<ul>{items}</ul>")
 
 
 def _legend(entries: Iterable[tuple[str, str]]) -> str:

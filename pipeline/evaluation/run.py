@@ -1,13 +1,14 @@
 """The verb ``evaluate``."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
 from multibio.datasets.scores import ScoreFile, lists_samples, read_scores
 from multibio.fusion import FusionError
-from multibio.fusion.figures import FMRS
+from multibio.fusion.figures import FMRS, LEAST_ERRORS
 from multibio.pipeline.choice import Names, listed
 from multibio.pipeline.evaluation.experiment import Experiment, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION
@@ -49,15 +50,20 @@ def evaluate(
     if enroll is not None and enroll < 1:
         raise InputError(f"enroll is a number of samples, from 1, not {enroll}")
     choices = choose_fusions(listed(method), listed(normalize))
-    if isinstance(source, ScoreFile):
-        experiment = file_experiment(source, listed(distance))
-    elif isinstance(source, Mapping) or Path(source).is_dir() or lists_samples(source):
+    if isinstance(source, ScoreFile) or not (isinstance(source, Mapping) or _holds_samples(source)):
+        if enroll:
+            raise InputError("enroll is a number of samples; a score file has none")
+        experiment = file_experiment(
+            source if isinstance(source, ScoreFile) else read_scores(source, listed(matcher)),
+            listed(distance),
+        )
+    else:
+        if distance:
+            raise InputError("distance names a column of a score file; samples have none")
         reader = Reader(modality, rate, dpi)
         people, _ = reader.people(source, layout)
         name = "the samples" if isinstance(source, Mapping) else str(source)
         experiment = folder_experiment(name, people, matcher, enroll, reader.skipped)
-    else:
-        experiment = file_experiment(read_scores(source, listed(matcher)), listed(distance))
     return evaluate_experiment(experiment, choices, sorted(set(fmr), reverse=True))
 
 
@@ -87,16 +93,24 @@ def evaluate_experiment(
         example = f" ({experiment.skipped[-1]})" if experiment.skipped else ""
         raise InputError(f"{experiment.source} has too few usable samples for error rates{example}")
     about = (experiment.source, experiment.protocol, experiment.people)
-    return Evaluation(*about, systems, experiment.failures, experiment.skipped, notes + _cautions(systems))
+    found = Evaluation(*about, systems, experiment.failures, experiment.skipped, notes)
+    return replace(found, notes=notes + _cautions(found.headline))
+
+
+def _holds_samples(path: PathLike) -> bool:
+    if not Path(path).exists():
+        raise InputError(f"{path}: no such folder or file")
+    return Path(path).is_dir() or lists_samples(path)
 
 
 def _cautions(systems: Sequence[System]) -> list[str]:
     figures = [system.verification for system in systems]
     cautions = []
     if unshown := [point.target for one in figures for point in one.at_fmr if point.too_few]:
+        target, fewest = max(unshown), min(one.impostor for one in figures)
         cautions.append(
-            f"Too few comparisons for a false match rate of {100 * max(unshown):g}% or less: that takes "
-            f"{round(3 / max(unshown)):,} impostor comparisons, and there are {min(f.impostor for f in figures):,}."
+            f"Too few comparisons for a false match rate of {100 * target:g}% or less: that takes "
+            f"{round(LEAST_ERRORS / target):,} impostor comparisons, and there are {fewest:,}."
         )
     if any(one.eer.low is None for one in figures):
         cautions.append("Too few people have a genuine comparison for intervals: that takes three.")

@@ -33,14 +33,9 @@ def rate_label(share: float) -> str:
     return f"{100 * share:.10f}".rstrip("0").rstrip(".") + "%"
 
 
-def headline_systems(evaluation: Evaluation) -> list[System]:
-    """Each matcher or trait, and the first fusion."""
-    return evaluation.singles + evaluation.fusions[:1]
-
-
 def tables(evaluation: Evaluation) -> list[Table]:
     """Those that have any row."""
-    systems = headline_systems(evaluation)
+    systems = evaluation.headline
     every = (_verification(systems), _decisions(systems), _identification(systems), _failures(evaluation))
     return [table for table in (*every, _attacks(systems), _ranking(evaluation)) if table.rows]
 
@@ -51,9 +46,9 @@ def _verification(systems: Sequence[System]) -> Table:
         counts = [(figures.genuine, figures.missing_genuine), (figures.impostor, figures.missing_impostor)]
         cost = _cell(figures.cllr, "{:.3f}".format)._replace(counts=f"least {figures.min_cllr:.3f}")
         tallies = [Cell(f"{count:,}", f"{missing:,} failed" if missing else "") for count, missing in counts]
-        return [_name(system), *tallies, *_errors(system), cost]
+        return [_name(system), *_errors(system), cost, *tallies]
 
-    header = ["System", "Genuine", "Impostor", *_error_header(systems), "Cllr"]
+    header = ["System", *_error_header(systems), "Cllr", "Genuine", "Impostor"]
     remark = "False non-match rates (FNMR) at the threshold that gives each false match rate (FMR) here."
     return Table("Verification", remark, header, [*map(row, systems)])
 
@@ -77,16 +72,10 @@ def _identification(systems: Sequence[System]) -> Table:
             sizes = [Cell(f"{count:,}") for count in (found.mated, found.candidates)]
             ranks = [_cell(found.rank1)._replace(counts=""), Cell(percent(found.cmc[:5][-1]))]
             rows.append(
-                [_name(system), *sizes, *ranks, *(_marked(p.fnir, p.too_few) for p in found.open_set)]
+                [_name(system), *ranks, *(_marked(p.fnir, p.too_few) for p in found.open_set), *sizes]
             )
-    header = [
-        "System",
-        "Probes",
-        "People",
-        "Rank 1",
-        "Rank 5",
-        *(f"FNIR at {rate_label(t)}" for t in targets),
-    ]
+    open_set = [f"FNIR at {rate_label(target)}" for target in targets]
+    header = ["System", "Rank 1", "Rank 5", *open_set, "Probes", "People"]
     remark = "FNIR is the share of enrolled people not named, when that share of strangers (FPIR) is named."
     return Table("Identification", remark, header, rows)
 
@@ -116,11 +105,15 @@ def _ranking(evaluation: Evaluation) -> Table:
     def row(system: System) -> list[Cell]:
         found = system.identification
         rank1 = _cell(found and found.rank1)._replace(counts="")
-        return [_name(system), *_errors(system), rank1, Cell(f"{system.verification.min_cllr:.3f}")]
+        least = Cell(f"{system.verification.min_cllr:.3f}")
+        return [Cell(system.name, system.detail), *_errors(system), rank1, least]
 
     ranked = evaluation.ranking if len(evaluation.fusions) > 1 else []
     header = ["Method", *_error_header(evaluation.systems), "Rank 1", "Least Cllr"]
-    remark = "Best first. Where intervals overlap, the order may be chance. No method was fitted on what it scored."
+    remark = (
+        "Best first; where intervals overlap, the order may be chance. None was fitted on what it scored. "
+        "Rank methods are flattered where every probe's person is enrolled."
+    )
     return Table("Fusion methods", remark, header, [*map(row, ranked)])
 
 
@@ -134,6 +127,8 @@ def _errors(system: System) -> list[Cell]:
 
 
 def _name(system: System) -> Cell:
+    if system.kind == "fusion":
+        return Cell("fused", ", ".join(filter(None, [system.name, system.detail])))
     return Cell(system.name, system.detail)
 
 

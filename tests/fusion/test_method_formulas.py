@@ -145,9 +145,11 @@ def test_kept_numbers_predict_as_scikit_learn_does(crossed):
 def test_mixtures_find_the_true_ratio_and_drop_a_missing_score(name):
     genuine = np.arange(8000) < 4000
     scores = np.random.default_rng(0).standard_normal((8000, 2)) + genuine[:, None]
-    fused = make_method(name).fit(scores, genuine).decision_function([[1.5, 1], [1.5, NAN], [0, 0]])
-    ratio = (norm.logpdf([1.5, 1, 0], 1) - norm.logpdf([1.5, 1, 0])) / np.log(10)
-    assert fused == pytest.approx([ratio[0] + ratio[1], ratio[0], 2 * ratio[2]], abs=0.2)
+    method = make_method(name).fit(scores, genuine)
+    grid = np.mgrid[-0.5:2:0.25, -0.5:2:0.25].reshape(2, -1).T
+    for asked in (grid, grid * [1, NAN]):
+        ratio = np.nansum(norm.logpdf(asked, 1) - norm.logpdf(asked), axis=1) / np.log(10)
+        assert np.abs(method.decision_function(asked) - ratio).mean() < 0.1
 
 
 @pytest.mark.parametrize("name", ["llr", "gmm-joint", "gmm-product", "logistic", "svm"])
