@@ -94,7 +94,7 @@ def _from_file(file: BinaryIO) -> Iterator[_Chunk]:
         if stream.codec_context is None:
             raise SampleError("the sound is in an unknown encoding; save it as WAV or FLAC")
         stream.codec_context.thread_count = 1
-        _check(stream.rate or RATE, (container.duration or 0) / av.time_base)
+        _check(stream.codec_context.sample_rate or RATE, (container.duration or 0) / av.time_base)
         pending: list[np.ndarray] = []
         rate, channels, size, seconds = 0, 0, 0, 0.0
         for frame in _frames(container.demux(stream)):

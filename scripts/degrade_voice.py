@@ -1,14 +1,19 @@
 """Poor recordings made from good ones: another microphone, a room, noise, a telephone line, less speech."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+import soxr
+from scipy.fft import prev_fast_len
 from scipy.signal import fftconvolve
 
 from multibio.datasets import Sample
 from multibio.datasets.audio import RATE, read_audio
 
 TELEPHONE_HZ = (300, 3400)
+
+_WHITISH = 3  # a seed that draws such noise
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Damage:
         echo: The room's reverberation time, in seconds to fall by 60 dB.
         snr: The recording's power over the added noise's, in dB.
         telephone: Only 300 to 3,400 Hz is kept.
+        rate: Samples a second of the copy. Nothing over half of it is kept.
         seconds: Only this much is kept, from the middle.
     """
 
@@ -27,6 +33,7 @@ class Damage:
     echo: float = 0.0
     snr: float = np.inf
     telephone: bool = False
+    rate: int = RATE
     seconds: float = np.inf
 
     @classmethod
@@ -36,7 +43,8 @@ class Damage:
             tilt=chance.uniform(0, 6),
             echo=chance.uniform(0.2, 0.7) if chance.random() < 0.4 else 0.0,
             snr=chance.uniform(3, 25) if chance.random() < 0.6 else np.inf,
-            telephone=chance.random() < 0.25,
+            telephone=chance.random() < 0.15,
+            rate=chance.choice([8000, 11_025, 14_000, RATE], p=[0.2, 0.1, 0.05, 0.65]),
             seconds=chance.uniform(1.2, 2.5) if chance.random() < 0.3 else np.inf,
         )
 
@@ -55,6 +63,7 @@ def degrade(sample: Sample, damage: Damage, seed: int) -> Sample:
     audio = np.concatenate(list(read_audio(sample)))
     cut = int(max(len(audio) - damage.seconds * RATE, 0) / 2)
     audio = audio[cut : len(audio) - cut]
+    audio = audio[: prev_fast_len(len(audio), real=True)]
     hertz = np.fft.rfftfreq(len(audio), 1 / RATE).clip(50)
     response = 10 ** (
         np.interp(np.log(hertz), np.log(np.geomspace(100, 8000, 7)), rng.normal(0, damage.tilt, 7)) / 20
@@ -66,11 +75,25 @@ def degrade(sample: Sample, damage: Damage, seed: int) -> Sample:
     audio = audio + noise * audio.std() / noise.std() * 10 ** (-damage.snr / 20)
     if damage.telephone:
         response /= np.sqrt((1 + (TELEPHONE_HZ[0] / hertz) ** 8) * (1 + (hertz / TELEPHONE_HZ[1]) ** 80))
-    audio = np.fft.irfft(np.fft.rfft(audio) * response, len(audio))
-    return replace(sample, source=np.rint(audio * 2**14 / np.abs(audio).max()).astype(np.int16), rate=RATE)
+    audio = soxr.resample(np.fft.irfft(np.fft.rfft(audio) * response, len(audio)), RATE, damage.rate)
+    values = np.rint(audio * 2**14 / np.abs(audio).max()).astype(np.int16)
+    return replace(sample, source=values, rate=damage.rate)
 
 
 def _room(seconds: float, rng: np.random.Generator) -> np.ndarray:
     """An impulse response: the direct sound, then a decaying tail that has half of its power."""
     tail = rng.normal(size=round(seconds * RATE)) * np.geomspace(1, 1e-3, round(seconds * RATE))
     return np.concatenate([[1], np.zeros(RATE // 200), tail / np.linalg.norm(tail) / np.sqrt(2)])
+
+
+def narrowed(sample: Sample, chance: np.random.Generator, rate: int) -> Sample:
+    return degrade(sample, Damage(rate=rate), 0)
+
+
+def in_one_noise(sample: Sample, chance: np.random.Generator) -> Sample:
+    """In nearly white noise of a random level."""
+    return degrade(sample, Damage(snr=chance.uniform(0, 25)), _WHITISH)
+
+
+DEGRADATIONS = (degraded, partial(narrowed, rate=8000), partial(narrowed, rate=11_025), in_one_noise)
+"""Each makes a set to calibrate on. Strangers are most alike with one fault in common, which is rare at random."""

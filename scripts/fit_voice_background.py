@@ -7,7 +7,6 @@ it is and with random damage. Only statistics over all the speakers are written.
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,21 +23,23 @@ from multibio.matchers.voice.speech import find_speech
 from protocols import load_set
 
 FILE = Path(__file__).parent.parent / "matchers" / "voice" / "background.npz"
-DAMAGED_COPIES = 2
+DAMAGED_COPIES = 3
 COMPONENTS = 32
 FRAMES = 50_000  # that the mixture is fitted on
-FIRST_SEED = 10_000  # above those of the benchmark's rooms and microphones
+SEED = 10_000  # not one that the benchmark or the calibration uses
 
 
 def recordings() -> tuple[list[Sample], np.ndarray]:
     """The halves and their damaged copies that hold speech, and the speaker of each."""
-    samples, speakers = [], []
+    samples, speakers, chance = [], [], np.random.default_rng(SEED)
     for speaker, (whole,) in enumerate(load_set("voice", "librispeech-background").values()):
         for half in np.array_split(np.concatenate(list(read_audio(whole))), 2):
             clean = replace(whole, source=half, rate=RATE)
-            seeds = FIRST_SEED + DAMAGED_COPIES * len(samples) + np.arange(DAMAGED_COPIES)
-            damages = [replace(Damage.random(np.random.default_rng(n)), seconds=np.inf) for n in seeds]
-            for sample in (clean, *map(partial(degrade, clean), damages, seeds)):
+            copies = [
+                degrade(clean, replace(Damage.random(chance), seconds=np.inf), int(chance.integers(2**32)))
+                for _ in range(DAMAGED_COPIES)
+            ]
+            for sample in (clean, *copies):
                 with suppress(SampleError):
                     find_speech(sample)
                     samples.append(sample)

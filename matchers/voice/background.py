@@ -1,6 +1,6 @@
 """What speech is like in general, and a recording's departure from that.
 
-The statistics in ``background.npz`` are fitted by ``scripts/fit_voice_background.py`` on 223 speakers of
+The statistics in ``background.npz`` are fitted by ``scripts/fit_voice_background.py`` on 222 speakers of
 LibriSpeech (Panayotov, Chen, Povey and Khudanpur, 2015; CC BY 4.0).
 """
 
@@ -35,16 +35,14 @@ class Background(NamedTuple):
 
     def _shifts(self, frames: np.ndarray) -> np.ndarray:
         """How far the frames pull each component's mean, in standard errors."""
+        offsets = 0.5 * (self.means**2 / self.variances + np.log(self.variances)).sum(axis=1)
         fit = frames @ (self.means / self.variances).T - np.square(frames) @ (0.5 / self.variances).T
-        fit += np.log(self.weights) - 0.5 * (self.means**2 / self.variances + np.log(self.variances)).sum(
-            axis=1
-        )
+        fit += np.log(self.weights) - offsets
         shares = np.exp(np.maximum(fit - fit.max(axis=1, keepdims=True), -30))  # no slow subnormal numbers
         shares /= shares.sum(axis=1, keepdims=True)
         counts = shares.sum(axis=0)[:, None]
-        return (
-            (shares.T @ frames - counts * self.means) / np.sqrt(self.variances * (counts + _RELEVANCE))
-        ).ravel()
+        pulls = shares.T @ frames - counts * self.means
+        return (pulls / np.sqrt(self.variances * (counts + _RELEVANCE))).ravel()
 
     def _shape(self, frames: np.ndarray) -> np.ndarray:
         """The matrix logarithm of the frames' covariance. A microphone moves the frames but leaves this."""

@@ -20,6 +20,9 @@ _SPLIT = 0.01  # how far the halves of a centroid start apart, in standard devia
 _SETTLED = 0.001  # the fall in distortion under which the centroids are left
 _BOOKS = 64  # compared at a time, to bound the table of distances
 
+# Marks for the total variance of the cepstra. Even mild noise shrinks it, and with it the distance to anyone.
+_BY_SPREAD = (900, 1500, 1700), (0.12, 0.38, 1)
+
 
 class Lbg(Matcher):
     """The score is minus the mean squared distance from the probe's frames to their nearest centroids."""
@@ -31,8 +34,9 @@ class Lbg(Matcher):
 
     def extract(self, sample: Sample) -> Template:
         speech = find_speech(sample)
-        quality, advice = assess(speech)
-        return Template({"cepstra": _speech_cepstra(speech).astype(np.float16)}, quality, advice=advice)
+        vectors = _speech_cepstra(speech)
+        quality, advice = assess(speech, np.interp(vectors.var(axis=0).sum(), *_BY_SPREAD))
+        return Template({"cepstra": vectors.astype(np.float16)}, quality, advice=advice)
 
     def reference(self, people: Groups, state: State) -> Groups:
         books = [codebook(np.concatenate([t["cepstra"] for t in person], dtype=float)) for person in people]
@@ -56,9 +60,8 @@ class Lbg(Matcher):
 
 def cepstra(audio: np.ndarray) -> np.ndarray:
     """The paper's coefficients, from the 0th: (frames, ``FILTERS``)."""
-    bands = power(frames(audio, FRAME) * np.hamming(FRAME + 1)[:-1].astype(np.float32)) @ mel_filters(
-        FILTERS, 0
-    )
+    window = np.hamming(FRAME + 1)[:-1].astype(np.float32)
+    bands = power(frames(audio, FRAME) * window) @ mel_filters(FILTERS, 0)
     return np.log(bands + _FLOOR) @ cosines(FILTERS, FILTERS)
 
 

@@ -14,6 +14,12 @@ _CLEAR_DB = 35  # a band with speech so far above its noise can be no better
 _EMPTY = 10**-3.5  # 35 dB under the strongest band
 _PEAK = 0.98  # of the greatest value: samples past it are at the limit
 
+# Values of each condition, and their marks. Noise and a narrow band cost most: they make strangers alike.
+_BY_SECONDS = (0.8, 2, 4), (0.35, 0.85, 1)
+_BY_SNR = (8, 14, 20, 28), (0.15, 0.3, 0.6, 1)
+_BY_BAND = (2000, 4000, 6000, 6700), (0.15, 0.28, 0.57, 1)
+_BY_CLIPPING = (0.01, 0.1, 0.5), (1, 0.6, 0.3)
+
 
 class Conditions(NamedTuple):
     """What a recording's quality is made of.
@@ -41,18 +47,19 @@ def measure(speech: Speech) -> Conditions:
     return Conditions(speech.seconds, float(snr), mel_edges(BANDS, 20)[(present[-1] + 1) * _GROUP], clipped)
 
 
-def assess(speech: Speech) -> tuple[float, str]:
-    """A quality from 0 to 1 and, if it is poor, advice on its worst fault."""
+def assess(speech: Speech, noise_mark: float = 1.0) -> tuple[float, str]:
+    """A quality from 0 to 1 and, if it is poor, advice on its worst fault.
+
+    ``noise_mark`` is the most that a matcher which is more sensitive to noise gives for it.
+    """
     found = measure(speech)
     marks = {
-        "little speech; speak for 3 s or more": np.interp(found.seconds, (0.8, 2, 4), (0.35, 0.85, 1)),
-        "noise or echo; record in a quiet room, near the microphone": np.interp(
-            found.snr, (8, 18, 28), (0.2, 0.6, 1)
+        "little speech; speak for 3 s or more": np.interp(found.seconds, *_BY_SECONDS),
+        "noise or echo; record in a quiet room, near the microphone": min(
+            np.interp(found.snr, *_BY_SNR), noise_mark
         ),
-        "a narrow band, as on a telephone; record at 16 kHz or more": np.interp(
-            found.bandwidth, (2000, 4000, 6000), (0.2, 0.5, 1)
-        ),
-        "clipped; turn the recording level down": np.interp(found.clipped, (0.01, 0.1, 0.5), (1, 0.6, 0.3)),
+        "a narrow band, as on a telephone; record at 16 kHz or more": np.interp(found.bandwidth, *_BY_BAND),
+        "clipped; turn the recording level down": np.interp(found.clipped, *_BY_CLIPPING),
     }
     quality = float(np.prod(list(marks.values())))
     return quality, min(marks, key=marks.__getitem__) if quality < POOR else ""

@@ -9,6 +9,7 @@ _PURITY = 0.87  # four frames in five of a sweep are purer, even in noise; a hig
 _MOVING = 0.95  # most vowel frames are less steady than this; most of a slow sweep's are not
 _FROZEN = 0.993  # hardly any vowel frame is so steady; the middles of short notes are
 _ARTICULATION = 0.19  # speech has 0.3 to 0.9, instruments mostly under 0.15
+_BUZZER = 0.4  # the articulation that is asked of a sound that never changes its pitch
 _SWELL_DB = 50  # of vowels over pauses, that count as much as an articulation of 1
 _DRONE = 0.3  # clean speech stays under 0.15, and in loud noise under 0.3
 
@@ -22,11 +23,13 @@ def are_vowels(
         return False
     if quantile(pitch.purity[voiced], 0.2) > _PURITY:
         return False
+    hertz = pitch.hertz[voiced]
+    monotone = np.mean(hertz == quantile(hertz, 0.5)) > 0.6
     # Echo and drums make music seem to move and to be articulated. But its harmonics last, and it never pauses.
     articulation = _articulation(bands, pitch, np.flatnonzero(voiced))
     swell = quantile(pitch.decibels[voiced], 0.9) - quantile(pitch.decibels[background], 0.1)
     drone = quantile(pitch.persistence[voiced], 0.5) - articulation - swell / _SWELL_DB
-    return bool(articulation > _ARTICULATION and drone < _DRONE)
+    return bool(articulation > (_BUZZER if monotone else _ARTICULATION) and drone < _DRONE)
 
 
 def _articulation(bands: np.ndarray, pitch: Pitch, vowels: np.ndarray) -> float:

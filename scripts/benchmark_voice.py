@@ -1,0 +1,165 @@
+"""The figures of docs/matchers/voice.md: python scripts/benchmark_voice.py [PART]...
+
+The parts are errors, formats, sounds, speed and cost. ``speed`` needs ``onnxruntime`` and ``kaldi-native-fbank``.
+"""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import count, repeat
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from audio_formats import BROWSER, FORMATS
+from degrade_voice import CHANGED_CHANNEL, Damage, degrade
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.audio import RATE, read_audio
+from multibio.matchers import Matcher, catalogue, get_matcher
+from multibio.matchers.models import model_path
+from multibio.matchers.runtime import precision
+from multibio.matchers.voice.speech import find_speech
+from multibio.pipeline import verify
+from multibio.pipeline.entries import pair_quality
+from multibio.pipeline.scorer import shipped_calibration
+from non_speech import SOUNDS, sound
+from protocols import FMR, Extracted, cpu_seconds, extract_set, gallery, load_set, pairs, score_matrix
+
+SETS = ("speechocean", "librispeech")
+CLEAN = "as recorded"
+OWN_CHANNELS = "changed channel and noise"
+CONDITIONS = {
+    CLEAN: None,
+    OWN_CHANNELS: CHANGED_CHANNEL,
+    "noise at 5 dB": Damage(snr=5),
+    "8 kHz": Damage(rate=8000),
+    "1.5 s": Damage(seconds=1.5),
+}
+"""Each recording gets a channel of its own. The other faults are the same for all, which makes strangers alike."""
+
+
+@cache
+def extracted(matcher: Matcher, name: str, condition: str = CLEAN) -> Extracted:
+    people, seeds = load_set("voice", name), count() if condition == OWN_CHANNELS else repeat(0)
+    if damage := CONDITIONS[condition]:
+        people = {who: [degrade(one, damage, next(seeds)) for one in own] for who, own in people.items()}
+    return extract_set(matcher, people)
+
+
+def accepted(matcher: Matcher, people: Extracted) -> tuple[float, float]:
+    """The shares of the usable genuine and impostor pairs that ``verify`` matches by default."""
+    templates = [one for own in people.values() for one in own if one]
+    owner = np.array([who for who, own in people.items() for one in own if one])
+    quality = np.array([one.quality for one in templates])
+    a, b = np.triu_indices(len(templates), 1)
+    raw = score_matrix(matcher, templates, [[one] for one in templates], fit=False)[a, b]
+    ones = np.ones(len(raw), int)
+    evidence = shipped_calibration(matcher).evidence(
+        raw, pair_quality(quality[a], quality[b]), 0 * ones, ones
+    )
+    matches, same = evidence.score >= -np.log10(FMR), owner[a] == owner[b]
+    return matches[same].mean(), matches[~same].mean()
+
+
+def decoded(sample: Sample) -> np.ndarray:
+    return np.concatenate(list(read_audio(sample)))
+
+
+def report_errors() -> None:
+    for matcher in (get_matcher("voice", name) for name in catalogue()["voice"]):
+        for condition in CONDITIONS:
+            print(f"{matcher.name}, {condition}")
+            for name in SETS:
+                clean, changed = extracted(matcher, name), extracted(matcher, name, condition)
+                probes = {
+                    who: own[: len(own) // 2] + changed[who][len(own) // 2 :] for who, own in clean.items()
+                }
+                genuine, impostor = accepted(matcher, changed)
+                print(f"  {name}, pairs: {pairs(matcher, changed)}; verify {genuine:.1%}, {impostor:.3%}")
+                print(f"  {name}, clean gallery: {gallery(matcher, probes)}", flush=True)
+
+
+def report_formats() -> None:
+    """Each speaker's second recording, saved anew, against their first and against the next speaker's."""
+    people = [own for name in SETS for own in load_set("voice", name).values()]
+    trials = [
+        (own[1], (own[0], other[0])) for own, other in zip(people, people[1:] + people[:1], strict=True)
+    ]
+    before = [verify(probe, reference) for probe, references in trials for reference in references]
+    for name, form in FORMATS.items():
+        saved = [(replace(probe, source=form.encode(decoded(probe))), both) for probe, both in trials]
+        after = [verify(probe, reference) for probe, references in saved for reference in references]
+        same = sum(old.decision == new.decision for old, new in zip(before, after, strict=True))
+        print(f"{name}: {same} of {len(after)} decisions are the same", flush=True)
+
+
+def report_sounds() -> None:
+    passed, rooms = [], [Damage(), Damage(snr=20), Damage(snr=5), Damage(echo=0.4, snr=30)]
+    trials = [(name, seed, room) for name in SOUNDS for seed in range(100, 125) for room in rooms]
+    for name, seed, room in trials:
+        with suppress(SampleError):
+            find_speech(degrade(sound(name, seed), room, seed))
+            passed.append(f"{name}, {room}")
+    print(f"{len(passed)} of {len(trials)} sounds were taken for speech", *passed, sep="\n  ")
+
+
+def report_speed() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    from make_voice_reference import kaldi_filterbank
+
+    firsts = {who: own[:1] for name in SETS for who, own in load_set("voice", name).items()}
+    audios = [decoded(first) for (first,) in firsts.values()]
+    inputs = [(bands - bands.mean(axis=0))[None] for bands in map(kaldi_filterbank, audios)]
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model_path("campplus"), options)
+    works = {
+        "ONNX Runtime, the network alone": lambda: [
+            session.run(None, {session.get_inputs()[0].name: bands}) for bands in inputs
+        ],
+        **{
+            f"{name}, file to template": lambda name=name: extract_set(get_matcher("voice", name), firsts)
+            for name in catalogue()["voice"]
+        },
+    }
+    print(f"ms for a second of audio, at {precision()}")
+    for name, work in works.items():
+        print(f"  {name}: {1e3 * cpu_seconds(work) * RATE / sum(map(len, audios)):.2f}")
+
+
+def report_cost() -> None:
+    """Whole commands, each in a new process. The first finds an empty cache."""
+    first, second = next(iter(load_set("voice", SETS[0]).values()))[:2]
+    audio, form = decoded(second), replace(BROWSER, rate=RATE)
+    with TemporaryDirectory() as folder:
+        files = {"first run": second.source, "later run": second.source}
+        for name, loop in (("an hour of speech", audio), ("an hour of noise", sound("noise", 0).source)):
+            files[name] = path = Path(folder, f"{name}.webm")
+            path.write_bytes(form.encode(loop, repeats=3600 * RATE // len(loop)))
+        for name, file in files.items():
+            command = [sys.executable, "-m", "multibio.pipeline", "verify", str(first.source), str(file)]
+            process = subprocess.Popen(command, env={**os.environ, "XDG_CACHE_HOME": folder})
+            usage = os.wait4(process.pid, 0)[2]
+            print(
+                f"{name}: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MiB",
+                flush=True,
+            )
+
+
+PARTS = {
+    "cost": report_cost,  # first, since a child's peak memory starts from its parent's
+    "errors": report_errors,
+    "formats": report_formats,
+    "sounds": report_sounds,
+    "speed": report_speed,
+}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
