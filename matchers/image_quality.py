@@ -21,9 +21,8 @@ def require_content(grey: np.ndarray, smallest: int) -> None:
     contrast = pixels.std()
     if contrast < LEAST_CONTRAST:
         raise SampleError("the image is blank; check the camera and the light, and capture it again")
-    if min(np.square(np.diff(pixels, axis=axis)).mean() for axis in (0, 1)) > 2 * contrast**2 * (
-        1 - LEAST_COHERENCE
-    ):
+    roughness = min(np.square(np.diff(pixels, axis=axis)).mean() for axis in (0, 1))
+    if 1 - roughness / (2 * contrast**2) < LEAST_COHERENCE:
         raise SampleError("the image is only noise; check the camera and the light, and capture it again")
     small = cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)
     if (small - cv2.blur(small, (7, 7)))[3:-3, 3:-3].std() < LEAST_DETAIL * contrast:

@@ -10,8 +10,7 @@ import numpy as np
 
 from multibio.datasets.synthetic.face import Portrait, portraits
 from multibio.matchers.face.alignment import Face
-from multibio.matchers.face.gabor import WHITENING
-from multibio.matchers.face.jets import FACE, jets
+from multibio.matchers.face.jets import FACE, WHITENING, jets
 from multibio.matchers.face.landmarks import refine
 from multibio.matchers.subspace import whitening
 

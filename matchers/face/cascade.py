@@ -87,13 +87,8 @@ def _run(
             for stage in range(len(stage_ends)):
                 total = 0.0
                 while stump < stage_ends[stage]:
-                    x, y, width, height = (
-                        blocks[stump, 0],
-                        blocks[stump, 1],
-                        blocks[stump, 2],
-                        blocks[stump, 3],
-                    )
-                    total += votes[stump, _pattern(integral, left + x, top + y, width, height)]
+                    x, y = left + blocks[stump, 0], top + blocks[stump, 1]
+                    total += votes[stump, _pattern(integral, x, y, blocks[stump, 2], blocks[stump, 3])]
                     stump += 1
                 if total < stage_thresholds[stage]:
                     alive = False

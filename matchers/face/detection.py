@@ -1,12 +1,15 @@
 """Finding the face with no pretrained model: the cascade proposes, and the landmark finder checks and refines."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
-from multibio.matchers.face.alignment import Face, dominant
+from multibio.matchers.face.alignment import Face, apply, dominant, warp
 from multibio.matchers.face.cascade import find_windows
+from multibio.matchers.face.jets import FACE, resemblance
 from multibio.matchers.face.landmarks import refine
 from multibio.matchers.image_quality import ramp, require_content, sharpness
 
@@ -18,9 +21,12 @@ LONGEST_SIDE = 1600  # px, which bounds the work on a panorama
 IN_WINDOW = np.array([[0.31, 0.386], [0.69, 0.386], [0.5, 0.605], [0.34, 0.77], [0.66, 0.77]])
 IN_TIGHT_CROP = np.array([[0.19, 0.25], [0.81, 0.25], [0.5, 0.54], [0.23, 0.79], [0.77, 0.79]])
 
+TILTS = (20, -20)  # degrees by which a picture is turned if it seems to have no face; the cascade allows 15
 MOST_CANDIDATES = 8
 WINDOW_WEIGHT = 2.0  # log odds for each e-fold of windows that saw a face
 WINDOW_PRIOR = -5.0  # log odds: clutter seldom overcomes it
+RESEMBLANCE_WEIGHT = 30.0  # log odds for each unit of resemblance to an average face...
+EVEN_RESEMBLANCE = 0.45  # ...above this, which the folds of an ear may reach and few faces fall under
 CROP_PRIOR = 0.5  # log odds: a whole picture has one chance to look like a face, not thousands
 CROP_SHAPES = (0.7, 1.1)  # width over height
 CROP_DRIFT = (0.06, 0.12)  # of the crop's size: less is the finder's own error, and more is no tight crop
@@ -40,7 +46,11 @@ def locate(sample: Sample) -> tuple[np.ndarray, Face]:
     faces = _search(grey)
     # A picture that looks like a tight crop is one, unless the cascade sees a whole head that fills most of it.
     heads = [face for face in faces if HEAD_SHARES[0] < face.span / grey.shape[1] < HEAD_SHARES[1]]
-    return grey, dominant(faces if heads else _tight_crop(grey) or faces, grey.shape)
+    if not heads:
+        faces = _tight_crop(grey) or faces
+    for tilt in TILTS:
+        faces = faces or _search(grey, tilt)
+    return grey, dominant(faces, grey.shape)
 
 
 def _tight_crop(grey: np.ndarray) -> list[Face]:
@@ -61,14 +71,20 @@ def _tight_crop(grey: np.ndarray) -> list[Face]:
     return [Face(np.array([0, 0, width, height]), landmarks, _probability(odds + CROP_PRIOR))]
 
 
-def _search(grey: np.ndarray) -> list[Face]:
-    boxes, windows = find_windows(grey)
+def _search(grey: np.ndarray, tilt: float = 0) -> list[Face]:
+    """The faces that the cascade sees once the picture is turned by ``tilt`` degrees, in the unturned picture."""
+    height, width = grey.shape
+    back = cv2.getRotationMatrix2D((width / 2, height / 2), tilt, 1)
+    boxes, windows = find_windows(warp(grey, back, (width, height), cv2.BORDER_REPLICATE) if tilt else grey)
     faces = []
     for box, count in zip(boxes[:MOST_CANDIDATES], windows, strict=False):
-        landmarks, odds = refine(grey, box[:2] + box[2:] * IN_WINDOW)
+        corner, size = box[:2], box[2:]
+        landmarks, odds = refine(grey, apply(back, corner + size * IN_WINDOW))
+        face = Face(np.append(apply(back, corner + size / 2) - size / 2, size), landmarks, 0)
         odds += WINDOW_PRIOR + WINDOW_WEIGHT * np.log(count)
+        odds += RESEMBLANCE_WEIGHT * (resemblance(FACE.cut(grey, face)) - EVEN_RESEMBLANCE)
         if odds > 0:
-            faces.append(Face(box, landmarks, _probability(odds)))
+            faces.append(replace(face, confidence=_probability(odds)))
     return faces
 
 

@@ -1,23 +1,17 @@
 """The built-in face matcher: Gabor jets of the evenly lit face, with pose and light whitened away."""
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
 from multibio.matchers.face.detection import locate
-from multibio.matchers.face.jets import FACE, even_light, jets, magnitudes
+from multibio.matchers.face.jets import FACE, even_light, generic_whitening, jets, magnitudes
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
 from multibio.matchers.panels import Panel
 from multibio.matchers.subspace import Whitening, whitening
 from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
-
-# How one face varies with pose, expression and light, from synthetic people: see scripts/fit_face_whitening.py.
-WHITENING = Path(__file__).with_name("whitening.npz")
 
 FEWEST_PEOPLE = 4  # the mean of fewer is mostly the people themselves
 
@@ -31,11 +25,11 @@ class Gabor(VectorMatcher):
 
     def extract(self, sample: Sample) -> Template:
         grey, face = locate(sample)
-        vector = _generic_whitening()(jets(FACE.cut(grey, face)))
+        vector = generic_whitening()(jets(FACE.cut(grey, face)))
+        # The square root keeps one strong edge, such as a shadow's, from drowning the rest.
+        roots = np.sign(vector) * np.sqrt(np.abs(vector) / np.abs(vector).max())
         quality, advice = assess(grey, face)
-        return Template(
-            {"jets": np.rint(127 * vector / np.abs(vector).max()).astype(np.int8)}, quality, advice=advice
-        )
+        return Template({"jets": np.rint(127 * roots).astype(np.int8)}, quality, advice=advice)
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:
@@ -58,9 +52,3 @@ class Gabor(VectorMatcher):
             Panel("Evenly lit", lit),
             Panel("Edges in six directions", sheet),
         ]
-
-
-@cache
-def _generic_whitening() -> Whitening:
-    with np.load(WHITENING) as stored:
-        return Whitening(**{name: stored[name].astype(np.float32) for name in stored})

@@ -1,11 +1,16 @@
 """Gabor jets: the strength of each stripe direction and width, on a grid over an aligned face."""
 
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from multibio.matchers.face.alignment import Frame
+from multibio.matchers.subspace import Whitening
+
+# How one face varies with pose, expression and light, from synthetic people: see scripts/fit_face_whitening.py.
+WHITENING = Path(__file__).with_name("whitening.npz")
 
 FACE = Frame(21.5, 30, 0.8, (56, 64))  # from the brows to the chin, centred on the midline
 
@@ -44,6 +49,18 @@ def jets(aligned: np.ndarray) -> np.ndarray:
     grid -= grid.mean(axis=(2, 3), keepdims=True)
     both = grid + grid[:, ::-1, :, -np.arange(ORIENTATIONS)]
     return both[:, : both.shape[1] // 2].ravel()
+
+
+def resemblance(aligned: np.ndarray) -> float:
+    """The cosine between a picture's jets and an average face's: about 0.6 for a face and 0.2 for clutter."""
+    own, average = jets(aligned), generic_whitening().mean
+    return float(own @ average / (np.linalg.norm(own) * np.linalg.norm(average) + 1e-9))
+
+
+@cache
+def generic_whitening() -> Whitening:
+    with np.load(WHITENING) as stored:
+        return Whitening(**{name: stored[name].astype(np.float32) for name in stored})
 
 
 @cache

@@ -32,7 +32,7 @@ CLEARLY_SEEN = 32  # px of span in the coarse search, under which it may have mi
 UNRECOGNISABLE = 7.5
 SURELY_UPRIGHT = 10.0  # a face that is upside down stays under this
 BETTER_TURNED = 1.0  # or is longer by this much once turned
-CLEAR = 11.5
+CLEAR = 12.5  # that of an ordinary photo
 SMALLEST_SPAN = 16  # px, with the eyes 5 apart
 
 MANY_FAILURES = 0.1
