@@ -90,21 +90,24 @@ def through_commands(job: Job) -> list[Work | None]:
     ]
 
 
-def through_service(job: Job, address: str) -> list[Work | None]:
+def through_service(job: Job, address: str, empty: str) -> list[Work | None]:
     trait, probes, person = (
         job.matcher.modality,
         [p.read_bytes() for p in job.probes],
         job.probes[0].parent.name,
     )
 
-    def send(requests: list[Request]) -> None:
+    def send(requests: list[Request], address: str = address) -> None:
         waiting = iter(requests)
         statuses = by_clients(address, lambda _, connection: [one.send(connection) for one in waiting])
         assert set(statuses) == {200}, statuses
 
     enrolments = [
         Request.of(
-            "/enroll", {trait: [f.read_bytes() for f in home.iterdir()]}, subject=home.name, replace="true"
+            "/enroll",
+            {trait: [f.read_bytes() for f in home.iterdir()]},
+            subject=home.name,
+            matcher=job.matcher.name,
         )
         for home in (job.folder / "people").iterdir()
     ]
@@ -112,7 +115,7 @@ def through_service(job: Job, address: str) -> list[Work | None]:
         partial(send, [Request.of("/verify-pair", {f"a.{trait}": probes[:1], f"b.{trait}": probes[1:2]})]),
         partial(send, [Request.of("/verify", {trait: probes[:1]}, claim=person, fmr="0.5")]),
         partial(send, [Request.of("/identify", {trait: probes[:1]})]),
-        partial(send, enrolments),
+        partial(send, enrolments, empty),
         partial(send, [Request.of("/identify", {trait: [probe]}) for probe in probes]),
         None,
     ]
@@ -129,7 +132,8 @@ multibio = partial(python, "-m", "multibio.pipeline")
 
 def start_up(job: Job) -> str:
     """A pair through the command line, over importing every module of other packages that it loads."""
-    assert isinstance(command := through_commands(job)[0], partial)
+    command = through_commands(job)[0]
+    assert isinstance(command, partial)
     loaded = [
         line.rpartition("|")[2].strip() for line in python("-X", "importtime", *command.args).splitlines()
     ]
@@ -149,7 +153,7 @@ def start_up(job: Job) -> str:
     libraries = [name for name in loaded if name.partition(".")[0] in packages and name.count(".") < 2]
     # As in the product, OpenVINO is kept from loading the module that reports usage.
     script = (
-        "import contextlib, sys; sys.modules['openvino.tools.ovc'] = None\n"
+        "import contextlib, sys; sys.modules['openvino_telemetry'] = None\n"
         f"for name in {libraries}:\n with contextlib.suppress(ImportError): __import__(name)"
     )
     ours, imports = (wall_seconds(work, 5) for work in (command, partial(python, "-c", script)))
@@ -159,8 +163,9 @@ def start_up(job: Job) -> str:
 def rows(job: Job) -> Iterator[tuple[str, list[Work | None]]]:
     yield "library", through_library(job)
     yield "command", through_commands(job)
-    with serving(job.gallery, [job.matcher.modality]) as (address, _):
-        yield "service", through_service(job, address)
+    traits = [job.matcher.modality]
+    with serving(job.gallery, traits) as (address, _), serving(job.folder / "served", traits) as (empty, _):
+        yield "service", through_service(job, address, empty)
 
 
 def main(wanted: list[str]) -> None:
@@ -171,7 +176,12 @@ def main(wanted: list[str]) -> None:
                 (job := Job(get_matcher(modality, name), Path(folder))).write()
                 print(f"{modality}.{name}, {len(job.probes)} probes; a pair takes {start_up(job)}")
                 for way, works in rows(job):
-                    times = (f"{wall_seconds(work, 2) * 1e3:12.0f}" if work else "" for work in works)
+                    runs = [
+                        (work, 1 if "all" in verb else 3)
+                        for verb, work in zip(VERBS, works, strict=True)
+                        if work
+                    ]
+                    times = (f"{wall_seconds(*run) * 1e3:12.0f}" for run in runs)
                     print(f"{way:>32}", *times, flush=True)
     helping, numpy = (
         wall_seconds(w) for w in (partial(multibio, "--help"), partial(python, "-c", "import numpy"))

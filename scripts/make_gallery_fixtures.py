@@ -1,6 +1,6 @@
 """Write the galleries that every later release must open: python scripts/make_gallery_fixtures.py
 
-There is one of synthetic people for each gallery format and template version. Those that exist are never rewritten.
+There is one of synthetic people for each gallery format and template version. None is ever rewritten.
 """
 
 import json
