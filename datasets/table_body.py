@@ -29,9 +29,9 @@ class Block(NamedTuple):
 
 def read_runs(file: BinaryIO, name: str) -> Iterator[str]:
     """The text of a plain or gzipped file in runs of whole lines, within the limits."""
-    buffered = io.BufferedReader(file)  # type: ignore[type-var]
-    packed = buffered.peek(2).startswith(b"\x1f\x8b")
-    with io.TextIOWrapper(gzip.GzipFile(fileobj=buffered) if packed else buffered, "utf-8-sig") as text:
+    with io.BufferedReader(file) as buffered:  # type: ignore[type-var]
+        packed = buffered.peek(2).startswith(b"\x1f\x8b")
+        text = io.TextIOWrapper(gzip.GzipFile(fileobj=buffered) if packed else buffered, "utf-8-sig")
         size = 0
         while run := text.read(_RUN):
             end = text.readline(_MAX_LINE)

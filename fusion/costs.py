@@ -8,7 +8,7 @@ from multibio.fusion.curves import Curve
 from multibio.fusion.evidence import LN10
 from multibio.fusion.rates import Rates
 
-_MOST_FITTED = 200_000  # comparisons of each class
+_LEAST_FITTED, _MOST_FITTED = 5, 200_000  # comparisons of each class
 _AT_ONCE = 100_000  # scores, to bound the memory
 
 
@@ -47,7 +47,7 @@ def min_cllr(rates: Rates) -> float:
 def calibrated_ratios(scores: np.ndarray, comparisons: Comparisons, rows: np.ndarray) -> np.ndarray | None:
     """The natural-log likelihood ratios of some rows, each from a calibration on the other half of the people.
 
-    None if a half has no genuine or no impostor score.
+    None if a half has too few genuine or impostor scores.
     """
     half, other_half = (
         (side & 1).astype(bool) for side in (comparisons.probe_person, comparisons.reference_person)
@@ -58,7 +58,7 @@ def calibrated_ratios(scores: np.ndarray, comparisons: Comparisons, rows: np.nda
         mates, others = (
             thinned(scores[known & (comparisons.genuine == c)], _MOST_FITTED) for c in (True, False)
         )
-        if not (len(mates) and len(others)):
+        if min(len(mates), len(others)) < _LEAST_FITTED:
             return None
         raw = np.concatenate([mates, others])
         curve = Curve.fit(raw, np.arange(len(raw)) < len(mates), np.ones(len(raw)))

@@ -37,8 +37,10 @@ class Estimate:
         if people < _LEAST_PEOPLE:
             return cls(value)
         low, high = interval(draws())
-        unseen = 1 - (1 - CONFIDENCE) ** (1 / trials) if trials else 0
-        return cls(value, min(low, value), max(high, value, unseen))
+        if trials:
+            unseen = 1 - (1 - CONFIDENCE) ** (1 / trials)
+            low, high = min(low, 1 - unseen), max(high, unseen)
+        return cls(value, min(low, value), max(high, value))
 
     @classmethod
     def counted(cls, share: float, trials: int, draws: Callable[[], np.ndarray], people: int) -> "Estimate":

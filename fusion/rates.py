@@ -44,7 +44,7 @@ class Rates:
 
         near = []
         for scores in (self.genuine, self.impostor):
-            at = bisect_left(scores, 0, key=gap)
+            at = bisect_left(scores, 0.0, key=gap)
             near += [*scores[max(at - 1, 0) : at + 1]]
         return float(min(sorted(near), key=lambda threshold: round(abs(gap(threshold)), 15)))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fit_hand_whitening import extracted, matcher_without
 from multibio.datasets.virtual import pair_people
 from multibio.fusion import make_method
 from multibio.fusion.rates import fnmr_at
@@ -19,7 +20,7 @@ from protocols import FMR, REJECTED, Extracted, data_folder, extract_set, load_s
 SPLITS = 40
 SAMPLES = 5
 PAIRINGS = 10  # of each fingerprint set with faces and hands, in each half of a split
-BASIS_PEOPLE = 10  # of orl, who give the eigenfaces and are in no user
+BASIS_PEOPLE = 12  # of orl, who give the eigenfaces and are in no user
 TRAITS = ("face", "fingerprint", "hand")
 DISTANCES = (0, 2)
 TANH_SLOPES = (0.01, 0.1, 0.01)
@@ -34,7 +35,7 @@ class Source(NamedTuple):
     rows: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, matcher: Matcher, people: Extracted, state: State, name: str, sign: int = 1) -> "Source":
+    def of(cls, matcher: Matcher, people: Extracted, state: State, name: str) -> "Source":
         templates = [template for own in people.values() for template in own]
         usable = [row for row, template in enumerate(templates) if template]
         references = matcher.reference(Groups.of([one] for one in templates if one), state)
@@ -43,7 +44,7 @@ class Source(NamedTuple):
             Templates.of(filter(None, templates)), references, state
         )
         owners = np.repeat(list(people), [*map(len, people.values())])
-        return cls(sign * scores, {f"{name}/{person}": np.flatnonzero(owners == person) for person in people})
+        return cls(scores, {f"{name}/{person}": np.flatnonzero(owners == person) for person in people})
 
     def halves(self, random: np.random.Generator) -> list["Source"]:
         names = np.array_split(random.permutation(list(self.rows)), 2)
@@ -57,22 +58,27 @@ class Table(NamedTuple):
     genuine: np.ndarray
 
 
-def sources() -> list[Source]:
-    """The faces, the hands, and then each fingerprint set."""
-    face, hand, finger = map(
-        get_matcher, ("face", "hand", "fingerprint"), ("eigenface", "geometry14", "minutiae")
-    )
-    faces = list(extract_set(face, load_set("face", "orl")).items())
-    basis = face.fit(Groups.of([*filter(None, own)] for _, own in faces[:BASIS_PEOPLE]))
-    found = [
-        Source.of(face, dict(faces[BASIS_PEOPLE:]), basis, "orl", sign=-1),
-        Source.of(hand, extract_set(hand, load_set("hand", "silhouettes")), {}, "silhouettes", sign=-1),
+def faces() -> Source:
+    matcher = get_matcher("face", "eigenface")
+    people = list(extract_set(matcher, load_set("face", "orl")).items())
+    basis = matcher.fit(Groups.of([*filter(None, own)] for _, own in people[:BASIS_PEOPLE]))
+    scores, rows = Source.of(matcher, dict(people[BASIS_PEOPLE:]), basis, "orl")
+    return Source(-scores, rows)
+
+
+def hands() -> Source:
+    """The measurements are whitened by the people of another set. A raw score is minus a log distance."""
+    people = extracted("geometry14", "silhouettes")
+    scores, rows = Source.of(matcher_without("geometry14", people), people, {}, "silhouettes")
+    return Source(np.exp(-scores), rows)
+
+
+def fingerprints() -> list[Source]:
+    matcher = get_matcher("fingerprint", "minutiae")
+    names = sorted(folder.name for folder in (data_folder() / "fingerprint").glob("fvc*"))
+    return [
+        Source.of(matcher, extract_set(matcher, load_set("fingerprint", name)), {}, name) for name in names
     ]
-    for folder in sorted((data_folder() / "fingerprint").glob("fvc*")):
-        found.append(
-            Source.of(finger, extract_set(finger, load_set("fingerprint", folder.name)), {}, folder.name)
-        )
-    return found
 
 
 def compared(sets: Sequence[Source], random: np.random.Generator) -> Table:
@@ -89,11 +95,11 @@ def compared(sets: Sequence[Source], random: np.random.Generator) -> Table:
 
 def splits() -> Iterator[tuple[Table, Table]]:
     """Comparisons to fit on and to measure on, which share no person."""
-    everyone = sources()
+    everyone = [faces(), hands(), *fingerprints()]
     for seed in range(SPLITS):
         random, tables = np.random.default_rng(seed), []
-        for faces, hands, *prints in zip(*(source.halves(random) for source in everyone), strict=True):
-            parts = [compared((faces, fingers, hands), random) for fingers in prints * PAIRINGS]
+        for face, hand, *prints in zip(*(source.halves(random) for source in everyone), strict=True):
+            parts = [compared((face, finger, hand), random) for finger in prints * PAIRINGS]
             tables.append(Table(*map(np.concatenate, zip(*parts, strict=True))))
         yield tables[0], tables[1]
 

@@ -47,7 +47,7 @@ class Mixtures(Method):
         for block, mates, others in zip(self._blocks(), components[::2], components[1::2], strict=True):
             for present, some in by_pattern(points[:, block]):
                 if present.any():
-                    seen = points[np.ix_(some, block)][:, present]
+                    seen = points[some][:, block][:, present]
                     ratio[some] += self._density(seen, present, mates) - self._density(seen, present, others)
         return ratio / np.log(10)
 

@@ -15,6 +15,7 @@ _METHODS = (
 )
 _SCALES = "none, minmax, decimal, zscore, mad, sigmoid, tanh, biweight, qq or parzen"
 _REPORT_MARK = b"<!doctype html>"
+_SCORES_MARK = b"probe,reference,genuine,"
 _MOST_NAMED = 10  # dropped people of a trait
 
 Distances = Annotated[
@@ -59,6 +60,9 @@ def evaluate(
         Path | None,
         Option(metavar="FILE.html", help="Write a page with plots, which ranks all fusion methods."),
     ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Write each comparison's scores, as fuse reads them.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Measure error rates, of each matcher and of their fusion."""
@@ -68,14 +72,15 @@ def evaluate(
     from multibio.pipeline import evaluation
     from multibio.pipeline.choice import listed
     from multibio.pipeline.cli.console import say, show_json
-    from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, replacing
+    from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_bytes, write_csv
     from multibio.pipeline.cli.status import finish_batch
 
-    if report == STANDARD_OUTPUT or (histogram and not impostor):
-        raise InputError(
-            "--histogram needs the impostors' file" if histogram else "--report needs a file's name"
-        )
+    if histogram and not impostor:
+        raise InputError("--histogram needs the impostors' file")
+    if STANDARD_OUTPUT in (report, out) or (report and out and report.resolve() == out.resolve()):
+        raise InputError("--report and --out each need a file of their own")
     check_output(report, [source, impostor], _REPORT_MARK)
+    check_output(out, [source, impostor], _SCORES_MARK)
     methods = listed(method)
     found = evaluation.evaluate(
         read_score_pair(source, impostor, histogram) if impostor else source,
@@ -96,9 +101,11 @@ def evaluate(
     else:
         _show_evaluation(found, brief=bool(report))
     if report:
-        with replacing(report) as draft:
-            draft.write_text(found.to_html(), "utf-8", "backslashreplace")
+        write_bytes(report, found.to_html().encode("utf-8", "backslashreplace"))
         say(f"Wrote the report to {report}.")
+    if out:
+        write_csv(out, *found.experiment.table())
+        say(f"Wrote the scores to {out}.")
     finish_batch(len(found.skipped), 1)
 
 

@@ -1,6 +1,6 @@
 """What is evaluated, whether it came from a folder or from a score file."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -75,3 +75,12 @@ class Experiment:
     failures: Mapping[str, Failures] = field(default_factory=dict)
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
+
+    def table(self) -> tuple[list[str], Iterator[tuple[object, ...]]]:
+        """The header and the rows of a score file, with each matcher's raw similarity and any quality."""
+        columns = {"genuine": self.comparisons.genuine.astype(np.int8), **self.columns}
+        columns |= {f"{name}_quality": quality for name, quality in self.quality.items()}
+        rows = zip(*columns.values(), strict=True)
+        if self.people is None:
+            return list(columns), rows
+        return ["probe", "reference", *columns], ((*self.names(at, ()), *row) for at, row in enumerate(rows))

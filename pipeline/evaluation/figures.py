@@ -80,6 +80,7 @@ class Evaluation:
         failures: To enrol and to acquire, by trait. A score file has only its missing scores.
         skipped: The files that could not be used.
         notes: What a reader of the figures should know.
+        experiment: The comparisons and scores behind the figures.
     """
 
     source: str
@@ -89,6 +90,7 @@ class Evaluation:
     failures: Mapping[str, Failures]
     skipped: Sequence[Skipped]
     notes: Sequence[str]
+    experiment: Experiment = field(repr=False)
 
     def __getitem__(self, name: str) -> System:
         for system in self.systems:
@@ -154,7 +156,9 @@ def measure(scored: Scored, experiment: Experiment, fmrs: Sequence[float]) -> Sy
     if scored.attacks is not None and len(scored.attacks):
         accepted = np.mean(scored.attacks >= verified.eer_threshold)
         attacks = {"count": len(scored.attacks), "accepted": float(accepted)}
-    curves = Curves(rates.curve(), open_set and open_set.curve(), *_histograms(rates.genuine, rates.impostor))
+    curves = Curves(
+        rates.curve(), open_set.curve() if open_set else None, *_histograms(rates.genuine, rates.impostor)
+    )
     about = (scored.name, scored.kind, scored.detail, scored.distance)
     return System(*about, verified, identified, attacks, lowest, highest, curves)
 

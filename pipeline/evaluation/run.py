@@ -93,7 +93,7 @@ def evaluate_experiment(
         example = f" ({experiment.skipped[-1]})" if experiment.skipped else ""
         raise InputError(f"{experiment.source} has too few usable samples for error rates{example}")
     about = (experiment.source, experiment.protocol, experiment.people)
-    found = Evaluation(*about, systems, experiment.failures, experiment.skipped, notes)
+    found = Evaluation(*about, systems, experiment.failures, experiment.skipped, notes, experiment)
     return replace(found, notes=notes + _cautions(found.headline))
 
 

@@ -89,7 +89,7 @@ class Session:
         columns: dict[str, np.ndarray] = {}
         for done, table in enumerate(parallel(compare, batches, ahead=2), 1):
             found = {"score": table["score"]} | {s.key: table["raw"][s.key] for s in self.scorers}
-            for trait in table["traits"].dtype.names:
+            for trait in {scorer.matcher.modality for scorer in self.scorers}:
                 found[trait] = table["traits"][trait]["score"]
                 found[f"{trait} quality"] = table["traits"][trait]["quality"]
             columns = columns or {name: np.full(probes * people, np.nan) for name in found}

@@ -104,7 +104,7 @@ def _attacks(systems: Sequence[System]) -> Table:
 def _ranking(evaluation: Evaluation) -> Table:
     def row(system: System) -> list[Cell]:
         found = system.identification
-        rank1 = _cell(found and found.rank1)._replace(counts="")
+        rank1 = _cell(found.rank1)._replace(counts="") if found else Cell("")
         least = Cell(f"{system.verification.min_cllr:.3f}")
         return [Cell(system.name, system.detail), *_errors(system), rank1, least]
 

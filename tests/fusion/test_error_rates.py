@@ -86,6 +86,12 @@ def test_no_errors_do_not_make_a_certain_zero():
     assert (point.fnmr.value, point.fnmr.low, point.fnmr.high) == pytest.approx((0, 0, 1 - 0.05 ** (1 / 30)))
 
 
+def test_nothing_but_errors_does_not_make_a_certain_one():
+    comparisons = searches(10, probes=3)
+    [point] = verification(gaussian(comparisons, -50), comparisons, [0.1])[0].at_fmr
+    assert (point.fnmr.value, point.fnmr.low) == pytest.approx((1, 0.05 ** (1 / 30)))
+
+
 def test_two_people_give_no_interval():
     comparisons = searches(2, probes=9)
     assert verification(gaussian(comparisons, 2), comparisons)[0].eer.low is None

@@ -100,7 +100,8 @@ def test_no_output_takes_the_place_of_a_gallery_or_an_input(cli, scores, gallery
     people = shutil.copytree(folders / "people", tmp_path / "people")
     sample = people / "p1/fingerprint/1.png"
     before = [path.read_bytes() for path in (scores, gallery.path, sample)]
-    for command in (["fuse", scores, scores, "--out"], ["evaluate", scores, "--report"]):
+    commands = [["fuse", scores, scores, "--out"], *(["evaluate", scores, o] for o in ("--report", "--out"))]
+    for command in commands:
         for target, cause in [(gallery.path, "is a gallery"), (scores, "is an input"), (link, "is an input")]:
             run = cli(*command, target)
             assert (run.exit_code, cause in run.stderr) == (2, True)
@@ -117,6 +118,16 @@ def test_evaluate_prints_json_alone_and_turns_distances(cli, scores):
         ("llr", False),
     ]
     assert all(s["verification"]["eer"]["value"] < 0.15 for s in found["systems"])
+
+
+def test_scores_are_written_as_similarities_and_names_stay_text(cli, saved, tmp_path):
+    source = saved("in.csv", TRAIN.replace("a,", "=a(),"))
+    assert cli("evaluate", source, "--out", tmp_path / "out.csv").exit_code == 0
+    assert (tmp_path / "out.csv").read_text("utf-8").splitlines()[:3] == [
+        "probe,reference,genuine,face,gap",
+        "'=a(),'=a(),1,10.0,-1.0",
+        "'=a(),b,0,0.0,-5.0",
+    ]
 
 
 def test_evaluate_takes_the_two_files_of_pyeer(cli, saved):
@@ -145,8 +156,12 @@ def test_two_sets_become_users_and_then_a_report(cli, folders, tmp_path):
     users, report = tmp_path / "users", tmp_path / "report.html"
     run = cli("virtual", users, f"face={tmp_path / 'face'}", f"fingerprint={tmp_path / 'fingerprint'}")
     assert (run.exit_code, "Wrote 5 users" in run.stdout, "dropped 1 person" in run.stdout) == (0, True, True)
-    run = cli("evaluate", users, "--matcher", "eigenface", "--matcher", "minutiae", "--report", report)
+    outputs = ["--report", report, "--out", tmp_path / "scores.csv", "--json"]
+    run = cli("evaluate", users, "--matcher", "eigenface", "--matcher", "minutiae", *outputs)
     assert run.exit_code == 0
+    first, again = json.loads(run.stdout), json.loads(cli("evaluate", outputs[3], "--json").stdout)
+    assert [s["name"] for s in again["systems"]] == ["face.eigenface", "fingerprint.minutiae", "llr"]
+    assert (again["people"], again["systems"][1]["identification"]["mated"]) == (first["people"], 10)
     for words in ("face (eigenface)", "fused by llr", "eer-weighted", "user-001"):
         assert words in report.read_text("utf-8")
 
