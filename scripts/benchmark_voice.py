@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from audio_formats import BROWSER, FORMATS
+from audio_formats import FORMATS, Format
 from degrade_voice import CHANGED_CHANNEL, Damage, degrade
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.audio import RATE, read_audio
@@ -40,6 +40,13 @@ CONDITIONS = {
     "1.5 s": Damage(seconds=1.5),
 }
 """Each recording gets a channel of its own. The other faults are the same for all, which makes strangers alike."""
+
+# A process of its own, since a child's peak memory starts from its parent's.
+_METER = """
+import os, subprocess, sys
+usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2]
+print(f"  {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MiB")
+"""
 
 
 @cache
@@ -136,28 +143,27 @@ def report_speed() -> None:
 def report_cost() -> None:
     """Whole commands, each in a new process. The first finds an empty cache."""
     first, second = next(iter(load_set("voice", SETS[0]).values()))[:2]
-    audio, form = decoded(second), replace(BROWSER, rate=RATE)
     with TemporaryDirectory() as folder:
         files = {"first run": second.source, "later run": second.source}
-        for name, loop in (("an hour of speech", audio), ("an hour of noise", sound("noise", 0).source)):
-            files[name] = path = Path(folder, f"{name}.webm")
-            path.write_bytes(form.encode(loop, repeats=3600 * RATE // len(loop)))
+        for name, loop in (
+            ("an hour of speech", decoded(second)),
+            ("an hour of noise", sound("noise", 0).source),
+        ):
+            files[name] = path = Path(folder, f"{name}.flac")
+            path.write_bytes(Format("flac", "flac").encode(loop, repeats=3600 * RATE // len(loop)))
         for name, file in files.items():
+            print(name, flush=True)
             command = [sys.executable, "-m", "multibio.pipeline", "verify", str(first.source), str(file)]
-            process = subprocess.Popen(command, env={**os.environ, "XDG_CACHE_HOME": folder})
-            usage = os.wait4(process.pid, 0)[2]
-            print(
-                f"{name}: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MiB",
-                flush=True,
-            )
+            environment = {**os.environ, "XDG_CACHE_HOME": folder}
+            subprocess.run([sys.executable, "-c", _METER, *command], env=environment, check=True)
 
 
 PARTS = {
-    "cost": report_cost,  # first, since a child's peak memory starts from its parent's
     "errors": report_errors,
     "formats": report_formats,
     "sounds": report_sounds,
     "speed": report_speed,
+    "cost": report_cost,
 }
 
 if __name__ == "__main__":

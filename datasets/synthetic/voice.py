@@ -48,21 +48,22 @@ def samples(person: int, count: int) -> list[bytes]:
 
 
 def _person(seed: int) -> _Person:
+    """They differ more than real people do, since to a speaker network all buzzing voices are somewhat alike."""
     rng = np.random.default_rng([seed, 0, 5])
     height = (0.618 * seed + rng.uniform(0, 0.05)) % 1  # spreads neighbouring seeds from bass to soprano
-    tract = 0.9 + 0.28 * height + rng.normal(0, 0.05)
-    shapes = np.vstack([_VOWELS, _NASAL]) * rng.lognormal(0, 0.06, (len(_VOWELS) + 1, 3))
+    tract = 0.78 + 0.55 * (0.414 * seed % 1)  # scales the formants; spread likewise, but apart from the pitch
+    shapes = np.vstack([_VOWELS, _NASAL]) * rng.lognormal(0, 0.14, (len(_VOWELS) + 1, 3))
     formants = np.hstack([shapes, np.tile(_UPPER_FORMANTS, (len(shapes), 1))])
     return _Person(
-        pitch=88 * 2.8**height,
+        pitch=75 * 4.4**height,
         melody=rng.uniform(0.1, 0.2),
         pace=rng.uniform(0.13, 0.18),
         closing=rng.uniform(0.04, 0.2),
-        breath=np.exp(rng.uniform(-4.5, -2)),
-        damping=rng.uniform(0.7, 1.6),
+        breath=np.exp(rng.uniform(-4, -0.3)),
+        damping=np.exp(rng.uniform(-0.6, 1.2)),
         hiss=rng.uniform(3500, 6500),
-        vowels=tract * formants * rng.lognormal(0, 0.05, formants.shape[1]),
-        timbre=np.exp(np.interp(np.sqrt(_HERTZ), np.linspace(0, 90, 30), rng.normal(0, 0.6, 30))),
+        vowels=tract * formants * rng.lognormal(0, 0.1, formants.shape[1]),
+        timbre=np.exp(np.interp(np.sqrt(_HERTZ), np.linspace(0, 90, 60), rng.normal(0, 1.3, 60))),
     )
 
 

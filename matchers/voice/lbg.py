@@ -35,7 +35,7 @@ class Lbg(Matcher):
     def extract(self, sample: Sample) -> Template:
         speech = find_speech(sample)
         vectors = _speech_cepstra(speech)
-        quality, advice = assess(speech, np.interp(vectors.var(axis=0).sum(), *_BY_SPREAD))
+        quality, advice = assess(speech, _noise_mark(vectors))
         return Template({"cepstra": vectors.astype(np.float16)}, quality, advice=advice)
 
     def reference(self, people: Groups, state: State) -> Groups:
@@ -55,7 +55,8 @@ class Lbg(Matcher):
 
     def explain(self, sample: Sample) -> list[Panel]:
         speech = find_speech(sample)
-        return speech_panels(speech, "Mel cepstra", _speech_cepstra(speech))
+        vectors = _speech_cepstra(speech)
+        return speech_panels(speech, "Mel cepstra", vectors, _noise_mark(vectors))
 
 
 def cepstra(audio: np.ndarray) -> np.ndarray:
@@ -89,6 +90,10 @@ def _settle(centroids: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 def _speech_cepstra(speech: Speech) -> np.ndarray:
     return cepstra(np.pad(speech.audio, (0, FRAME - STEP)))[speech.gate]
+
+
+def _noise_mark(vectors: np.ndarray) -> float:
+    return float(np.interp(vectors.var(axis=0).sum(), *_BY_SPREAD))
 
 
 def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from multibio.matchers.panels import Panel
-from multibio.matchers.voice.quality import measure
+from multibio.matchers.voice.quality import POOR, marks, measure
 from multibio.matchers.voice.spectra import BANDS, FRAME_RATE, STEP, mel, mel_edges
 from multibio.matchers.voice.speech import Speech
 
@@ -17,8 +17,8 @@ _SHOWN_DB = 60
 _TICKS_HZ = (250, 1000, 2000, 4000, 7000)
 
 
-def speech_panels(speech: Speech, title: str, features: np.ndarray) -> list[Panel]:
-    """The waveform with its gate, the spectrogram with its pitch, and a matcher's (frames, features)."""
+def speech_panels(speech: Speech, title: str, features: np.ndarray, noise_mark: float = 1.0) -> list[Panel]:
+    """The waveform with its gate, the spectrogram with its pitch, a matcher's (frames, features), and quality."""
     found = measure(speech)
     times = np.arange(len(speech.gate)) / FRAME_RATE
 
@@ -43,8 +43,15 @@ def speech_panels(speech: Speech, title: str, features: np.ndarray) -> list[Pane
         axes.imshow(scores.T, cmap="RdBu_r", origin="lower", aspect="auto", vmin=-3, vmax=3)
         axes.set(xlabel="frame")
 
+    def quality(axes: "Axes") -> None:
+        given = marks(found, noise_mark)
+        axes.barh(list(given), list(given.values()), color="#24486b")
+        axes.axvline(POOR, color="firebrick", linestyle="--")
+        axes.set(xlim=(0, 1), xlabel=f"mark; a product under {POOR} is poor")
+
     return [
         Panel(f"Speech: {found.seconds:.1f} s, {found.snr:.0f} dB above noise", draw=waveform, span=_SPAN),
         Panel("Spectrogram and pitch", draw=spectrogram, span=_SPAN),
         Panel(title, draw=standardised, span=_SPAN),
+        Panel("Quality", draw=quality, span=_SPAN),
     ]

@@ -1,5 +1,6 @@
 """How well a recording serves: how long its speech is, how far above the noise, how wide its band."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,13 @@ _BY_SECONDS = (0.8, 2, 4), (0.35, 0.85, 1)
 _BY_SNR = (8, 14, 20, 28), (0.15, 0.3, 0.6, 1)
 _BY_BAND = (2000, 4000, 6000, 6700), (0.15, 0.28, 0.57, 1)
 _BY_CLIPPING = (0.01, 0.1, 0.5), (1, 0.6, 0.3)
+
+_ADVICE = {
+    "length": "little speech; speak for 3 s or more",
+    "noise": "noise or echo; record in a quiet room, near the microphone",
+    "band": "a narrow band, as on a telephone; record at 16 kHz or more",
+    "clipping": "clipped; turn the recording level down",
+}
 
 
 class Conditions(NamedTuple):
@@ -47,19 +55,18 @@ def measure(speech: Speech) -> Conditions:
     return Conditions(speech.seconds, float(snr), mel_edges(BANDS, 20)[(present[-1] + 1) * _GROUP], clipped)
 
 
-def assess(speech: Speech, noise_mark: float = 1.0) -> tuple[float, str]:
-    """A quality from 0 to 1 and, if it is poor, advice on its worst fault.
-
-    ``noise_mark`` is the most that a matcher which is more sensitive to noise gives for it.
-    """
-    found = measure(speech)
-    marks = {
-        "little speech; speak for 3 s or more": np.interp(found.seconds, *_BY_SECONDS),
-        "noise or echo; record in a quiet room, near the microphone": min(
-            np.interp(found.snr, *_BY_SNR), noise_mark
-        ),
-        "a narrow band, as on a telephone; record at 16 kHz or more": np.interp(found.bandwidth, *_BY_BAND),
-        "clipped; turn the recording level down": np.interp(found.clipped, *_BY_CLIPPING),
+def marks(found: Conditions, noise_mark: float = 1.0) -> dict[str, float]:
+    """From 0 to 1 for each condition. A matcher that noise harms more can cap that one at ``noise_mark``."""
+    return {
+        "length": np.interp(found.seconds, *_BY_SECONDS),
+        "noise": min(float(np.interp(found.snr, *_BY_SNR)), noise_mark),
+        "band": np.interp(found.bandwidth, *_BY_BAND),
+        "clipping": np.interp(found.clipped, *_BY_CLIPPING),
     }
-    quality = float(np.prod(list(marks.values())))
-    return quality, min(marks, key=marks.__getitem__) if quality < POOR else ""
+
+
+def assess(speech: Speech, noise_mark: float = 1.0) -> tuple[float, str]:
+    """A quality, which is the product of the marks, and advice on the worst fault if it is poor."""
+    given = marks(measure(speech), noise_mark)
+    quality = float(math.prod(given.values()))
+    return quality, _ADVICE[min(given, key=given.__getitem__)] if quality < POOR else ""
