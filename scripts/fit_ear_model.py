@@ -1,16 +1,25 @@
-"""Fit the average ear that ships with the package, on synthetic ears alone: python scripts/fit_ear_model.py"""
+"""Fit the average ear that ships with the package, on synthetic pictures alone.
 
+    python scripts/fit_ear_model.py
+
+It writes ``matchers/ear/model.npz`` in under a minute.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
+from multibio.datasets.synthetic import face, fingerprint, hand
 from multibio.datasets.synthetic.ear import photos
 from multibio.matchers.ear import texture
-from multibio.matchers.ear.detection import ALIGN, POSES, REACH, SEARCH, find
+from multibio.matchers.ear.detection import ALIGN, POSES, REACH, SEARCH, Ear, find
 from multibio.matchers.ear.edges import edge_field, log_brightness
-from multibio.matchers.ear.framing import UPRIGHT, Cut, Frame, compose, halvings, posed
+from multibio.matchers.ear.framing import RADII, UPRIGHT, Cut, Frame, compose, halvings, posed
 from multibio.matchers.ear.model import FILE, Model
+from synthetic_scenes import blobs, clutter, degrade, rings
 
 PEOPLE = range(1000, 1150)  # none of them is in the demo or the tests
 PHOTOS = 2
@@ -70,6 +79,42 @@ def channel_whitening(cuts: list[Cut]) -> np.ndarray:
     return axes / np.sqrt(variances / variances.mean() + SHRINKAGE) @ axes.T
 
 
+def not_ears(rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Scenes, faces, hands and fingerprints."""
+    for scene, count in ((clutter, 500), (rings, 300), (blobs, 100)):
+        yield from (degrade(scene(rng), rng) for _ in range(count))
+    for person in PEOPLE:
+        grey, margin = (
+            cv2.cvtColor(face.portraits(person, 1, 3)[0].pixels, cv2.COLOR_RGB2GRAY),
+            rng.integers(1, 45),
+        )
+        yield grey[2 * margin : -margin, margin:-margin]
+    for file in (trait.samples(person, 1)[0] for trait in (hand, fingerprint) for person in PEOPLE[:25]):
+        grey = resized(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_GRAYSCALE), 150)
+        yield from (np.rot90(grey, turns).copy() for turns in range(4))
+
+
+def tight_crop(grey: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    """The least upright rectangle that holds an ear."""
+    half = 1.03 * np.linalg.norm(pose[:, :2] * RADII, axis=1)
+    (left, top), (right, bottom) = np.maximum([pose[:, 2] - half, pose[:, 2] + half], 0).astype(int)
+    return grey[top:bottom, left:right]
+
+
+def resized(grey: np.ndarray, height: float) -> np.ndarray:
+    return cv2.resize(grey, None, fx=height / len(grey), fy=height / len(grey), interpolation=cv2.INTER_AREA)
+
+
+def check(ears: list[Ear], model: Model, rng: np.random.Generator) -> np.ndarray:
+    """The direction in which ears, small ones too, differ from what is found in pictures of other things."""
+    small = [resized(tight_crop(ear.grey, ear.pose), rng.uniform(50, 130)) for ear in ears[::PHOTOS]]
+    found = ears + [find(grey, model) for grey in (*small, *not_ears(rng))]
+    inner = [texture.describe(one.cut(texture.FRAME), model.mixing).inner for one in found]
+    is_ear = np.arange(len(found)) < len(ears) + len(small)
+    weights = LogisticRegression(C=3, class_weight="balanced").fit(inner, is_ear).coef_[0]
+    return weights / np.linalg.norm(weights)
+
+
 def fit() -> Model:
     examples = []
     for photo in (photo for person in PEOPLE for photo in photos(person, PHOTOS, VARIETY)):
@@ -82,11 +127,14 @@ def fit() -> Model:
         steps=np.float32([descent_step(examples, share, rng) for share in STAGES]),
         mixing=np.empty(0),
         texture=np.empty(0),
+        check=np.empty(0),
     )
-    cuts = [find(example.grey, detector).cut(texture.FRAME) for example in examples]
+    ears = [find(example.grey, detector) for example in examples]
+    cuts = [ear.cut(texture.FRAME) for ear in ears]
     mixing = channel_whitening(cuts)
     average = np.mean([texture.describe(cut, mixing).cells for cut in cuts], axis=0)
-    return detector._replace(mixing=mixing, texture=average)
+    model = detector._replace(mixing=mixing, texture=average)
+    return model._replace(check=check(ears, model, rng))
 
 
 if __name__ == "__main__":

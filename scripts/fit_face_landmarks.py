@@ -12,12 +12,12 @@ from sklearn.neural_network import MLPClassifier
 from multibio.datasets.synthetic.face import portraits
 from multibio.matchers.face.alignment import MIRRORED, STANDARD, apply, similarity, warp
 from multibio.matchers.face.landmarks import IN_PATCH, WEIGHTS, descend, describe
+from synthetic_scenes import SIDE, clutter, degrade
 
 PEOPLE = range(1000, 1400)  # none of them appears in the demo or the tests
 VIEWS = 12  # of each portrait
 STEPS = 4
 RIDGE = 0.02  # for each example. Heavy, because real faces differ from the synthetic ones.
-SIDE = 96  # px of a training picture
 CENTRED = (STANDARD - 56) * 0.6 + [SIDE / 2, SIDE / 2 - 6]
 GRID = np.indices((SIDE, SIDE), np.float32).T
 
@@ -25,11 +25,11 @@ rng = np.random.default_rng(0)
 
 
 def main() -> None:
-    backdrops = [clutter() for _ in range(1500)]
+    backdrops = [clutter(rng) for _ in range(1500)]
     drawn = [p for person in PEOPLE for p in portraits(person, 2, variety=rng.uniform(2, 4.5))]
     greys = [(cv2.cvtColor(p.pixels, cv2.COLOR_RGB2GRAY), p.landmarks) for p in drawn]
     faces = [view(grey, landmarks, backdrops) for grey, landmarks in greys for _ in range(VIEWS)]
-    others = [degrade(backdrop) for backdrop in backdrops for _ in range(4)]
+    others = [degrade(backdrop, rng) for backdrop in backdrops for _ in range(4)]
     others += [not_a_face(grey, landmarks) for grey, landmarks in greys for _ in range(4)]
 
     pictures = [picture for picture, _ in faces] + others
@@ -76,7 +76,7 @@ def view(
     texture = cv2.GaussianBlur(backdrops[rng.integers(len(backdrops))], (0, 0), rng.uniform(0.5, 2)) / 255
     bends = cv2.resize(rng.normal(0, 0.8, (12, 12, 2)).astype(np.float32), (SIDE, SIDE))
     picture = cv2.remap(picture, bends + GRID, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    picture = degrade(picture * (1 + rng.uniform(0, 1.3) * (texture - 0.5)))
+    picture = degrade(picture * (1 + rng.uniform(0, 1.3) * (texture - 0.5)), rng)
     points = apply(cv2.invertAffineTransform(to_stretched), points)
     return picture, points - bends[points[:, 1].astype(int), points[:, 0].astype(int)]
 
@@ -89,34 +89,7 @@ def not_a_face(grey: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     else:
         points = points * rng.uniform(0.3, 0.9) + rng.uniform(45, 100) * np.exp(2j * np.pi * rng.random())
     target = np.column_stack([points.real, points.imag]) + landmarks.mean(axis=0)
-    return degrade(warp(grey, similarity(CENTRED, target), (SIDE, SIDE), cv2.BORDER_REFLECT))
-
-
-def clutter() -> np.ndarray:
-    """Overlapping shapes and strokes of all sizes, which have the statistics of natural scenes."""
-    canvas = np.full((SIDE, SIDE), rng.integers(256), np.uint8)
-    lean, spread = rng.choice([0, 90, rng.uniform(0, 180)]), rng.choice([3, 20, 180])
-    for size in np.sort(2 / rng.uniform(0.03, 1, int(2 ** rng.uniform(3, 8))))[::-1]:
-        centre, axes = rng.uniform(0, SIDE, 2).tolist(), (size * rng.uniform([1, 0.2], [5, 2])).tolist()
-        shape = (centre, axes, rng.normal(lean, spread))
-        cv2.ellipse(canvas, shape, int(rng.integers(256)), int(rng.choice([-1, -1, 1, 2])), cv2.LINE_AA)
-    if rng.random() < 0.25:  # ridges, as of a fingerprint or cloth
-        hills = cv2.GaussianBlur(rng.standard_normal((SIDE, SIDE)), (0, 0), 20)
-        ridges = np.sin(hills / hills.std() * rng.uniform(5, 40))
-        return (canvas * (0.6 + 0.4 * ridges)).astype(np.uint8)
-    return canvas
-
-
-def degrade(picture: np.ndarray) -> np.ndarray:
-    """The picture through a worse camera: another tone curve, blur and grain, and sometimes a tight crop."""
-    toned = (picture / max(picture.max(), 1)).astype(np.float32) ** rng.uniform(0.6, 1.5)
-    blurred = cv2.GaussianBlur(toned, (0, 0), rng.uniform(0.3, 1.2)) * rng.uniform(80, 255)
-    grain = rng.standard_normal(picture.shape, np.float32) * rng.uniform(0, 3)
-    pixels = np.clip(blurred + grain + rng.uniform(0, 6), 0, 255).astype(np.uint8)
-    if rng.random() < 0.6:
-        return pixels
-    left, right, top, bottom = rng.integers([28, 28, 25, 20], [33, 33, 31, 27])
-    return np.pad(pixels[top:-bottom, left:-right], [(top, bottom), (left, right)], "edge")
+    return degrade(warp(grey, similarity(CENTRED, target), (SIDE, SIDE), cv2.BORDER_REFLECT), rng)
 
 
 def jitter(landmarks: np.ndarray, amount: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +14,7 @@ from multibio.datasets.images import read_image
 from multibio.matchers.ear.edges import CELL, edge_field, log_brightness
 from multibio.matchers.ear.framing import UPRIGHT, Cut, Frame, compose, halvings, magnification, posed
 from multibio.matchers.ear.model import Model, shipped
+from multibio.matchers.ear.texture import FRAME, Texture, describe
 from multibio.matchers.image_quality import require_content
 
 SMALLEST = 20  # px: the width of a tight crop, 50 px high, of an ear seen from behind
@@ -33,17 +35,27 @@ REACH = 1.3  # of the ear's radius: the edges that count
 CANDIDATES = 4
 ROUGH_STEPS, FINAL_STEPS = (0, 0), (1, 1)  # stages of the model: for every candidate, and then for the best
 
-CLEAR = 0.45  # likeness, a correlation with the average ear
-LEAST_LIKENESS = 0.3
+CLEAR = 0.45  # merit, the correlation of an edge field with the average ear's
+LEAST_MERIT = 0.3
+LEAST_LIKENESS = 0.29  # about one ear in 200 has less, and one picture of something else in 100 has more
 
 
 @dataclass(frozen=True)
 class Ear:
-    """A grey picture, the pose of the ear in it, and how like an average ear that is, from 0 to 1."""
+    """A grey picture, the pose of the ear in it, and how well an average ear's edges fit there, up to 1."""
 
     grey: np.ndarray
     pose: np.ndarray
-    likeness: float
+    merit: float
+
+    @cached_property
+    def texture(self) -> Texture:
+        return describe(self.cut(FRAME), shipped().mixing)
+
+    @property
+    def likeness(self) -> float:
+        """About 0.5 for an ear and 0.1 for anything else. Edges alone fit a cup or a fingerprint nearly as well."""
+        return float(self.texture.inner @ shipped().check)
 
     def cut(self, frame: Frame) -> Cut:
         """The upright ear in grey levels, as ``float32``, with all the detail that the frame can hold."""
@@ -68,7 +80,7 @@ def locate(sample: Sample) -> Ear:
         raise SampleError("the image is a narrow strip; crop it to the ear and a little round it")
     shrink = 1 / max(1, min(grey.shape) // ENOUGH)
     ear = find(cv2.resize(grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), shipped())
-    if ear.likeness < LEAST_LIKENESS:
+    if ear.merit < LEAST_MERIT or ear.likeness < LEAST_LIKENESS:
         raise SampleError(
             "no ear found; use a side view of one upright, uncovered ear, at least a quarter of the image high"
         )
@@ -80,8 +92,8 @@ def find(grey: np.ndarray, model: Model) -> Ear:
     pyramid = halvings(log_brightness(grey))
     largest = min(grey.shape[0], 3 * grey.shape[1]) / 100
 
-    def weighed(likeness: float, pose: np.ndarray) -> float:
-        return likeness * min(1, magnification(pose) / largest) ** SIZE_PRIOR
+    def weighed(merit: float, pose: np.ndarray) -> float:
+        return merit * min(1, magnification(pose) / largest) ** SIZE_PRIOR
 
     ears: list[Ear] = []
     for sizes in np.split(SIZES, [USUAL_SIZES]):
@@ -92,7 +104,7 @@ def find(grey: np.ndarray, model: Model) -> Ear:
         ears.append(Ear(grey, best.pose, best.merit))
         if best.merit >= CLEAR:
             break
-    return max(ears, key=lambda ear: weighed(ear.likeness, ear.pose))
+    return max(ears, key=lambda ear: weighed(ear.merit, ear.pose))
 
 
 def _search(pyramid: list[np.ndarray], scale: float, model: Model) -> Iterator[_Candidate]:
@@ -112,7 +124,7 @@ def _search(pyramid: list[np.ndarray], scale: float, model: Model) -> Iterator[_
 
 
 def _align(pyramid: list[np.ndarray], pose: np.ndarray, stages: tuple[int, ...], model: Model) -> _Candidate:
-    """A better pose, and its likeness."""
+    """A better pose, and its merit."""
     for stage in stages:
         correction = np.append(edge_field(*ALIGN.cut(pyramid, pose)), np.float32(1)) @ model.steps[stage]
         pose = compose(pose, UPRIGHT + correction.reshape(2, 3))

@@ -10,7 +10,7 @@ from multibio.matchers.ear.elastic import correlations
 from multibio.matchers.ear.model import shipped
 from multibio.matchers.ear.pictures import detection_panel
 from multibio.matchers.ear.quality import assess
-from multibio.matchers.ear.texture import FRAME, LEVELS, OVAL, blurred, describe
+from multibio.matchers.ear.texture import FRAME, LEVELS, OVAL, blurred
 from multibio.matchers.multiresolution import subband_panels
 from multibio.matchers.panels import Panel
 from multibio.matchers.subspace import Whitening, whitening
@@ -38,7 +38,7 @@ class EarTexture(Matcher):
 
     def extract(self, sample: Sample) -> Template:
         ear = locate(sample)
-        cells, seen = describe(ear.cut(FRAME), shipped().mixing)
+        cells, seen = ear.texture
         quality, advice = assess(ear)
         arrays = {
             "cells": np.clip(np.rint(STEPS * cells), -127, 127).astype(np.int8),

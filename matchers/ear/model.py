@@ -1,4 +1,4 @@
-"""What ears have in common, as ``scripts/fit_ear_model.py`` learnt it from synthetic ears alone."""
+"""What ears have in common, as ``scripts/fit_ear_model.py`` learnt it from synthetic pictures alone."""
 
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,7 @@ class Model(NamedTuple):
         steps: (stages, field size + 1, 6): linear maps from an edge field and a 1 to a correction of the pose.
         mixing: (channels, channels): damps the blends of a texture's channels that vary most in one ear.
         texture: The texture map of an average ear.
+        check: The unit vector along which an ear's inner texture differs from that of other things.
     """
 
     filters: np.ndarray
@@ -25,6 +26,7 @@ class Model(NamedTuple):
     steps: np.ndarray
     mixing: np.ndarray
     texture: np.ndarray
+    check: np.ndarray
 
 
 @cache

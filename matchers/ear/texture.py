@@ -12,6 +12,7 @@ from multibio.matchers.ear.framing import Cut, Frame
 FRAME = Frame((128, 192), 1.5)
 ROWS, COLUMNS = 18, 12
 OVAL = FRAME.oval(ROWS, COLUMNS, reach=1.5)  # each cell's weight, which fades away from the ear
+INNER_OVAL = FRAME.oval(ROWS, COLUMNS, reach=1.3)
 LEVELS = 3
 CHANNELS = LEVELS * len(ANGLES) + 1  # each level's subbands, the finest first, and then spots
 POOLING = 0.6  # cells: the deviation of the Gaussian over which a cell gathers
@@ -31,6 +32,12 @@ class Texture(NamedTuple):
 
     cells: np.ndarray
     seen: np.ndarray
+
+    @property
+    def inner(self) -> np.ndarray:
+        """The ear's own cells as one vector of length 1, without the spots, which an earring would swamp."""
+        vector = (self.cells[..., :-1] * INNER_OVAL).ravel()
+        return vector / (np.linalg.norm(vector) + 1e-9)
 
 
 def describe(cut: Cut, mixing: np.ndarray) -> Texture:

@@ -27,7 +27,11 @@ WINDOW_WEIGHT = 2.0  # log odds for each e-fold of windows that saw a face
 WINDOW_PRIOR = -5.0  # log odds: clutter seldom overcomes it
 RESEMBLANCE_WEIGHT = 30.0  # log odds for each unit of resemblance to an average face...
 EVEN_RESEMBLANCE = 0.45  # ...above this, which the folds of an ear may reach and few faces fall under
+HEAD_SHOT = 2.5  # log odds for a window so large that there are few like it...
+HEAD_SHOT_SHARE = 0.6  # ...with this share of the picture's longer side
+
 CROP_PRIOR = 0.5  # log odds: a whole picture has one chance to look like a face, not thousands
+CROP_RESEMBLANCE = 0.18  # that a tight crop keeps even in grazing light
 CROP_SHAPES = (0.7, 1.1)  # width over height
 CROP_DRIFT = (0.06, 0.12)  # of the crop's size: less is the finder's own error, and more is no tight crop
 HEAD_SHARES = (0.7, 1.55)  # a face's span over the picture's width; a tight crop has 1.9
@@ -61,14 +65,12 @@ def _tight_crop(grey: np.ndarray) -> list[Face]:
     expected = IN_TIGHT_CROP * [width, height]
     found, odds = refine(grey, expected)
     drift = ramp(np.linalg.norm((found - expected) / [width, height], axis=1).mean(), *CROP_DRIFT)
-    if (
-        odds + CROP_PRIOR < 0
-        or drift == 1
-        or sharpness(cv2.resize(grey, (96, 96), interpolation=cv2.INTER_AREA)) > RIDGED
-    ):
+    ridged = sharpness(cv2.resize(grey, (96, 96), interpolation=cv2.INTER_AREA)) > RIDGED
+    if odds + CROP_PRIOR < 0 or drift == 1 or ridged:
         return []
     landmarks = expected + drift * (found - expected)
-    return [Face(np.array([0, 0, width, height]), landmarks, _probability(odds + CROP_PRIOR))]
+    face = Face(np.array([0, 0, width, height]), landmarks, _probability(odds + CROP_PRIOR))
+    return [face] if resemblance(FACE.cut(grey, face)) > CROP_RESEMBLANCE else []
 
 
 def _search(grey: np.ndarray, tilt: float = 0) -> list[Face]:
@@ -83,6 +85,7 @@ def _search(grey: np.ndarray, tilt: float = 0) -> list[Face]:
         face = Face(np.append(apply(back, corner + size / 2) - size / 2, size), landmarks, 0)
         odds += WINDOW_PRIOR + WINDOW_WEIGHT * np.log(count)
         odds += RESEMBLANCE_WEIGHT * (resemblance(FACE.cut(grey, face)) - EVEN_RESEMBLANCE)
+        odds += HEAD_SHOT * (size[0] > HEAD_SHOT_SHARE * max(grey.shape))
         if odds > 0:
             faces.append(replace(face, confidence=_probability(odds)))
     return faces

@@ -29,10 +29,10 @@ COARSE_SIDE, FINE_SIDE, GROUP_SIDE = 160, 640, 1280  # px of the shorter side th
 CLEARLY_SEEN = 32  # px of span in the coarse search, under which it may have missed a rival of like size
 
 # The embedding shortens as the network recognises less, and short ones resemble each other whoever they show.
-UNRECOGNISABLE = 7.5
+UNRECOGNISABLE = 8.25  # an ear, which the detector often takes for a face, stays under this
 SURELY_UPRIGHT = 10.0  # a face that is upside down stays under this
 BETTER_TURNED = 1.0  # or is longer by this much once turned
-CLEAR = 12.5  # that of an ordinary photo
+CLARITY = (7.5, 12.5)  # at a quality of 0, and of 1 as in an ordinary photo
 SMALLEST_SPAN = 16  # px, with the eyes 5 apart
 
 MANY_FAILURES = 0.1
@@ -103,7 +103,7 @@ class _Sighting:
             raise SampleError("the face is too small to recognise; move closer or use a larger image")
         if self.length < UNRECOGNISABLE:
             raise SampleError("no recognisable face; use a photo in which it is lit, sharp and uncovered")
-        clarity = ramp(self.length, UNRECOGNISABLE, CLEAR)
+        clarity = ramp(self.length, *CLARITY)
         quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
         return Template({"vector": self.embedding / self.length}, quality, advice=advice)
 
