@@ -1,13 +1,13 @@
 """The figures of docs/matchers/signature.md: python scripts/benchmark_signature.py
 
-The comparison of speed needs the peer, ``dtaidistance``.
+The comparisons need the peer, ``dtaidistance``.
 """
 
 import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -111,6 +111,26 @@ def report_speed(matcher: Matcher) -> None:
     print(f"  extraction: {cpu_seconds(lambda: extract_set(matcher, firsts)) / len(firsts) * 1e3:.1f} ms")
 
 
+def report_peer(name: str) -> None:
+    """Plain DTW on standardised x and y. A probe is as near as its nearest reference."""
+    from dtaidistance import dtw_ndim
+
+    def paths(part: str) -> list[list[np.ndarray]]:
+        points = ([read_trace(sample).xy for sample in own] for own in load_set("signature", part).values())
+        return [
+            [np.ascontiguousarray((xy - xy.mean(axis=0)) / xy.std(axis=0)) for xy in own] for own in points
+        ]
+
+    def scores(probes: list[np.ndarray], own: list[np.ndarray]) -> list[float]:
+        return [-min(dtw_ndim.distance_fast(a, b, use_pruning=False) for b in own[:ENROLLED]) for a in probes]
+
+    writers = paths(name)
+    genuine = np.concatenate([scores(own[ENROLLED:], own) for own in writers])
+    random = np.concatenate([scores(other[ENROLLED:], own) for other, own in permutations(writers, 2)])
+    skilled = np.concatenate(list(map(scores, paths(f"{name}-forgeries"), writers)))
+    print(f"dtaidistance on {name}: EER {eer(genuine, random):.2%}; skilled EER {eer(genuine, skilled):.2%}")
+
+
 def main() -> None:
     for matcher in (get_matcher("signature", name) for name in ("biohash", "dtw")):
         print(matcher.name)
@@ -122,6 +142,8 @@ def main() -> None:
                 )
     report_speed(matcher)
     report_devices(matcher)
+    for name in SETS:
+        report_peer(name)
 
 
 if __name__ == "__main__":

@@ -13,23 +13,28 @@ SUFFIX = ".jpg"
 SIDE = 420  # px
 
 # The thumb, index, middle, ring and little finger of an average hand.
-_ROOTS = np.array([-0.5 + 0.72j, -0.7 - 0.72j, -0.21 - 0.84j, 0.27 - 0.76j, 0.7 - 0.56j])
-_LENGTHS = np.array([1.8, 1.86, 2.02, 1.88, 1.5])
-_WIDTHS = np.array([0.5, 0.44, 0.445, 0.42, 0.385])
-_CLOSED = np.array([-0.6, 0.07, 0, -0.07, -0.1])  # radians from upright
+_ROOTS = np.array([-0.5 + 0.72j, -0.76 - 0.72j, -0.21 - 0.84j, 0.29 - 0.76j, 0.75 - 0.56j])
+_LENGTHS = np.array([1.8, 1.86, 2.0, 1.92, 1.58])
+_WIDTHS = np.array([0.5, 0.44, 0.44, 0.415, 0.39])
+_BENDS = np.array([[-0.05], [0.09], [0.07], [-0.05], [-0.07]])  # of each tip from its straight line
+_CLOSED = np.array([-0.6, 0.06, -0.03, -0.05, -0.08])  # radians from upright
 _OPENING = np.array([-0.4, -0.33, -0.04, 0.23, 0.55])  # added when they are spread
 
 _PLACES = np.linspace(0, 1, 7)  # from a root to its tip
-_TAPER = np.array([[1.9, 1.65, 1.2, 1, 1, 0.95, 0.8]] + 4 * [[1.12, 1.04, 1, 1.02, 0.93, 0.9, 0.8]])
+_TAPER = np.array([[1.9, 1.65, 1.2, 1, 1, 0.95, 0.8]] + 4 * [[1.16, 1.12, 1.07, 1.01, 0.89, 0.87, 0.76]])
 _JOINTS = np.array([0.19, 0.47, 0.72])
-_PALM = np.array([-0.9 - 0.7j, -0.2 - 1.03j, 0.3 - 0.97j, 0.88 - 0.6j, 1.0, 0.97 + 0.7j, 0.72 + 1.35j,
-                  0.7 + 2j, 0.95 + 6j, -0.85 + 6j, -0.62 + 2j, -0.66 + 1.35j, -0.98 + 0.6j, -0.97 - 0.1j])  # fmt: skip
+_PALM = np.array([
+    -1.02 - 0.74j, -0.2 - 1.03j, 0.3 - 0.97j, 1 - 0.64j, 1.08, 1 + 0.7j, 0.72 + 1.35j,
+    0.7 + 2j, 0.95 + 6j, -0.85 + 6j, -0.62 + 2j, -0.66 + 1.35j, -0.98 + 0.6j, -1.05 - 0.1j,
+])  # fmt: skip
 _PALM_LINES = np.array([
     [0.95 - 0.25j, 0.2 - 0.3j, -0.45 - 0.72j],
     [-0.93 - 0.25j, -0.15 - 0.08j, 0.6 + 0.35j],
     [-0.92 - 0.2j, -0.2 + 0.35j, -0.08 + 1.2j],
     [-0.6 + 1.4j, 0.05 + 1.36j, 0.66 + 1.42j],
 ])  # fmt: skip
+_CUFF = np.array([-0.8 + 1.55j, 0.88 + 1.5j, 1.3 + 6j, -1.2 + 6j])
+_RING = np.array([0.21 - 0.54j, 0.21 + 0.54j, 0.27 + 0.54j, 0.27 - 0.54j])  # of the finger's length and width
 
 _SKIN = np.array([[0.96, 0.77, 0.68], [0.86, 0.64, 0.5], [0.68, 0.47, 0.34], [0.45, 0.29, 0.21]])
 _BACKGROUNDS = [(0.94, 0.95, 0.95), (0.1, 0.11, 0.13), (0.2, 0.36, 0.52), (0.8, 0.87, 0.85)]
@@ -91,25 +96,18 @@ def photo(person: int, scene: Scene, number: int = 0) -> np.ndarray:
     digits = [camera.fill(hand.on_digit(n, angle, _outline(hand, n))) for n, angle in enumerate(angles)]
     palm = camera.fill(hand.palm)
     mask = np.clip(6 * _blur(np.maximum.reduce([palm, *digits]), 1.2) - 2.5, 0, 1)
-    tone = hand.tone if scene.tone is None else scene.tone
-    skin = np.array(
-        [np.interp(tone, np.linspace(0, 1, len(_SKIN)), channel) for channel in _SKIN.T], np.float32
-    )
     light = _light(palm, digits, scene.radius, rng) * (1 - _creases(hand, angles, camera))
+    skin = _skin(hand.tone if scene.tone is None else scene.tone, light)
     shadow = 1 - 0.15 * _blur(np.pad(mask, ((6, 0), (5, 0)), "edge")[:SIDE, :SIDE], 3)
-    pixels = _over(
-        shadow[..., None] * np.array(scene.background, np.float32),
-        skin * light[..., None] ** np.array([0.75, 1, 1.05], np.float32),
-        mask,
-    )
+    pixels = _over(_shaded(scene.background, shadow), skin, mask)
     if scene.ring:
-        band = np.add.outer([0.21, 0.27], [-0.54j, 0.54j] * hand.widths[3, 1:2]).ravel()[[0, 1, 3, 2]]
+        band = _RING.real + 1j * _RING.imag * hand.widths[3, 1]
         pixels = _over(
-            pixels, np.array(scene.ring, np.float32), camera.fill(hand.on_digit(3, angles[3], band))
+            pixels, _shaded(scene.ring, shadow**0.2), camera.fill(hand.on_digit(3, angles[3], band))
         )
     if scene.sleeve:
-        cuff = camera.fill(np.array([-0.8 + 1.55j, 0.88 + 1.5j, 1.3 + 6j, -1.2 + 6j]))
-        pixels = _over(pixels, np.array(scene.sleeve, np.float32) * _blur(cuff, 6)[..., None] ** 0.5, cuff)
+        cuff = camera.fill(_CUFF)
+        pixels = _over(pixels, _shaded(scene.sleeve, np.sqrt(_blur(cuff, 6))), cuff)
     exposed = 255 * rng.uniform(0.92, 1.03) * pixels + 1.5 * rng.standard_normal((SIDE, SIDE, 1), np.float32)
     return exposed.clip(0, 255).astype(np.uint8)
 
@@ -139,20 +137,20 @@ def _invent(rng: np.random.Generator) -> _Anatomy:
     def strays(deviation: float, *shape: int) -> np.ndarray:
         return rng.normal(0, deviation, shape) + 1j * rng.normal(0, deviation, shape)
 
-    widths = _TAPER * _WIDTHS[:, None] * rng.normal(rng.normal(1, 0.035), 0.025, (5, 1))
-    widths *= rng.normal(1, 0.025, widths.shape)
+    widths = _TAPER * _WIDTHS[:, None] * rng.normal(rng.normal(1, 0.045), 0.03, (5, 1))
+    widths *= rng.normal(1, 0.03, widths.shape)
     # Each joint has a bunch of deep creases that cross the digit, and short faint ones lie anywhere.
-    joints = np.repeat(_JOINTS + rng.normal(0, 0.025, (5, 3)), 3, axis=1) + rng.normal(0, 0.018, (5, 9))
+    joints = np.repeat(_JOINTS + rng.normal(0, 0.035, (5, 3)), 3, axis=1) + rng.normal(0, 0.03, (5, 9))
     middles = np.hstack([joints + 0j, rng.uniform(0.1, 0.92, (5, 26)) + 1j * rng.normal(0, 0.05, (5, 26))])
     halves = np.hstack([rng.uniform(0.15, 0.2, (5, 9)), rng.uniform(0.05, 0.16, (5, 26))])
     return _Anatomy(
-        roots=_ROOTS + strays(0.015, 5) + 1j * rng.normal(0, 0.03, 5),
+        roots=_ROOTS + strays(0.02, 5) + 1j * rng.normal(0, 0.03, 5),
         lengths=_LENGTHS * rng.normal(rng.normal(1, 0.03), 0.02, 5),
         widths=widths,
-        bends=rng.normal(0, 0.025, (5, 1)) * _PLACES**3 + rng.normal(0, 0.005, widths.shape),
-        creases=middles[..., None] + halves[..., None] * [-1j, 0, 1j] + strays(0.006, 5, 35, 3),
-        depths=np.hstack([rng.uniform(0.12, 0.3, (5, 9)), rng.uniform(0.03, 0.1, (5, 26))]),
-        palm=_rounded(_PALM.real * rng.normal(1, 0.015) + 1j * _PALM.imag),
+        bends=rng.normal(_BENDS, 0.035) * _PLACES**2 + rng.normal(0, 0.007, widths.shape),
+        creases=middles[..., None] + halves[..., None] * [-1j, 0, 1j] + strays(0.008, 5, 35, 3),
+        depths=np.hstack([rng.uniform(0.1, 0.28, (5, 9)), rng.uniform(0.05, 0.16, (5, 26))]),
+        palm=_rounded(_PALM.real * rng.normal(1, 0.025) + 1j * _PALM.imag),
         palm_lines=_PALM_LINES + strays(0.05, 4, 3),
         tone=rng.uniform(),
     )
@@ -176,9 +174,8 @@ def _outline(hand: _Anatomy, digit: int) -> np.ndarray:
 def _creases(hand: _Anatomy, angles: np.ndarray, camera: _Camera) -> np.ndarray:
     """The share of the light that the lines of the skin take away."""
     canvas = np.zeros((SIDE, SIDE), np.uint8)
-    bow = np.vander(np.linspace(-1, 1, 12), 3) @ np.linalg.inv(
-        np.vander([-1, 0, 1])
-    )  # a parabola through three
+    # From three points to a dozen on the parabola through them.
+    bow = np.vander(np.linspace(-1, 1, 12), 3) @ np.linalg.inv(np.vander([-1, 0, 1]))
     for digit, angle in enumerate(angles):
         lines = camera.pixels(hand.on_digit(digit, angle, hand.creases[digit] @ bow.T))
         for line, depth in zip(lines[::-1], hand.depths[digit, ::-1], strict=True):
@@ -202,6 +199,16 @@ def _light(palm: np.ndarray, digits: list[np.ndarray], radius: float, rng: np.ra
         rng.standard_normal((24, 24), np.float32), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC
     )
     return np.maximum(0.45 + 0.53 * height + lamp_x * slope_x + lamp_y * slope_y + 0.012 * mottle, 0)
+
+
+def _skin(tone: float, light: np.ndarray) -> np.ndarray:
+    colour = [np.interp(tone, np.linspace(0, 1, len(_SKIN)), channel) for channel in _SKIN.T]
+    glow = np.array([0.75, 1, 1.05], np.float32)  # skin is redder in shadow
+    return np.array(colour, np.float32) * light[..., None] ** glow
+
+
+def _shaded(colour: Colour, light: np.ndarray) -> np.ndarray:
+    return np.array(colour, np.float32) * light[..., None]
 
 
 def _over(under: np.ndarray, colour: np.ndarray, mask: np.ndarray) -> np.ndarray:

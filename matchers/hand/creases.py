@@ -46,6 +46,11 @@ class Creases:
     strips: np.ndarray
     clarity: float
 
+    @property
+    def blur(self) -> float:
+        """How alike the strips are two rows on: about -0.25 when sharp, and over 0.1 when blurred."""
+        return float(_autocorrelation(self.strips[None], 2, 0)[0])
+
 
 def find_creases(hand: Hand) -> Creases | None:
     """None for a silhouette, or where noise or blur hides the creases."""
@@ -72,22 +77,14 @@ def over_chance(probes: np.ndarray, references: np.ndarray) -> np.ndarray:
     Any two blurred hands look alike, so what strangers reach is reckoned from the smoothness of both.
     """
     scores = np.empty((len(probes), len(references)), np.float32)
-    gains = smoothness(probes) * CHANCE_GAINS
+    gains = _smoothness(probes) * CHANCE_GAINS
     for start in range(0, len(references), BLOCK):
         block = slice(start, start + BLOCK)
         middles = _middles(references[block])
         for row, probe in enumerate(probes):
             scores[row, block] = _pooled(_by_finger(probe, middles)).max(axis=0)
-        scores[:, block] /= CHANCE * np.exp(gains @ smoothness(references[block]).T)
+        scores[:, block] /= CHANCE * np.exp(gains @ _smoothness(references[block]).T)
     return scores - 1
-
-
-def smoothness(hands: np.ndarray) -> np.ndarray:
-    """How alike strips are one row on and two columns on, (hands, 2): about 0.4 when sharp, 0.7 when blurred."""
-    strips = hands[..., SLIDE:-SLIDE].astype(np.float32)
-    pairs = ((strips[:, :, 1:], strips[:, :, :-1]), (strips[..., 2:], strips[..., :-2]), (strips, strips))
-    *lagged, energy = (np.mean(one * other, axis=(1, 2, 3)) for one, other in pairs)
-    return np.column_stack(lagged) / (energy[:, None] + 1e-6)
 
 
 def finger_correlations(probe: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -114,3 +111,15 @@ def _by_finger(probe: np.ndarray, middles: np.ndarray) -> np.ndarray:
 
 def _pooled(fingers: np.ndarray) -> np.ndarray:
     return np.mean(fingers**POWER, axis=0) ** (1 / POWER)
+
+
+def _smoothness(hands: np.ndarray) -> np.ndarray:
+    """Along and across the fingers, (hands, 2): about 0.4 when sharp, and 0.7 when blurred."""
+    return np.column_stack([_autocorrelation(hands, 1, 0), _autocorrelation(hands, 0, 2)])
+
+
+def _autocorrelation(hands: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """How alike each hand's strips are so many rows and columns on."""
+    strips = hands[..., SLIDE:-SLIDE].astype(np.float32)
+    near, far = strips[..., : ROWS - rows, : strips.shape[3] - columns], strips[..., rows:, columns:]
+    return np.mean(near * far, axis=(1, 2, 3)) / (np.mean(strips**2, axis=(1, 2, 3)) + 1e-6)

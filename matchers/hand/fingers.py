@@ -132,7 +132,7 @@ def _body(figure: Figure) -> np.ndarray:
     side = int(SEAM_WIDTH * figure.radius) | 1
     around = cv2.morphologyEx(red, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
     seam = cv2.divide(around - red, cv2.add(around, 8), scale=255 / SEAM_DEPTH)
-    return cv2.multiply(figure.cover, ~seam, scale=1 / 255)
+    return cv2.multiply(figure.cover, 255 - seam, scale=1 / 255)
 
 
 def _tips(figure: Figure) -> Digits:
@@ -173,8 +173,8 @@ def _sides(
     body: np.ndarray, centres: np.ndarray, axes: np.ndarray, span: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """How far the body drops on either side of each axis, and at what offset: both (digits, axes, 2)."""
-    grid = np.complex64(span[:, None] + 1j * np.append(-SIDEWAYS, SIDEWAYS))
-    points = np.complex64(axes)[..., None] * grid.ravel() + np.complex64(centres)[:, None, None]
+    grid = (span[:, None] + 1j * np.append(-SIDEWAYS, SIDEWAYS)).astype(np.complex64)
+    points = axes.astype(grid.dtype)[..., None] * grid.ravel() + centres.astype(grid.dtype)[:, None, None]
     profiles = values_at(body, points).reshape(*axes.shape, len(span), 2, -1).mean(axis=2)
     # A side is where the profile falls below all that lies further in.
     drops = np.maximum(np.minimum.accumulate(profiles, axis=3)[..., :-3] - profiles[..., 3:], 0)

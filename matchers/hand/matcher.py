@@ -8,9 +8,9 @@ from multibio.matchers.hand.creases import (
     COLUMNS,
     ROWS,
     Creases,
-    over_chance,
     find_creases,
     finger_correlations,
+    over_chance,
 )
 from multibio.matchers.hand.fingers import Hand, find_hand
 from multibio.matchers.hand.measurements import FINE_SIZE, STATIONS, TOUCHING, Measurements, measure
@@ -23,6 +23,7 @@ from multibio.matchers.templates import Groups, Template, Templates
 STRANGERS_CREASES = 0.18  # the deviation of their correlation, as a share of its mean
 STRANGERS_SHAPE = 0.12  # the deviation of their nearness
 SHAPE_WEIGHT = 0.3  # beside creases: shadows and nails make a photo's outline the less sure of the two
+MOST_SHAPE = 3  # deviations that count there, so that a like shape never makes up for unlike creases
 
 
 class HandShape(Matcher):
@@ -55,7 +56,7 @@ class HandShape(Matcher):
         scores[_sharing("shape", probes, rows)] = nearness(*directions) / STRANGERS_SHAPE
         both = _sharing("creases", probes, rows)
         creases = over_chance(probes.data["creases"], rows.data["creases"]) / STRANGERS_CREASES
-        scores[both] = creases + SHAPE_WEIGHT * np.nan_to_num(scores[both])
+        scores[both] = creases + SHAPE_WEIGHT * np.minimum(np.nan_to_num(scores[both]), MOST_SHAPE)
         return references.best(scores)
 
     def explain(self, sample: Sample) -> list[Panel]:

@@ -1,6 +1,6 @@
 """How far a picture of a hand can be trusted, and what would improve it."""
 
-from multibio.matchers.hand.creases import Creases, smoothness
+from multibio.matchers.hand.creases import Creases
 from multibio.matchers.hand.fingers import MOST_MISFIT, Hand
 from multibio.matchers.image_quality import ramp
 
@@ -8,7 +8,7 @@ POOR = 0.5
 RADII = (15, 45)  # px: of a palm that is too small to tell anything, and of one that is large enough
 USUAL_MISFIT = 15
 CLARITIES = (0.04, 0.2)  # of creases that are lost in noise, and of clear ones
-SMOOTHNESS = (0.8, 0.5)  # along the fingers: of blurred creases, and of sharp ones
+BLURS = (0.35, -0.15)  # of blurred creases, and of sharp ones
 MARGIN = 1.5  # px: a tip nearer to the frame than this is cut off
 CUT_OFF = 0.4  # the quality then
 
@@ -26,10 +26,7 @@ def assess(hand: Hand, creases: Creases | None = None) -> tuple[float, str]:
     if creases:
         respects += [
             (ramp(creases.clarity, *CLARITIES), "the skin's creases are faint; use brighter, even light"),
-            (
-                ramp(smoothness(creases.strips[None])[0, 0], *SMOOTHNESS),
-                "the hand is blurred; hold it still and focus",
-            ),
+            (ramp(creases.blur, *BLURS), "the hand is blurred; hold it still and focus"),
         ]
     quality, advice = min(respects)
     return quality, advice if quality < POOR else ""

@@ -10,18 +10,17 @@ import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
+from multibio.matchers.hand.background import differences
 from multibio.matchers.image_quality import require_content
 
 SIDE = 300  # px: the shorter side at which a picture is worked on
 SMALLEST = 100  # px a side
 SMALL_PALM = 42  # px of radius: a hand under this is cut out of a larger picture and looked at again
 USUAL_PALM = 60  # px of radius, at which it is then seen
-COLOUR_WEIGHT = 0.8  # of each of the two colour differences, whose sum stands in for their length
 FAINTEST = 6  # grey levels between hand and background
 RING = 0.35  # palm radii: the longest gap in a finger that is closed
+LOOSE_WIDTHS, LOOSE_LENGTH = (0.2, 0.6), 0.7  # palm radii: of a finger beyond such a gap
 COARSE = 3  # px between the samples by which the palm is found
-PATCHES = 24  # a side, on which the background is fitted
-STIFFNESS = (1e-6, 0.01, 0.01, 1, 1, 1)  # against each term of that surface: the rim says little of its bulge
 
 NO_HAND = "four fingers were not found; spread your fingers, and show the whole hand on a plain background"
 
@@ -114,11 +113,10 @@ def _closer(sample: Sample, figure: Figure) -> np.ndarray:
 
 
 def _figures(pixels: np.ndarray) -> Iterator[Figure]:
-    colour, darker, lighter = _differences(pixels)
+    colour, darker, lighter = differences(pixels)
+    grey = colour.max() < FAINTEST  # then brightness is all there is
     for cut in CUTS:
-        shadow = (
-            cut.shadow if colour.max() >= FAINTEST else 1
-        )  # in a grey picture, brightness is all there is
+        shadow = 1 if grey else cut.shadow
         tinted = cv2.addWeighted(colour, 1, darker, shadow / 2, 0)
         contrast = cv2.max(cv2.max(tinted, lighter), cv2.convertScaleAbs(darker, alpha=shadow))
         with suppress(SampleError):
@@ -127,39 +125,35 @@ def _figures(pixels: np.ndarray) -> Iterator[Figure]:
 
 def _figure(pixels: np.ndarray, contrast: np.ndarray, cut: Cut) -> Figure:
     level, radius = _palm(contrast[::COARSE, ::COARSE])
-    cover = cv2.LUT(
-        contrast, (255 * np.clip(np.arange(256) / (cut.level * level) - 0.5, 0, 1)).astype(np.uint8)
-    )
-    mask = cv2.morphologyEx(
-        cv2.threshold(cover, 127, 255, cv2.THRESH_BINARY)[1], cv2.MORPH_OPEN, _square(cut.neck * radius)
-    )
+    slope = np.clip(np.arange(256) / (cut.level * level) - 0.5, 0, 1)
+    cover = cv2.LUT(contrast, (255 * slope).astype(np.uint8))
+    mask = cv2.threshold(cover, 127, 255, cv2.THRESH_BINARY)[1]
+    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _square(cut.neck * radius))
     outlines = _outlines(mask)
     for piece in outlines[1:4]:
         if (gap := _ring_gap(mask, piece, radius)) is not None:
-            cover, mask = cover | gap, mask | gap
+            cover, mask = cv2.max(cover, gap), cv2.max(mask, gap)
             outlines = _outlines(mask)
     blob = cv2.fillPoly(np.zeros_like(mask), outlines[:1], (255,))
     solid = cv2.max(cv2.min(cover, cv2.dilate(blob, _square(3))), cv2.erode(blob, _square(3)))
     _, deepest, _, centre = cv2.minMaxLoc(_depth(blob[::COARSE, ::COARSE]))
-    return Figure(
-        pixels, cover, solid, outlines[0][:, 0] @ [1, 1j], COARSE * complex(*centre), COARSE * max(deepest, 1)
-    )
+    outline = outlines[0][:, 0] @ [1, 1j]
+    return Figure(pixels, cover, solid, outline, COARSE * complex(*centre), COARSE * max(deepest, 1))
 
 
 def _ring_gap(mask: np.ndarray, piece: np.ndarray, radius: float) -> np.ndarray | None:
     """If a loose piece is shaped like a finger, the gap at its end: a ring may look like the background."""
     corners = cv2.boxPoints(cv2.minAreaRect(piece)) @ [1, 1j]
     width, length = sorted(np.diff(corners[:3]) / radius, key=abs)
-    if not (0.2 < abs(width) < 0.6 and abs(length) > 0.7):
+    if not (LOOSE_WIDTHS[0] < abs(width) < LOOSE_WIDTHS[1] and abs(length) > LOOSE_LENGTH):
         return None
     side = int(RING * radius) | 1
     along = np.rint(side // 2 * (1 + 1j + np.linspace(-1, 1, 2 * side) * length / abs(length)))
     line = np.zeros((side, side), np.uint8)
     line[along.imag.astype(int), along.real.astype(int)] = 1
     swept = cv2.dilate(cv2.fillPoly(np.zeros_like(mask), [piece], (255,)), line, iterations=2)
-    return (
-        swept & cv2.morphologyEx(mask, cv2.MORPH_CLOSE, line, borderValue=(0,)) & ~cv2.erode(mask, _square(3))
-    )
+    closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, line, borderValue=(0,))
+    return cv2.min(swept, cv2.dilate(cv2.subtract(closed, mask), _square(3)))
 
 
 def _square(side: float) -> np.ndarray:
@@ -188,34 +182,3 @@ def _depth(mask: np.ndarray) -> np.ndarray:
     """How far each pixel is from the background or the frame."""
     framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     return cv2.distanceTransform(framed, cv2.DIST_L2, 5)[1:-1, 1:-1]
-
-
-def _differences(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """By how many grey levels each pixel has another colour than the background, is darker, and is lighter."""
-    background = _background(pixels)
-    grey = background.mean(axis=(0, 1)) + 30  # black has no colour, so it counts as grey
-    axes = np.linalg.qr(np.column_stack([grey, [1, 0, 0], [0, 0, 1]]))[0].T
-    axes[0] = abs(axes[0]) / np.sqrt(3)
-    opponent = np.column_stack([axes, [0, 128, 128]])
-    seen = cv2.transform(pixels, opponent)
-    behind = cv2.resize(cv2.transform(background, opponent), pixels.shape[1::-1])
-    light, first, second = cv2.split(cv2.absdiff(seen, behind))
-    lighter = cv2.extractChannel(cv2.subtract(seen, behind), 0)
-    colour = cv2.addWeighted(first, COLOUR_WEIGHT, second, COLOUR_WEIGHT, 0)
-    return colour, light - lighter, lighter
-
-
-def _background(pixels: np.ndarray) -> np.ndarray:
-    """A small picture of the background: a smooth surface through what is like most of the frame's edge."""
-    small = cv2.resize(pixels, (PATCHES, PATCHES), interpolation=cv2.INTER_NEAREST_EXACT)
-    colours = small.reshape(-1, 3).astype(float)
-    y, x = (np.indices((PATCHES, PATCHES)).reshape(2, -1) + 0.5) * 2 / PATCHES - 1
-    terms = np.column_stack([np.ones_like(x), x, y, x * y, x * x, y * y])
-    rim = np.maximum(abs(x), abs(y)) > 0.9
-    surface = np.median(colours[rim], axis=0)
-    # The rim comes first: under uneven light, pale skin may be nearer to its median than its own far side is.
-    for trusted in (rim, rim, True, True):
-        misfit = np.linalg.norm(colours - surface, axis=1)
-        plain = terms.T * (trusted & (misfit <= 2.5 * np.sort(misfit[rim])[rim.sum() // 2] + 4))
-        surface = terms @ np.linalg.solve(plain @ terms + np.diag(STIFFNESS), plain @ colours)
-    return surface.reshape(small.shape).clip(0, 255).round().astype(np.uint8)

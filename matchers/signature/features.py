@@ -53,7 +53,7 @@ def statistics_of(motion: Motion, timed: bool) -> np.ndarray:
         "speeds": np.log(speeds) * clock,
         "accelerations": np.log(accelerations) * clock,
         "counts": np.log1p(counts),
-        "proportions": np.log(proportions),
+        "proportions": np.log(np.array(proportions)),
         "shares of time": np.mean([down, vx > 0, vy > 0], axis=1),
         "centre of the ink": np.array([across @ ink, high @ ink]),
         "first and last point": np.array([across[0], high[0], across[-1], high[-1]]),

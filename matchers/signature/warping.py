@@ -36,7 +36,7 @@ def alignment(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _columns(templates: Templates) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    frames = np.require(templates.data["channels"], np.uint8, "CW").ravel()
+    frames = np.require(templates.data["channels"], np.uint8, ["C", "W"]).ravel()
     return frames, templates.offsets["channels"] * _CHANNELS, templates.data["has_pressure"] > 0
 
 
@@ -54,9 +54,8 @@ def _all_pairs(
         for column in range(len(other_pressed)):
             first = frames[starts[row] : starts[row + 1]]
             second = other_frames[other_starts[column] : other_starts[column + 1]]
-            if len(first) < len(
-                second
-            ):  # so that the band, and with it the result, is the same both ways round
+            # The longer goes first, so that the band, and with it the result, is the same both ways round.
+            if len(first) < len(second):
                 first, second = second, first
             totals = np.empty((2, len(second) // _CHANNELS + 1), np.int32)
             result[row, column] = _warp(first, second, pressed[row] and other_pressed[column], totals)
@@ -68,7 +67,7 @@ def _one_pair(first: np.ndarray, second: np.ndarray, totals: np.ndarray) -> None
 
 
 @inner
-def _warp(first: np.ndarray, second: np.ndarray, pressure: bool, totals: np.ndarray) -> float:
+def _warp(first: np.ndarray, second: np.ndarray, pressure: np.bool_, totals: np.ndarray) -> float:
     """Fill in the least total cost of reaching each cell. The rows of ``totals`` are used in rotation."""
     n, m = len(first) // _CHANNELS, len(second) // _CHANNELS
     reach = int(BAND * m) + m // n + 2
