@@ -1,10 +1,7 @@
 """Takes docs/pictures/service.png: the page, identifying one of the demo's synthetic people."""
 
 import tempfile
-from io import BytesIO
 from pathlib import Path
-
-from PIL import Image
 
 from headless_chromium import chromium
 from multibio.datasets.synthetic.population import write_population
@@ -17,9 +14,9 @@ PICTURE = Path(__file__).parent.parent / "docs" / "pictures" / "service.png"
 PROBED = ("face", "fingerprint", "voice")
 
 
-def photograph(link: str, probe: Path) -> bytes:
+def photograph(link: str, probe: Path) -> None:
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 910})
+        page = browser.new_page(viewport={"width": 1200, "height": 892})
         page.goto(link)
         page.get_by_role("link", name="Identify").click()
         submit = page.get_by_role("button", name="Identify")
@@ -30,7 +27,7 @@ def photograph(link: str, probe: Path) -> bytes:
             )
         submit.click()
         page.locator(".inspected").nth(len(PROBED) - 1).wait_for()
-        return page.screenshot()
+        page.screenshot(path=PICTURE)
 
 
 if __name__ == "__main__":
@@ -42,6 +39,4 @@ if __name__ == "__main__":
         gallery.enroll(folder / "people", matcher=[m for m in matchers if m.startswith(PROBED)])
         with Server(gallery, tokens, Settings(port=0, matcher=matchers)) as server:
             server.warm_up()
-            png = photograph(f"{server.url}/#token={tokens.full}", folder / "probes" / "person-03")
-    PICTURE.parent.mkdir(exist_ok=True)
-    Image.open(BytesIO(png)).convert("RGB").quantize(dither=Image.Dither.NONE).save(PICTURE, optimize=True)
+            photograph(f"{server.url}/#token={tokens.full}", folder / "probes" / "person-03")

@@ -1,5 +1,6 @@
 """Multipart forms to options and samples, in memory only; and their description for OpenAPI."""
 
+import logging
 import sys
 from collections import defaultdict
 from collections.abc import Collection
@@ -22,6 +23,9 @@ _MULTIPART = "multipart/form-data"
 _MOST_FILES = 100
 _MOST_FIELDS = 1000
 _OPEN_TO_VERIFY_TOKEN = {"claim"}
+
+# A malformed form is the client's to hear of, not the terminal's.
+logging.getLogger("python_multipart").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ def describe_form(kind: type[Options], traits: Collection[str]) -> dict[str, Any
     schema = kind.model_json_schema()
     if kind.sides:
         schema["properties"] |= {side + trait: files for side in kind.sides for trait in traits}
-        schema["additionalProperties"] = files
+        schema["additionalProperties"] = True
         schema["description"] = "A file's field may also name its unit, as in `fingerprint/left-index`."
     return {"requestBody": {"required": True, "content": {_MULTIPART: {"schema": schema}}}}
 

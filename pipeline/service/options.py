@@ -8,6 +8,7 @@ from multibio.datasets.modalities import clean_name
 
 _LONGEST_NAME = 1000  # characters
 _MOST_CANDIDATES = 1000
+_LEAST_RATE = 1e-100  # far under any use, and still above zero when divided among a gallery's people
 
 
 def _name(text: str) -> str:
@@ -17,7 +18,7 @@ def _name(text: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=_LONGEST_NAME), AfterValidator(_name)]
-Rate = Annotated[float, Field(gt=0, lt=1)]
+Rate = Annotated[float, Field(ge=_LEAST_RATE, lt=1)]
 Matchers = Annotated[list[str], Field(description="In place of a trait's default.")]
 
 

@@ -17,7 +17,8 @@ class Settings:
     Attributes:
         modalities: The traits that are served; by default, all.
         matcher: In place of the default, for traits that the gallery does not have yet.
-        fmr, require: For verifications that name none, which the verify-only token never can.
+        fmr: For verifications that name no rate, which the verify-only token never can.
+        require: Likewise, the traits that a claim needs.
         max_upload_mb: The most that one request may hold, in millions of bytes.
         queue: How many requests of each token may be in hand at once.
         audit: The audit log; by default, beside the gallery.

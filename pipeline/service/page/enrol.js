@@ -25,7 +25,7 @@ function show({ subject, added, unchanged, skipped, duplicates }) {
     skipped.length && `${skipped.length} left out`,
   ];
   return [
-    verdict("good", [person(subject), " is enrolled"], `${counts.filter(Boolean).join(", ")}.`),
+    verdict(skipped.length || duplicates.length ? "warn" : "good", [person(subject), " is enrolled"], `${counts.filter(Boolean).join(", ")}.`),
     ...duplicates.map(duplicate),
     ...skipped.map(({ name, cause }) => note(`left out ${name}: ${cause}`)),
   ];

@@ -28,13 +28,11 @@ export function inspection(samples) {
 
 function inspected({ modality, matcher, quality, advice, pictures }, name, open) {
   const [tone, grade] = quality === null ? ["bad", "Unusable"] : quality < POOR ? ["warn", "Poor"] : ["good", "Good"];
-  const summary = el(
-    "summary",
-    {},
+  const caption = [
     el(`span.tag.${tone}`, {}, quality === null ? grade : `${grade} · ${quality.toFixed(2)}`),
     `${capitalised(modality)} `,
     el("small", {}, `${name}, by ${matcher}`),
-  );
+  ];
   const figures = pictures.map(({ title, png, span }) =>
     el(
       `figure.${span > 1 ? "wide" : ""}`,
@@ -43,5 +41,8 @@ function inspected({ modality, matcher, quality, advice, pictures }, name, open)
       el("figcaption", {}, title),
     ),
   );
-  return el("div.inspected", {}, el("details", { open }, summary, el("div.pictures", {}, figures)), note(advice));
+  const shown = figures.length
+    ? el("details", { open }, el("summary.caption", {}, caption), el("div.pictures", {}, figures))
+    : el("p.caption", {}, caption);
+  return el("div.inspected", {}, shown, note(advice));
 }

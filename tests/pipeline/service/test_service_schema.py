@@ -33,6 +33,20 @@ def test_schemathesis_finds_no_5xx(described, mode):
     assert len({path for path, status in seen if status != 401}) == 7
 
 
+@given(
+    path=st.sampled_from(["/identify", "/verify", "/verify-pair"]),
+    rate=st.floats(0, 1),
+    dpi=st.floats(min_value=0),
+    word=st.sampled_from(["fingerprint", "any", "", ",", "face", "\0"]),
+)
+def test_a_usable_sample_with_odd_options_gives_no_5xx(two_traits, prints, path, rate, dpi, word):
+    """Fuzzed files are never usable, so they do not take the options far."""
+    fields = ["a.fingerprint", "b.fingerprint"] if path == "/verify-pair" else ["fingerprint"]
+    options = {"fpir": rate, "shortlist": word} if path == "/identify" else {"fmr": rate, "require": word}
+    options |= {"claim": "p6"} if path == "/verify" else {}
+    assert two_traits.post(path, dict.fromkeys(fields, prints(6)[3:]), dpi=dpi, **options).status_code < 500
+
+
 def test_real_answers_fit_the_description(described, signed):
     service, schema = described
     probe = signed(1)[3:]
