@@ -72,6 +72,11 @@ class ScoreFile:
     quality: np.ndarray | None = field(default=None, repr=False)
     table: Table | None = field(default=None, repr=False)
 
+    @property
+    def bona_fide(self) -> slice | np.ndarray:
+        """The rows that are no attack."""
+        return slice(None) if self.attack is None else ~self.attack
+
     def labels(self) -> np.ndarray:
         """``genuine``, for a use that cannot do without it."""
         if self.genuine is None:

@@ -74,6 +74,7 @@ def evaluate(
     from multibio.pipeline.cli.console import say, show_json
     from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_bytes, write_csv
     from multibio.pipeline.cli.status import finish_batch
+    from multibio.pipeline.evaluation.fusions import ALL
 
     if histogram and not impostor:
         raise InputError("--histogram needs the impostors' file")
@@ -81,13 +82,15 @@ def evaluate(
         raise InputError("--report and --out each need a file of their own")
     check_output(report, [source, impostor], _REPORT_MARK)
     check_output(out, [source, impostor], _SCORES_MARK)
-    methods = listed(method)
+    methods, scales = listed(method), listed(normalize)
+    if report and len(methods) < 2 and len(scales) < 2 and ALL not in scales:
+        methods.append(ALL)  # one fusion would leave nothing to rank
     found = evaluation.evaluate(
         read_score_pair(source, impostor, histogram) if impostor else source,
         modality,
         matcher=matcher,
-        method=[*methods, "all"] if report and len(methods) < 2 else methods,
-        normalize=normalize,
+        method=methods,
+        normalize=scales,
         fmr=fmr or FMRS,
         distance=distance,
         enroll=enroll,

@@ -22,16 +22,15 @@ def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
     turned = distance_columns(file, distances)
     notes = [f"{file.matchers[at]} is read as a distance: lower is more alike." for at in turned]
     columns = [-column if at in turned else column for at, column in enumerate(file.scores.T)]
-    rows, attacks = (slice(None), slice(0)) if file.attack is None else (~file.attack, file.attack)
+    rows, attacks = file.bona_fide, slice(0) if file.attack is None else file.attack
     tried = np.ones_like(file.labels()[rows])
     singles = [
         Scored(name, "matcher", "", scores[rows], tried, distance=at in turned, attacks=scores[attacks])
         for at, (name, scores) in enumerate(zip(file.matchers, columns, strict=True))
     ]
     if file.people is not None and file.probe and file.reference:
-        comparisons = Comparisons(file.labels(), file.probe.numbers, file.reference.numbers, *file.people)[
-            rows
-        ]
+        sides = file.probe.numbers, file.reference.numbers, *file.people
+        comparisons = Comparisons(file.labels(), *sides)[rows]
         people = len(np.union1d(*map(np.unique, file.people[:, rows])))
     else:
         comparisons, people = Comparisons.anonymous(file.labels()[rows]), None
@@ -81,7 +80,9 @@ def fuse_scores(
         settings = sorted(model.get_params().keys() - {"normalize", "distances"})
         if unknown := parameters.keys() - settings:
             raise InputError(f"{method} has no setting {min(unknown)!r}; it has {', '.join(settings)}")
-        model.set_params(**parameters).fit(train.scores, train.labels(), **_needed(train, method))
+        rows = train.bona_fide
+        needed = {need: values[rows] for need, values in _needed(train, method).items()}
+        model.set_params(**parameters).fit(train.scores[rows], train.labels()[rows], **needed)
         return model.decision_function(test.scores, **_needed(test, method))
     except FusionError as error:
         raise InputError(str(error)) from error
@@ -97,7 +98,7 @@ def with_scores(file: ScoreFile, scores: np.ndarray) -> tuple[list[str], Iterato
 
 def distance_columns(file: ScoreFile, names: Sequence[str]) -> list[int]:
     """The columns that are named; none for ``NO_DISTANCES``; with no names, those that the labels show."""
-    rows = slice(None) if file.attack is None else ~file.attack
+    rows = file.bona_fide
     classes = [split_classes(column[rows], file.labels()[rows]) for column in file.scores.T]
     for matcher, pair in zip(file.matchers, classes, strict=True):
         for kind, scores in zip(("genuine", "impostor"), pair, strict=True):
@@ -118,9 +119,7 @@ def _needed(file: ScoreFile, method: str) -> dict[str, np.ndarray]:
     needed = {}
     for need in METHODS[method].needs:
         if (values := given[need]) is None:
-            column = (
-                f"such as {file.matchers[0]}_quality for each matcher" if need == "quality" else repr(need)
-            )
+            column = f"{file.matchers[0]}_quality and the like" if need == "quality" else repr(need)
             raise InputError(f"{method} needs a column {column}, and {file.name} has none")
         needed[need] = values if isinstance(values, np.ndarray) else values.each()
     return needed

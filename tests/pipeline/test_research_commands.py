@@ -58,6 +58,11 @@ def test_every_method_fuses_a_file(cli, scores, method):
     assert eer(*([float(row["score"]) for row in table if row["genuine"] == c] for c in "10")) < 0.2
 
 
+def test_fuse_does_not_learn_from_attacks(cli, saved):
+    train = saved("train.csv", "genuine,probe_attack_type,face\n1,,10\n0,,0\n1,mask,1000\n")
+    assert rows(cli("fuse", train, train, "--method", "sum").stdout)[0]["score"] == "1.0"
+
+
 def test_fuse_takes_settings(cli, saved):
     train = saved("train.csv", TRAIN)
     options = [
