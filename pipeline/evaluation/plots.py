@@ -42,7 +42,7 @@ def roc(lines: Sequence[Line]) -> str:
 def det(lines: Sequence[Line]) -> str:
     """On normal-deviate axes. A rate of zero lies along the edge."""
     axes = _axes("False match rate", "False non-match rate")
-    least = _least_fmr(lines), min(0.5 / max(line.system.verification.genuine for line in lines), 0.01)
+    least = _least_fmr(lines), min(0.5 / max(line.system.verification.genuine for line in lines), 0.005)
     for line in lines:
         x, y = (
             ndtri(np.clip(r, low, 0.999)) for r, low in zip(line.system.curves.errors, least, strict=True)
@@ -70,8 +70,9 @@ def open_set(lines: Sequence[Line]) -> str:
     axes = _axes("Strangers named (FPIR)", "Enrolled people not named (FNIR)")
     least = 0.5 / max(found.unmated for line in lines if (found := line.system.identification))
     for line in lines:
-        if curve := line.system.curves.open_set:
-            line.draw(axes, np.maximum(curve[0], least), curve[1])
+        if (curve := line.system.curves.open_set) and (found := line.system.identification):
+            # No threshold, however low, names a person who is not first.
+            line.draw(axes, np.maximum(curve[0], least), np.maximum(curve[1], 1 - found.rank1.value))
     _log_rates(axes, least)
     _shares(axes, 0, 0.1)
     return _svg(axes)
@@ -94,7 +95,7 @@ SEARCH_CURVES: dict[str, Callable[[Sequence[Line]], str]] = {"CMC": cmc, "Open s
 
 
 def _least_fmr(lines: Sequence[Line]) -> float:
-    return min(0.5 / max(line.system.verification.impostor for line in lines), 0.01)
+    return min(0.5 / max(line.system.verification.impostor for line in lines), 0.005)
 
 
 def _log_rates(axes: Axes, least: float) -> None:
