@@ -14,8 +14,8 @@ from multibio.matchers.hand.segmentation import NO_HAND, Figure, find_figures, r
 TIP_REACH = 0.3  # along the outline each way, over which a tip's bend is measured
 LEAST_BEND = np.radians(42)
 MOST_TIPS = 24  # the sharpest bends; only clutter has more
-TIP_RADIUS = 0.17
-SEAM_WIDTH = 0.2
+TIP_RADIUS = 0.17  # from a tip to its centre, about which the axis is turned
+SEAM_WIDTH = 0.2  # the widest dark line that may be a seam between two fingers
 SEAM_DEPTH = 0.22  # of the skin's brightness: so dark a line parts two fingers as the background would
 ROUGH_TURNS = np.radians(np.arange(-50, 51, 5))  # about the direction in which a tip points
 FINE_TURNS = np.radians(np.arange(-6, 7, 1.5))
@@ -43,8 +43,8 @@ WIDTH_DEVIATION = 0.13
 ROOT_DEPTH = 4.0  # finger widths from a tip
 NO_THUMB = 6  # the misfit of an index finger with no thumb beside it
 REACH = (0.16, 0.07)  # log of the index tip's distance from the palm's centre over the little finger's
-CLEAR_MISFIT = 27
-MOST_MISFIT = 45
+CLEAR_MISFIT = 27  # up to this, no other cut of the picture is tried
+MOST_MISFIT = 45  # beyond it, a thumb or a shadow was mostly taken for a finger
 
 
 class Digits(NamedTuple):
@@ -119,11 +119,9 @@ def _read(figure: Figure) -> Hand | None:
     misfits += NO_THUMB * ~_beside_thumb(digits.take(runs[:, :1]), turns[:, None], digits.take(clearest))
     best = misfits.argmin()
     fingers = _traced(figure, body, digits.take(runs[best]), FINE_TURNS, FINE_SPAN)
-    return (
-        Hand(figure, fingers, int(turns[best]), float(misfits[best]))
-        if fingers.edge.min() >= CLEAR_EDGE
-        else None
-    )
+    if fingers.edge.min() < CLEAR_EDGE:
+        return None
+    return Hand(figure, fingers, int(turns[best]), float(misfits[best]))
 
 
 def _body(figure: Figure) -> np.ndarray:
