@@ -22,6 +22,7 @@ from multibio.datasets.audio import RATE, read_audio
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.matchers.models import model_path
 from multibio.matchers.runtime import precision
+from multibio.matchers.voice.spectra import filterbank
 from multibio.matchers.voice.speech import find_speech
 from multibio.pipeline import verify
 from multibio.pipeline.entries import pair_quality
@@ -127,6 +128,8 @@ def report_speed() -> None:
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model_path("campplus"), options)
     works = {
+        "kaldi-native-fbank": lambda: list(map(kaldi_filterbank, audios)),
+        "our filterbank": lambda: list(map(filterbank, audios)),
         "ONNX Runtime, the network alone": lambda: [
             session.run(None, {session.get_inputs()[0].name: bands}) for bands in inputs
         ],

@@ -71,8 +71,10 @@ def _simplify(graph: Any) -> None:
     # Each layer's context is the mean of the window plus the mean of a 2 s segment. In a window of a few
     # seconds the first can stand for both: the errors are the same, and a quarter of the time is saved.
     for node in graph.get_ops():
-        if node.get_type_name() == "Add" and node.input_value(0).get_node().get_type_name() == "ReduceMean":
-            node.input(1).replace_source_output(node.input_value(0))
+        if node.get_type_name() == "Add":
+            whole, part = (value.get_node().get_type_name() for value in node.input_values())
+            if whole == "ReduceMean" and part != "Constant":
+                node.input(1).replace_source_output(node.input_value(0))
     # Some exports end in a rectifier that the trained network does not have. It zeroes half the embedding.
     result = graph.get_results()[0]
     if (last := result.input_value(0).get_node()).get_type_name() == "Relu":

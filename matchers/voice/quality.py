@@ -18,7 +18,7 @@ _PEAK = 0.98  # of the greatest value: samples past it are at the limit
 # Values of each condition, and their marks. Noise and a narrow band cost most: they make strangers alike.
 _BY_SECONDS = (0.8, 2, 4), (0.35, 0.85, 1)
 _BY_SNR = (8, 14, 20, 28), (0.15, 0.3, 0.6, 1)
-_BY_BAND = (2000, 4000, 6000, 6700), (0.15, 0.28, 0.57, 1)
+_BY_BAND = (2000, 4000, 6000, 6700), (0.15, 0.28, 0.33, 1)
 _BY_CLIPPING = (0.01, 0.1, 0.5), (1, 0.6, 0.3)
 
 _ADVICE = {

@@ -5,8 +5,8 @@ import numpy as np
 from multibio.matchers.voice.pitch import Pitch
 from multibio.matchers.voice.spectra import quantile
 
-_PURITY = 0.87  # four frames in five of a sweep are purer, even in noise; a high voice has under 0.83
-_MOVING = 0.95  # most vowel frames are less steady than this; most of a slow sweep's are not
+_PURITY = 0.87  # four frames in five of a sweep are purer, even in noise; so is a rare high voice
+_ONE_TOOTH = 0.66  # the clarity that one tone cannot reach, as it fits one tooth of the comb
 _FROZEN = 0.993  # hardly any vowel frame is so steady; the middles of short notes are
 _ARTICULATION = 0.19  # speech has 0.3 to 0.9, instruments mostly under 0.15
 _BUZZER = 0.4  # the articulation that is asked of a sound that never changes its pitch
@@ -18,10 +18,9 @@ def are_vowels(
     bands: np.ndarray, pitch: Pitch, voiced: np.ndarray, harmonic: np.ndarray, background: np.ndarray
 ) -> bool:
     """Whether the ``voiced`` frames are speech. ``harmonic`` adds the held notes, ``background`` the pauses."""
-    steadiness = pitch.steadiness[harmonic]
-    if quantile(steadiness, 0.5) > _MOVING or quantile(steadiness, 0.7) > _FROZEN:
+    if quantile(pitch.steadiness[harmonic], 0.7) > _FROZEN:
         return False
-    if quantile(pitch.purity[voiced], 0.2) > _PURITY:
+    if quantile(pitch.purity[voiced], 0.2) > _PURITY and quantile(pitch.clarity[voiced], 0.9) < _ONE_TOOTH:
         return False
     hertz = pitch.hertz[voiced]
     monotone = np.mean(hertz == quantile(hertz, 0.5)) > 0.6
