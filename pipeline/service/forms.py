@@ -77,7 +77,7 @@ def describe_form(kind: type[Options], traits: Collection[str]) -> dict[str, Any
     schema = kind.model_json_schema()
     if kind.sides:
         schema["properties"] |= {side + trait: files for side in kind.sides for trait in traits}
-        schema["additionalProperties"] = True
+        schema["additionalProperties"] = files
         schema["description"] = "A file's field may also name its unit, as in `fingerprint/left-index`."
     return {"requestBody": {"required": True, "content": {_MULTIPART: {"schema": schema}}}}
 

@@ -24,8 +24,9 @@ function show({ subject, added, unchanged, skipped, duplicates }) {
     unchanged && `${unchanged} there already`,
     skipped.length && `${skipped.length} left out`,
   ];
+  const tone = skipped.length || duplicates.length ? "warn" : "good";
   return [
-    verdict(skipped.length || duplicates.length ? "warn" : "good", [person(subject), " is enrolled"], `${counts.filter(Boolean).join(", ")}.`),
+    verdict(tone, [person(subject), " is enrolled"], `${counts.filter(Boolean).join(", ")}.`),
     ...duplicates.map(duplicate),
     ...skipped.map(({ name, cause }) => note(`left out ${name}: ${cause}`)),
   ];

@@ -4,7 +4,12 @@ import { capitalised, el } from "./dom.js";
 import { icon } from "./icons.js";
 
 const ICONS = { good: "tick", bad: "cross", warn: "alert" };
-const TITLES = { 404: "Nobody has that name", 409: "Nobody is enrolled yet", 422: "That could not be used", 429: "Please wait" };
+const TITLES = {
+  404: "Nobody has that name",
+  409: "Nobody is enrolled yet",
+  422: "That could not be used",
+  429: "Please wait",
+};
 const LARGEST_ODDS = 6; // as a power of ten. Scores go higher, but by extrapolation.
 
 export const verdict = (tone, title, words) =>

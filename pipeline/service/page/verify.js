@@ -29,6 +29,7 @@ function show(result, name) {
   if (!("score" in result)) {
     return verdict(tone, title, tone === "bad" && "Check the name, and give every trait that was enrolled.");
   }
-  const words = tone === "bad" && result.score >= result.threshold ? "The score passes, but one trait speaks against it." : odds(result.score);
+  const vetoed = tone === "bad" && result.score >= result.threshold;
+  const words = vetoed ? "The score passes, but one trait speaks against it." : odds(result.score);
   return [verdict(tone, title, words), reasons(result), evidence("Evidence", result)];
 }
