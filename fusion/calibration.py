@@ -178,7 +178,7 @@ class Calibration:
         evidence = Evidence.missing(len(raw))
         for key, rows in _conditions(kind, count).items():
             if any(known == key[0] for known, _ in self.curves):
-                curve, tries = self._curve(*key)
+                (curve, tries), rows = self._curve(*key), rows[~np.isnan(raw[rows])]
                 part = curve.evidence(raw[rows], quality[rows])
                 evidence.score[rows] = best_of(part.score, tries) if tries > 1 else part.score
                 evidence.mates[rows] = part.mates

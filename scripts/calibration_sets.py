@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 import degrade_voice
+from fit_hand_whitening import held_out_trials, person_of
 from multibio.datasets import Sample
 from multibio.datasets.images import read_image
 from multibio.fusion.calibration import Trials
@@ -47,8 +48,8 @@ DEGRADE: dict[str, Sequence[Callable[[Sample, np.random.Generator], Sample]]] = 
 
 
 def identity_of(name: str, subject: str) -> str:
-    """Who a set's subject is. Both sides of both hands of one person in hands11k share the first four digits."""
-    return subject[:4] if name == "hands11k" else subject
+    """Who a set's subject is."""
+    return person_of(subject) if name == "hands11k" else subject
 
 
 @cache
@@ -75,4 +76,6 @@ def entries(matcher: Matcher, name: str, fault: int = 0) -> Entries:
 
 @cache
 def trials(matcher: Matcher, name: str, fault: int = 0) -> Trials:
+    if matcher.modality == "hand":
+        return held_out_trials(matcher.name, name, entries(matcher, name, fault))
     return plain_trials(matcher, entries(matcher, name, fault), most=1000)

@@ -22,6 +22,7 @@ from multibio.matchers.templates import Groups, Template, Templates
 
 STRANGERS_CREASES = 0.18  # the deviation of their correlation, as a share of its mean
 STRANGERS_SHAPE = 0.12  # the deviation of their nearness
+USUAL_LENGTH = 28  # of a hand's whitened measurements
 SHAPE_WEIGHT = 0.3  # beside creases: shadows and nails make a photo's outline the less sure of the two
 MOST_SHAPE = 3  # deviations that count there, so that a like shape never makes up for unlike creases
 
@@ -52,7 +53,7 @@ class HandShape(Matcher):
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
         rows, whitening = references.rows, self.whitening or shipped(self.name)
         scores = np.full((len(probes), len(rows)), np.nan, np.float32)
-        directions = (whitening.directions(templates.data["shape"]) for templates in (probes, rows))
+        directions = (whitening.directions(side.data["shape"], USUAL_LENGTH) for side in (probes, rows))
         scores[_sharing("shape", probes, rows)] = nearness(*directions) / STRANGERS_SHAPE
         both = _sharing("creases", probes, rows)
         creases = over_chance(probes.data["creases"], rows.data["creases"]) / STRANGERS_CREASES

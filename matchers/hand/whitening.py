@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multibio.matchers.vectors import unit_rows
-
 FOLDER = Path(__file__).parent
 NEAREST = 0.02  # distance: nearer than this is the same picture
 
@@ -25,9 +23,13 @@ class Whitening(NamedTuple):
     limit: np.ndarray
     matrix: np.ndarray
 
-    def directions(self, measurements: np.ndarray) -> np.ndarray:
-        """Rows of measurements, whitened and scaled to unit length."""
-        return unit_rows(np.clip(measurements - self.mean, -self.limit, self.limit) @ self.matrix)
+    def directions(self, measurements: np.ndarray, usual: float = np.inf) -> np.ndarray:
+        """Rows of measurements, whitened and scaled to unit length, but by no more than a ``usual`` length.
+
+        Hands that all lie far from the mean, as another population's may, would otherwise be drawn together.
+        """
+        whitened = np.clip(measurements - self.mean, -self.limit, self.limit) @ self.matrix
+        return whitened / np.clip(np.linalg.norm(whitened, axis=1, keepdims=True), 1e-12, usual)
 
 
 @cache
@@ -37,8 +39,9 @@ def shipped(matcher: str) -> Whitening:
 
 
 def nearness(probes: np.ndarray, references: np.ndarray) -> np.ndarray:
-    """-ln of the Euclidean distance between unit vectors, moved so that it is 0 at right angles.
+    """-ln of the Euclidean distance, moved so that it is 0 for unit vectors at right angles.
 
     Strangers thin out exponentially on this scale, as a calibration assumes beyond its data.
     """
-    return -0.5 * np.log(np.maximum(1 - probes @ references.T, NEAREST**2 / 2))
+    halves = np.add.outer((probes**2).sum(axis=1), (references**2).sum(axis=1)) / 2
+    return -0.5 * np.log(np.maximum(halves - probes @ references.T, NEAREST**2 / 2))
