@@ -9,6 +9,7 @@ PROBE_SIDE = 256  # px: larger pictures are judged by every few pixels, which ke
 LEAST_CONTRAST = 1.0  # grey levels of standard deviation; a face in deep shadow has 5 or more
 LEAST_COHERENCE = 0.2  # correlation of neighbouring pixels: 0 for noise, over 0.8 for photographs
 LEAST_DETAIL = 0.04  # share of the contrast that is left once smooth shading is taken out
+MOST_GRAIN = 2.0  # grey levels of deviation that are put down to the sensor, and not counted as detail
 
 
 def require_content(grey: np.ndarray, smallest: int) -> None:
@@ -32,16 +33,24 @@ def require_content(grey: np.ndarray, smallest: int) -> None:
 def sharpness(grey: np.ndarray) -> float:
     """How much detail the finest Haar wavelet level has, over the third. It does not depend on contrast.
 
-    A sharp face gives 0.1 to 0.2 and noise 1. Blurring or enlarging a picture brings it down to 0.065.
+    A sharp face gives 0.1 to 0.2 and strong noise 1. Blurring or enlarging a picture brings it down to 0.065.
     """
-    approximation = grey.astype(np.float32)
-    details = []
-    for _ in range(3):
-        even = approximation[: len(approximation) // 2 * 2, : approximation.shape[1] // 2 * 2]
-        a, b, c, d = even[::2, ::2], even[::2, 1::2], even[1::2, ::2], even[1::2, 1::2]
-        details.append(np.sqrt(np.mean(np.square(a - d) + np.square(b - c))))
-        approximation = (a + b + c + d) / 2
-    return float(details[0] / max(details[2], 1e-6))
+    approximation, finest, diagonal = _haar(grey.astype(np.float32), 1)
+    third = _haar(_haar(approximation, 2)[0], 4)[1]
+    grain = min(
+        diagonal, MOST_GRAIN**2
+    )  # it is as strong in the diagonal subband, where a picture has little
+    return float(np.sqrt(max(finest - grain, 0) / max(third, 1e-9)))
+
+
+def _haar(pixels: np.ndarray, step: int) -> tuple[np.ndarray, float, float]:
+    """One level's approximation, and the mean power of its straight and of its diagonal details.
+
+    It is not decimated, so it does not matter where an edge falls on the grid.
+    """
+    a, b, c, d = pixels[:-step, :-step], pixels[:-step, step:], pixels[step:, :-step], pixels[step:, step:]
+    straight, diagonal = np.square(a - d) + np.square(b - c), np.square(a - b - c + d)
+    return (a + b + c + d) / 2, float(straight.mean() / 4), float(diagonal.mean() / 4)
 
 
 def ramp(value: float, bad: float, good: float) -> float:

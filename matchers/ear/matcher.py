@@ -20,6 +20,7 @@ from multibio.matchers.vectors import unit_rows
 STEPS = 12  # of a stored byte in a standard deviation
 SHARPENING = 0.8  # of the cells round it is taken off a cell, since broad patterns are the same in most ears
 EVENING = 1.5  # of a typical cell's strength, added to each one's before dividing by it
+POOR_DISCOUNT = ((0.15, 0.6), (0.92, 1))  # two qualities, and the factor on a correlation at each
 
 FEWEST_PEOPLE = 4
 LEAST_VARIANCE = 0.02  # of the mean, added to a cell's so that one that is seldom seen gains no weight
@@ -65,15 +66,15 @@ class EarTexture(Matcher):
         maps = _pooled(people, state)
         if state:
             return Groups.singles(Templates.from_stacks(map=maps, appeal=_appeal(maps, state["cohort"])))
-        shown = np.add.reduceat(_shown(people.rows), people.starts[:-1]) / np.float32(people.sizes[:, None])
-        return Groups.singles(Templates.from_stacks(map=maps, shown=shown))
+        discounts = np.add.reduceat(_discount(people.rows), people.starts[:-1])
+        return Groups.singles(Templates.from_stacks(map=maps, discount=discounts / people.sizes[:, None]))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
         maps = _maps(probes, state)
         scores = correlations(maps, references.rows.stack("map"))
         if state:
             return _standardised(scores - references.rows.stack("appeal").T, maps, state)
-        return scores * _shown(probes) * references.rows.stack("shown").T
+        return scores * _discount(probes) * references.rows.stack("discount").T
 
     def explain(self, sample: Sample) -> list[Panel]:
         ear = locate(sample)
@@ -129,10 +130,14 @@ def _steadiness(maps: np.ndarray, people: Groups) -> np.ndarray:
     return total / within if len(maps) > len(people) else np.ones_like(total)
 
 
-def _shown(templates: Templates) -> np.ndarray:
-    """A factor (count, 1) that is under 1 for a tight crop: strangers differ less without their hair and necks."""
+def _discount(templates: Templates) -> np.ndarray:
+    """A factor (count, 1), at most 1, that keeps strangers' scores the same in tight crops and in poor pictures.
+
+    Without their hair and necks, or their fine detail, all ears are more alike.
+    """
     weights = np.square(templates.stack("seen")[..., None] / np.float32(255) * OVAL)
-    return (weights.sum(axis=(1, 2)) / np.square(OVAL).sum()) ** 0.25
+    shown = (weights.sum(axis=(1, 2)) / np.square(OVAL).sum()) ** 0.25
+    return np.float32(shown * np.interp(templates.quality, *POOR_DISCOUNT)[:, None])
 
 
 def _appeal(maps: np.ndarray, cohort: np.ndarray) -> np.ndarray:

@@ -5,18 +5,22 @@ import numpy as np
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
 from multibio.matchers.face.detection import locate
+from multibio.matchers.face.discount import DiscountedMatcher
 from multibio.matchers.face.jets import FACE, even_light, generic_whitening, jets, magnitudes
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
 from multibio.matchers.panels import Panel
 from multibio.matchers.subspace import Whitening, whitening
 from multibio.matchers.templates import Groups, Template, Templates
-from multibio.matchers.vectors import VectorMatcher, unit_rows
+from multibio.matchers.vectors import unit_rows
 
 FEWEST_PEOPLE = 4  # the mean of fewer is mostly the people themselves
+CUT_OFF_POWER = (
+    0.35  # of the share of a face that is in the picture: the missing rim looks the same in everyone
+)
 
 
-class Gabor(VectorMatcher):
+class Gabor(DiscountedMatcher):
     """The score is a cosine. A gallery whitens the jets again, by how its own people vary."""
 
     name = "gabor"
@@ -29,7 +33,11 @@ class Gabor(VectorMatcher):
         # The square root keeps one strong edge, such as a shadow's, from drowning the rest.
         roots = np.sign(vector) * np.sqrt(np.abs(vector) / np.abs(vector).max())
         quality, advice = assess(grey, face)
-        return Template({"jets": np.rint(127 * roots).astype(np.int8)}, quality, advice=advice)
+        arrays = {
+            "jets": np.rint(127 * roots).astype(np.int8),
+            "coverage": np.array([FACE.coverage(face, grey.shape)], np.float32),
+        }
+        return Template(arrays, quality, advice=advice)
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:
@@ -39,6 +47,10 @@ class Gabor(VectorMatcher):
     def embed(self, templates: Templates, state: State) -> np.ndarray:
         vectors = unit_rows(templates.stack("jets"))
         return Whitening(**state)(vectors) if state else vectors
+
+    def discount(self, templates: Templates, state: State) -> np.ndarray:
+        """A gallery's whitening takes away what its pictures have in common, and so needs none."""
+        return templates.data["coverage"] ** (0 if state else CUT_OFF_POWER)
 
     def explain(self, sample: Sample) -> list[Panel]:
         grey, face = locate(sample)

@@ -14,7 +14,7 @@ POOR = 0.5
 # Each aspect's value at a quality of 0 and of 1.
 SPAN = (8, 48)  # px
 COVERAGE = (0.3, 0.75)  # a crop from the brows to the chin has 0.39, and a head shot 0.8 or more
-SHARPNESS = (0.06, 0.085)
+SHARPNESS = (0.062, 0.09)
 LIGHT = (-0.1, 0.4)  # the darker quarter over the highlights, so that dark skin is not taken for shadow
 GLOOM = 20  # grey levels added to the highlights, so that the ratio falls for an underexposed face too
 

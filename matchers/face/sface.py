@@ -11,6 +11,7 @@ from multibio.datasets.images import Picture, read_image
 from multibio.matchers.contract import Box, State
 from multibio.matchers.face import yunet
 from multibio.matchers.face.alignment import NO_FACE, STANDARD_SIDE, Face, Frame, dominant
+from multibio.matchers.face.discount import DiscountedMatcher
 from multibio.matchers.face.exposure import brighten
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
@@ -18,7 +19,6 @@ from multibio.matchers.image_quality import ramp, require_content
 from multibio.matchers.panels import Panel
 from multibio.matchers.runtime import Network
 from multibio.matchers.templates import Template, Templates
-from multibio.matchers.vectors import VectorMatcher
 
 NETWORK = Network("sface", (1, 3, STANDARD_SIDE, STANDARD_SIDE))
 CROP = Frame(0, 0, 1, (STANDARD_SIDE, STANDARD_SIDE))
@@ -35,11 +35,14 @@ BETTER_TURNED = 1.0  # or is longer by this much once turned
 CLARITY = (7.5, 12.5)  # at a quality of 0, and of 1 as in an ordinary photo
 SMALLEST_SPAN = 16  # px, with the eyes 5 apart
 
-MANY_FAILURES = 0.1
+# Strangers are more alike in blurred or cut-off pictures. This brings their cosines down to the usual ones.
+POOR_DISCOUNT = ((0.35, 0.55), (0.87, 1))  # two qualities, and a template's factor at each
+
+MANY_FAILURES = 0.1  # of a batch
 
 
-class SFace(VectorMatcher):
-    """The score is the cosine between embeddings of 128 numbers."""
+class SFace(DiscountedMatcher):
+    """The score is the cosine between embeddings of 128 numbers, discounted if either face is poor."""
 
     name = "sface"
     modality = "face"
@@ -68,6 +71,9 @@ class SFace(VectorMatcher):
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
         return templates.stack("vector")
+
+    def discount(self, templates: Templates, state: State) -> np.ndarray:
+        return np.interp(templates.quality, *POOR_DISCOUNT)
 
     def advise(self, failed: int, tried: int) -> str:
         if failed < max(2, MANY_FAILURES * tried):

@@ -1,0 +1,39 @@
+"""The ear matchers on real people."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmark_ear import CROPS, extracted
+from multibio.matchers import get_matcher
+from multibio.matchers.ear.detection import locate
+from picture_trials import spread
+from protocols import extract_set, gallery, load_set, pair_scores, pairs
+
+pytestmark = pytest.mark.usefixtures("data")
+
+MATCHER = get_matcher("ear", "ear-texture")
+
+
+def test_ear_texture_with_a_gallery():
+    figures = gallery(MATCHER, extracted(MATCHER))
+    assert figures.rank1 >= 0.97
+    assert figures.eer <= 0.01
+
+
+def test_ear_texture_on_pairs():
+    assert pairs(MATCHER, extracted(MATCHER)).eer <= 0.1
+
+
+def test_strangers_score_alike_in_tight_and_loose_crops():
+    fronts = {person: own[1] for person, own in load_set("ear", "ami").items()}
+    tight = {k: [replace(one, source=CROPS["tight, 240 px"](locate(one)))] for k, one in fronts.items()}
+    loose = {person: own[1:2] for person, own in extracted(MATCHER).items()}
+    highs = [np.quantile(pair_scores(MATCHER, own)[1], 0.95) for own in (extract_set(MATCHER, tight), loose)]
+    assert highs[0] == pytest.approx(highs[1], abs=0.02)
+
+
+def test_real_faces_are_not_ears():
+    faces = [replace(sample, modality="ear") for sample in spread("face", "lfw", 15)]
+    assert not any(extract_set(MATCHER, {"": faces})[""])

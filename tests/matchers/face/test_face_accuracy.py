@@ -1,0 +1,51 @@
+"""The face matchers on real people."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from multibio.matchers import get_matcher
+from picture_trials import spread
+from protocols import extract_set, gallery, load_set, pair_scores, pairs
+
+pytestmark = pytest.mark.usefixtures("data")
+
+
+def test_sface_on_news_photos():
+    matcher = get_matcher("face", "sface")
+    figures = pairs(matcher, extract_set(matcher, load_set("face", "lfw")))
+    assert figures.eer <= 0.0065
+    assert figures.fnmr <= 0.011
+
+
+def test_sface_reads_every_head_shot():
+    assert all(extract_set(get_matcher("face", "sface"), {"": spread("face", "orl", 80)})[""])
+
+
+def test_sface_calls_tight_crops_poor_and_keeps_strangers_apart():
+    """Their plain cosines pass 0.3, which 1% of strangers reach in news photos, six times as often."""
+    matcher = get_matcher("face", "sface")
+    crops = extract_set(matcher, {person: own[:9:4] for person, own in load_set("face", "yaleb").items()})
+    assert max(template.quality for own in crops.values() for template in own) < 0.5
+    assert np.mean(pair_scores(matcher, crops)[1] > 0.3) < 0.02
+
+
+@pytest.mark.parametrize("name", ["orl", "yaleb"])
+def test_gabor_with_a_gallery(name):
+    matcher = get_matcher("face", "gabor")
+    assert gallery(matcher, extract_set(matcher, load_set("face", name))).rank1 >= 0.97
+
+
+def test_eigenfaces_and_fisherfaces():
+    heads = extract_set(
+        get_matcher("face", "eigenface"), load_set("face", "orl")
+    )  # their templates are alike
+    assert gallery(get_matcher("face", "eigenface"), heads).rank1 >= 0.88
+    assert gallery(get_matcher("face", "fisherface"), heads).rank1 >= 0.93
+
+
+@pytest.mark.parametrize("name", ["sface", "gabor"])
+def test_real_ears_are_not_faces(name):
+    ears = [replace(sample, modality="face") for sample in spread("ear", "ami", 15)]
+    assert not any(extract_set(get_matcher("face", name), {"": ears})[""])
