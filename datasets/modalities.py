@@ -23,7 +23,7 @@ _MODALITY_OF_WORD = {
 
 # Extensions by what they hold. They are hints for sorting files; the decoders go by content.
 _MODALITY_OF_SUFFIX = {
-    **dict.fromkeys(["wsq", "fmr", "ist"], "fingerprint"),
+    **dict.fromkeys(["wsq", "fmr", "ist", "iso", "ansi"], "fingerprint"),
     **dict.fromkeys(["wav", "flac", "ogg", "oga", "opus", "mp3", "m4a", "aac", "amr"], "voice"),
     **dict.fromkeys(["aif", "aiff", "caf", "wma", "sph"], "voice"),
     **dict.fromkeys(["svc", "inkml"], "signature"),

@@ -1,83 +1,99 @@
 """Describe the surroundings of each minutia in bits, after the cylinder codes of Cappelli and others (2010).
 
 A disc around the minutia, turned with it, holds 64 spots. Each word of a cylinder answers one question about
-every spot, so two cylinders are compared by counting bits.
+every spot, so two cylinders are compared by counting bits. Across the ridges the disc is measured in ridges,
+so it shrinks with squeezed skin.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 from numpy import float32, int32, uint64
 
 from multibio.matchers.compiled import inner, kernel
+from multibio.matchers.fingerprint.instructions import popcount
 from multibio.matchers.fingerprint.minutiae import Minutiae
-from multibio.matchers.fingerprint.ridge_map import ANGLE, ANGLE_UNIT, CLARITY, FREQUENCY, RidgeMap
+from multibio.matchers.fingerprint.resolution import TYPICAL_PERIOD
+from multibio.matchers.fingerprint.ridge_map import (
+    ANGLE,
+    ANGLE_UNIT,
+    CLARITY,
+    FREQUENCY,
+    FREQUENCY_UNIT,
+    RidgeMap,
+)
 
 RADIUS = 62.0  # pixels
 SPOTS = 64
-REACH = 15.0  # pixels from a spot within which a minutia marks it
+REACH = 10.2  # pixels from a spot within which a minutia marks it
+FAN = 0.12  # and the share of its distance from the centre
 SPREAD = 0.75  # radians from a sector's middle within which a minutia marks it
 DENSER = 0.05  # how far the ridges' frequency must be from the print's mean to count as high or low
+LEGIBLE = 60  # of 255: the least clarity of a spot that counts
 
 # The first word for each question. Is the spot on the print? Is there a minutia that points into this sector?
 # Do the ridges run within this quarter turn? Are they denser than this level?
 INSIDE, SECTOR, FLOW, DENSITY, WORDS = 0, 1, 7, 11, 13
-SECTORS, FLOWS, DENSITIES = FLOW - SECTOR, DENSITY - FLOW, WORDS - DENSITY
+SECTORS, FLOWS = FLOW - SECTOR, DENSITY - FLOW
 
 # A sunflower's spiral covers a disc evenly.
-_SPIRAL = np.sqrt((np.arange(SPOTS) + 1.5) / (SPOTS + 1)) * np.exp(
-    1j * np.pi * (3 - 5**0.5) * np.arange(SPOTS)
+_GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
+_SPIRAL = (
+    RADIUS * np.sqrt((np.arange(SPOTS) + 1.5) / (SPOTS + 1)) * np.exp(1j * _GOLDEN_ANGLE * np.arange(SPOTS))
 )
 
 
 def describe(minutiae: Minutiae, ridges: RidgeMap) -> np.ndarray:
     """A cylinder for each minutia, (minutiae, words)."""
-    centres = (minutiae.x + 1j * minutiae.y).astype(np.complex128)
-    spots = centres[:, None] + RADIUS * _SPIRAL * np.exp(1j * minutiae.angle[:, None])
+    centres, heading = minutiae.x + 1j * minutiae.y, np.exp(1j * minutiae.angle[:, None])
+    usual = ridges.step / TYPICAL_PERIOD / FREQUENCY_UNIT
+    around = _nodes_at(centres[:, None] + heading * _SPIRAL[::2], ridges)
+    squeeze = np.clip(_mean_frequency(around) / usual, 0.6, 1.6)[:, None]
+    spots = centres[:, None] + heading * (_SPIRAL.real + 1j * _SPIRAL.imag / squeeze)
     nodes = _nodes_at(spots, ridges)
-    inside = nodes[..., CLARITY] > 0
-    turn = (nodes[..., ANGLE] * float32(ANGLE_UNIT) - minutiae.angle[:, None].astype(float32)) / np.pi
-    mean = np.average(ridges.nodes[..., FREQUENCY], weights=ridges.nodes[..., CLARITY])
 
     bits = np.zeros((len(centres), WORDS, SPOTS), bool)
-    bits[:, INSIDE] = inside
-    _mark_neighbours(centres, minutiae.angle.astype(np.float64), spots, REACH, bits)
+    bits[:, INSIDE] = nodes[..., CLARITY] > LEGIBLE
+    turn = nodes[..., ANGLE] - np.rint(minutiae.angle[:, None] / ANGLE_UNIT).astype(np.int64).astype(np.uint8)
     for level in range(FLOWS):
-        bits[:, FLOW + level] = np.sin(2 * np.pi * turn + np.pi * (level + 0.5) / FLOWS) > 0
+        bits[:, FLOW + level] = turn + np.uint8(128 * (level + 0.5) / FLOWS) < 128
+    mean = _mean_frequency(ridges.nodes.reshape(-1, 4))
     bits[:, DENSITY] = nodes[..., FREQUENCY] > mean * (1 - DENSER)
     bits[:, DENSITY + 1] = nodes[..., FREQUENCY] > mean * (1 + DENSER)
-    return np.packbits(bits & inside[:, None], axis=2).view(uint64)[..., 0]
+    words = np.packbits(bits, axis=2, bitorder="little").view("<u8")[..., 0]
+    _mark_neighbours(centres, minutiae.angle.astype(float), spots, words)
+    return words & words[:, [INSIDE]]
+
+
+def _mean_frequency(nodes: np.ndarray) -> np.ndarray:
+    weights = nodes[..., CLARITY] + 1e-3
+    return ((nodes[..., FREQUENCY] + 1e-3) * weights).sum(axis=-1) / weights.sum(axis=-1)
 
 
 def _nodes_at(spots: np.ndarray, ridges: RidgeMap) -> np.ndarray:
+    """The nearest node to each spot, or an empty one off the map."""
     rows, columns, _ = ridges.nodes.shape
-    row = np.rint((spots.imag - ridges.top) / ridges.step).astype(np.intp)
-    column = np.rint((spots.real - ridges.left) / ridges.step).astype(np.intp)
-    on_map = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
-    return ridges.nodes.reshape(-1, 4).take(row * columns + column, axis=0, mode="clip") * on_map[..., None]
+    framed = np.zeros((rows + 2, columns + 2, 4), np.uint8)
+    framed[1:-1, 1:-1] = ridges.nodes
+    row = np.clip((spots.imag - ridges.top) / ridges.step + 1.5, 0, rows + 1).astype(np.intp)
+    column = np.clip((spots.real - ridges.left) / ridges.step + 1.5, 0, columns + 1).astype(np.intp)
+    return framed.reshape(-1, 4).take(row * (columns + 2) + column, axis=0)
 
 
 @kernel
-def _mark_neighbours(
-    centres: np.ndarray, angles: np.ndarray, spots: np.ndarray, reach: float, bits: np.ndarray
-) -> None:
+def _mark_neighbours(centres: np.ndarray, angles: np.ndarray, spots: np.ndarray, words: np.ndarray) -> None:
     for own in range(len(centres)):
         for other in range(len(centres)):
-            if other == own or abs(centres[other] - centres[own]) > RADIUS + reach:
+            gap = centres[other] - centres[own]
+            distance = np.sqrt(gap.real**2 + gap.imag**2)
+            if other == own or distance > 1.3 * RADIUS + REACH:
                 continue
+            marks = uint64(0)
+            for spot in range(SPOTS):
+                gap = spots[own, spot] - centres[other]
+                marks |= uint64(gap.real**2 + gap.imag**2 < (REACH + FAN * distance) ** 2) << uint64(spot)
             for sector in range(SECTORS):
-                if np.cos(angles[other] - angles[own] - (sector + 0.5) * 2 * np.pi / SECTORS) > np.cos(
-                    SPREAD
-                ):
-                    for spot in range(SPOTS):
-                        gap = spots[own, spot] - centres[other]
-                        bits[own, SECTOR + sector, spot] |= gap.real**2 + gap.imag**2 < reach**2
-
-
-@intrinsic
-def _popcount(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+                turns = (angles[other] - angles[own]) / (2 * np.pi) - (sector + 0.5) / SECTORS
+                if abs(turns - np.rint(turns)) < SPREAD / (2 * np.pi):
+                    words[own, SECTOR + sector] |= marks
 
 
 @inner
@@ -86,14 +102,14 @@ def similarity(rows: np.ndarray, row: int, columns: np.ndarray, column: int) -> 
     inside = rows[row, INSIDE] & columns[INSIDE, column]
     shared = lone = crossed = uneven = uint64(0)
     for word in range(SECTOR, FLOW):
-        shared += _popcount(rows[row, word] & columns[word, column])
-        lone += _popcount((rows[row, word] ^ columns[word, column]) & inside)
+        shared += popcount(rows[row, word] & columns[word, column])
+        lone += popcount((rows[row, word] ^ columns[word, column]) & inside)
     for word in range(FLOW, DENSITY):
-        crossed += _popcount((rows[row, word] ^ columns[word, column]) & inside)
+        crossed += popcount((rows[row, word] ^ columns[word, column]) & inside)
     for word in range(DENSITY, WORDS):
-        uneven += _popcount((rows[row, word] ^ columns[word, column]) & inside)
-    spots, both = float32(int32(_popcount(inside))), float32(2) * float32(int32(shared))
+        uneven += popcount((rows[row, word] ^ columns[word, column]) & inside)
+    spots, both = float32(int32(popcount(inside))), float32(2) * float32(int32(shared))
     # The constants in the divisors keep a few spots that agree by chance from scoring high.
     neighbours = both / (both + float32(int32(lone)) + float32(8))
     ridges = float32(0.68) * spots - float32(int32(crossed)) - float32(0.3) * float32(int32(uneven))
-    return float32(0.6) * (neighbours + ridges / (spots + float32(12)))
+    return float32(0.6) * neighbours + float32(0.36) * ridges / (spots + float32(12))

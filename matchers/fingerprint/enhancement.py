@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from numpy import float32, uintp
 
-from multibio.matchers.compiled import inner, kernel
+from multibio.matchers.compiled import kernel
 from multibio.matchers.fingerprint.cells import CELL, blur, disc, shrink
+from multibio.matchers.fingerprint.instructions import filter_cell
 from multibio.matchers.fingerprint.orientation import structure_tensor
 
-ALONG = 4.5  # pixels: the blur's sigma
+ALONG = 6.0  # pixels: the blur's sigma
 ALONG_TAPS = 6  # each way, out to two sigmas
 ACROSS = 0.42  # periods: the sigma of the wave's envelope
 ACROSS_TAPS = 8  # each way
@@ -50,7 +51,7 @@ def filter_across(
     steps, even, odd = _waves()
     angles = np.minimum(angle * (ANGLES / np.pi), ANGLES - 1).astype(np.uint8)
     periods = np.clip((period - PERIODS[0]) / (PERIODS[1] - PERIODS[0]) + 0.5, 0, len(PERIODS) - 1)
-    offsets = steps @ np.array([1, smooth.shape[1]])
+    offsets = steps[..., 0] + smooth.shape[1] * steps[..., 1]
     cos, sin = np.zeros_like(smooth), np.zeros_like(smooth)
     _cross(
         smooth.ravel(), mask, angles, periods.astype(np.uint8), offsets, even, odd, cos.ravel(), sin.ravel()
@@ -104,9 +105,9 @@ def _follow(
                     x, y = x + dx, y + dy
                     offsets[ALONG_TAPS + way * tap] = int(np.rint(y) * width + np.rint(x))
                     ahead = uintp(row + 0.5 + (y + dy / 2) / CELL), uintp(column + 0.5 + (x + dx / 2) / CELL)
-                    forward = stride if cos[ahead] * dx + sin[ahead] * dy > 0 else -stride
+                    forward = np.copysign(stride, cos[ahead] * dx + sin[ahead] * dy)
                     dx, dy = forward * cos[ahead], forward * sin[ahead]
-            _filter_cell(pixels, (row * width + column) * CELL, width, offsets, weights, out)
+            filter_cell(pixels, (row * width + column) * CELL, width, offsets, weights, out)
 
 
 @kernel
@@ -125,26 +126,7 @@ def _cross(
     for row in range(mask.shape[0]):
         for column in range(mask.shape[1]):
             if mask[row, column]:
-                corner, angle, period = (
-                    (row * width + column) * CELL,
-                    angles[row, column],
-                    periods[row, column],
-                )
-                _filter_cell(pixels, corner, width, offsets[angle], even[angle, period], cos)
-                _filter_cell(pixels, corner, width, offsets[angle], odd[angle, period], sin)
-
-
-@inner
-def _filter_cell(
-    pixels: np.ndarray, corner: int, width: int, offsets: np.ndarray, weights: np.ndarray, out: np.ndarray
-) -> None:
-    """Apply one filter to a cell, a row of four at a time. Unsigned indices spare the check for negatives."""
-    for start in range(corner, corner + CELL * width, width):
-        a = b = c = d = float32(0)
-        for tap in range(len(weights)):
-            at, weight = start + offsets[tap], weights[tap]
-            a += weight * pixels[uintp(at)]
-            b += weight * pixels[uintp(at + 1)]
-            c += weight * pixels[uintp(at + 2)]
-            d += weight * pixels[uintp(at + 3)]
-        out[start], out[start + 1], out[start + 2], out[start + 3] = a, b, c, d
+                corner = (row * width + column) * CELL
+                angle, period = angles[row, column], periods[row, column]
+                filter_cell(pixels, corner, width, offsets[angle], even[angle, period], cos)
+                filter_cell(pixels, corner, width, offsets[angle], odd[angle, period], sin)

@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from multibio.datasets import Sample, SampleError
+from multibio.datasets import Sample
+from multibio.datasets.minutiae_records import is_record
 from multibio.matchers.contract import Matcher, State
-from multibio.matchers.fingerprint.comparison import PROMISING, SEEDS, WEIGHTS, measure_all
-from multibio.matchers.fingerprint.extractor import analyse, read_scan
-from multibio.matchers.fingerprint.pairing import transpose
-from multibio.matchers.fingerprint.prints import pack, view, view_all
-from multibio.matchers.fingerprint.ridge_map import map_ridges
+from multibio.matchers.fingerprint.comparison import compare_prints
+from multibio.matchers.fingerprint.extractor import analyse_sample
+from multibio.matchers.fingerprint.pictures import pair_panel, record_panel, stage_panels
+from multibio.matchers.fingerprint.prints import Source, minutiae_of, pack, view, view_all
+from multibio.matchers.fingerprint.quality import rate_image, rate_record
+from multibio.matchers.fingerprint.records import export_record, import_record
+from multibio.matchers.fingerprint.ridge_map import infer_ridges, map_ridges
+from multibio.matchers.fingerprint.search import sieve
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
 
 
 class MinutiaeMatcher(Matcher):
-    """Pairs the minutiae of two prints, then checks the ridges between them."""
+    """Pairs the minutiae of two prints, then checks the ridges between them. Scores are rough log-odds."""
 
     name = "minutiae"
     modality = "fingerprint"
@@ -22,23 +26,40 @@ class MinutiaeMatcher(Matcher):
     kinds = ("image", "record")
 
     def extract(self, sample: Sample) -> Template:
-        scan = read_scan(sample)
-        stages = analyse(scan.pixels)
-        clear = stages.clarity[stages.mask > 0]
-        if len(stages.minutiae.x) < 4 or np.sum(clear > 0.5) < 200:
-            raise SampleError("the image shows no fingerprint; press the finger flat on the sensor")
-        period = np.average(stages.period, weights=stages.clarity)
-        arrays = pack(stages.minutiae, map_ridges(stages), period, scan.guessed, scan.pixels.shape[::-1])
-        return Template(arrays, float(clear.mean()))
+        if is_record(sample):
+            minutiae, source = import_record(sample)
+            quality, advice = rate_record(minutiae)
+            return Template(
+                pack(minutiae, infer_ridges(minutiae), source), quality, self.kinds.index("record"), advice
+            )
+        stages = analyse_sample(sample)
+        quality, advice = rate_image(stages)
+        height, width = stages.scan.shape
+        source = Source(stages.mean_period, stages.guessed, width, height, *stages.corner)
+        return Template(pack(stages.minutiae, map_ridges(stages), source), quality, advice=advice)
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
         prints, every = view_all(references.rows), np.arange(len(references.rows))
-        scores = [
-            measure_all(view(p), transpose(p["cylinders"]), prints, every, WEIGHTS, PROMISING, SEEDS)
-            @ WEIGHTS
-            for p in probes
-        ]
-        return references.best(np.array(scores))
+        return references.best(np.array([compare_prints(view(p), prints, every).scores for p in probes]))
+
+    def search(
+        self, probes: Templates, references: Groups, state: State, keep: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        prints = view_all(references.rows)
+        found = [list(sieve(view(probe), prints, references.starts, keep))[-1] for probe in probes]
+        return np.array([best for best, _ in found]), np.array([scores for _, scores in found])
+
+    def export(self, template: Template) -> bytes:
+        return export_record(template)
 
     def explain(self, sample: Sample) -> list[Panel]:
-        return [Panel("enhanced", -analyse(read_scan(sample).pixels).enhanced)]
+        minutiae = minutiae_of(self.extract(sample))
+        return (
+            [record_panel(minutiae)] if is_record(sample) else stage_panels(analyse_sample(sample), minutiae)
+        )
+
+    def explain_pair(self, first: Sample, second: Sample) -> list[Panel]:
+        own, other = self.extract(first), self.extract(second)
+        partners = compare_prints(view(own), view_all(Templates.of([other])), np.arange(1)).partners[0]
+        scans = [None if is_record(sample) else analyse_sample(sample).scan for sample in (first, second)]
+        return [pair_panel(scans, [minutiae_of(own), minutiae_of(other)], partners)]

@@ -12,10 +12,14 @@ from multibio.matchers.fingerprint.skeleton import neighbour_bits, neighbourhood
 
 ENDING, LINE, BIFURCATION = 1, 2, 3  # crossing numbers
 BORDER = 8  # pixels; nearer the edge of the print, ridges end because the contact does
+MOST_FOUND = 600  # bounds the work on a picture of noise
 TRACE = 16  # pixels of each branch that give the direction
 SPUR = 9  # pixels; a shorter branch with a free end is a spur or a speck
 FACING = 7.0  # pixels; nearer minutiae that oppose each other are a break, a bridge or a hole
 TWIN = 4.0  # pixels; nearer minutiae that agree are one
+FRINGE = 28  # pixels from the edge of the print within which a minutia counts for less
+CROWD = 18.0  # pixels; false minutiae come in clusters of about this radius
+CROWDING = 0.35  # the doubt that one close neighbour casts
 SHIFT = 2.0  # pixels; pressure turns an ending into a bifurcation, so both move to the point between
 
 
@@ -31,6 +35,15 @@ class Minutiae(NamedTuple):
     def take(self, which: np.ndarray) -> "Minutiae":
         return Minutiae(*(column[which] for column in self))
 
+    def best(self, count: int) -> "Minutiae":
+        """At most so many, from the highest quality down."""
+        return self.take(np.argsort(-self.quality, kind="stable")[:count])
+
+    def shifted(self, pixels: float) -> "Minutiae":
+        """Forks moved towards their branches, and endings out of their ridges."""
+        shift = np.where(self.forks, pixels, -pixels)
+        return self._replace(x=self.x + shift * np.cos(self.angle), y=self.y + shift * np.sin(self.angle))
+
 
 def find_minutiae(skeleton: np.ndarray, mask: np.ndarray, flow: np.ndarray, clarity: np.ndarray) -> Minutiae:
     """The endings and bifurcations of a skeleton. The other arguments are by cell."""
@@ -42,12 +55,21 @@ def find_minutiae(skeleton: np.ndarray, mask: np.ndarray, flow: np.ndarray, clar
     cell = y // CELL, x // CELL
     forks = crossings == BIFURCATION
     angle = _snap(angle, flow[cell])
-    shift = np.where(forks, SHIFT, -SHIFT)
-    found = Minutiae(
-        x + shift * np.cos(angle), y + shift * np.sin(angle), angle, blur(clarity, 1.5)[cell], forks
-    )
-    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3) * CELL
-    return _without_pairs(found.take(depth[cell] >= BORDER))
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)[cell] * CELL
+    quality = blur(clarity, 1.5)[cell] * np.minimum(0.5 + 0.5 * depth / FRINGE, 1)
+    found = Minutiae(x, y, angle, quality, forks).shifted(SHIFT).take(depth >= BORDER)
+    return doubt_crowds(_without_pairs(found.best(MOST_FOUND)))
+
+
+def doubt_crowds(found: Minutiae) -> Minutiae:
+    """The same minutiae, of lower quality where they crowd."""
+    neighbours = np.exp(_squared_gaps(found) / (-2 * CROWD**2)).sum(axis=1) - 1
+    return found._replace(quality=found.quality / (1 + CROWDING * neighbours))
+
+
+def _squared_gaps(found: Minutiae) -> np.ndarray:
+    x, y = found.x.astype(np.float32), found.y.astype(np.float32)
+    return (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
 
 
 def _snap(traced: np.ndarray, flow: np.ndarray) -> np.ndarray:
@@ -57,7 +79,7 @@ def _snap(traced: np.ndarray, flow: np.ndarray) -> np.ndarray:
 
 
 def _without_pairs(found: Minutiae) -> Minutiae:
-    gaps = (found.x[:, None] - found.x) ** 2 + (found.y[:, None] - found.y) ** 2
+    gaps = _squared_gaps(found)
     first, second = np.nonzero(gaps < FACING**2)
     opposed = np.cos(found.angle[first] - found.angle[second]) < 0
     twins = (first > second) & (gaps[first, second] < TWIN**2)

@@ -1,12 +1,11 @@
 """What two aligned prints have in common where they overlap."""
 
 import numpy as np
-from numpy import float32
+from numpy import float32, int32, uintp
 
-from multibio.matchers.compiled import inner, kernel
-from multibio.matchers.fingerprint.alignment import Alignment, warp
-from multibio.matchers.fingerprint.cylinders import similarity
-from multibio.matchers.fingerprint.prints import COLUMNS, LEFT, QUALITY, STEP, TOP, Print, X, Y
+from multibio.matchers.compiled import inner
+from multibio.matchers.fingerprint.alignment import Alignment
+from multibio.matchers.fingerprint.prints import COLUMNS, FORKS, LEFT, QUALITY, STEP, TOP, Print, X, Y
 from multibio.matchers.fingerprint.ridge_map import (
     ANGLE,
     ANGLE_UNIT,
@@ -15,107 +14,134 @@ from multibio.matchers.fingerprint.ridge_map import (
     FREQUENCY_UNIT,
     PHASE,
 )
+from multibio.matchers.fingerprint.skin import TO_X, TO_Y, unmoved, warp
 
-_COS = np.cos(np.arange(256) * 2 * np.pi / 256).astype(float32)
+# What is measured of a comparison, in the order of its stages.
+(
+    CONSTANT,  # 1
+    CHOICE,  # how many pairs of minutiae there are to choose from
+    CONSENSUS,  # how strongly the best candidates support each other
+    PAIRS,  # how many minutiae are paired
+    SURPRISE,  # how much closer they lie than by chance
+    SAME_TYPE,  # whether endings pair with endings, and forks with forks
+    LONE,  # how many clear minutiae have no partner, although the other print is clear there
+    AREA,  # how much clear skin the prints share
+    IN_STEP,  # whether ridges lie on ridges
+    IN_LINE,  # whether their lag changes slowly, as it does where skin stretched and no ridge is extra
+    MEASURES,
+) = range(11)
+
+STRIDE = 2  # nodes between the points of the first print at which ridges are compared
+NEAR = 40.0  # pixels from the nearest pin at which a point counts half
+FAR = 80.0  # and beyond which it is left out
+FEW = 5.0  # points; less overlap than this is too little to be believed
+
 _ALONG_X = np.cos(np.arange(256) * ANGLE_UNIT).astype(float32)
 _ALONG_Y = np.sin(np.arange(256) * ANGLE_UNIT).astype(float32)
-MEASURES = 24
 
 
 @inner
-def _node_at(on: Print, x: float, y: float) -> int:
-    columns = int(on.frame[COLUMNS])
-    column, row = (x - on.frame[LEFT]) / on.frame[STEP] + 0.5, (y - on.frame[TOP]) / on.frame[STEP] + 0.5
-    node = int(row) * columns + int(column)
-    return node if column >= 0 and row >= 0 and column < columns and node < len(on.nodes) else -1
-
-
-@kernel
-def measure(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> None:
-    columns, step = int(first.frame[COLUMNS]), first.frame[STEP]
-    count, rows = len(first.nodes), len(first.nodes) // columns
-    x, y = np.empty(count + len(first.minutiae), float32), np.empty(count + len(first.minutiae), float32)
-    for row in range(rows):
-        for column in range(columns):
-            x[row * columns + column] = first.frame[LEFT] + column * step
-            y[row * columns + column] = first.frame[TOP] + row * step
-    for i in range(len(first.minutiae)):
-        x[count + i], y[count + i] = first.minutiae[i, X], first.minutiae[i, Y]
-    to_x, to_y = warp(first, alignment, x, y)
-
-    turn = int(np.rint(np.arctan2(alignment.motion.sin, alignment.motion.cos) / ANGLE_UNIT))
-    weight, lag = np.zeros(count, float32), np.zeros(count, np.int64)
-    seen = np.zeros(len(second.nodes), float32)
-    area = flow = phase = crossed = density = 0.0
-    for k in range(count):
-        if not first.nodes[k, CLARITY]:
-            continue
-        node = _node_at(second, to_x[k], to_y[k])
-        if node < 0 or not second.nodes[node, CLARITY]:
-            continue
-        seen[node] = first.nodes[k, CLARITY] / 255
-        w = weight[k] = first.nodes[k, CLARITY] / 255 * second.nodes[node, CLARITY] / 255
-        angle = int(second.nodes[node, ANGLE])
-        u, v = (
-            (to_x[k] - second.frame[LEFT]) / second.frame[STEP],
-            (to_y[k] - second.frame[TOP]) / second.frame[STEP],
-        )
-        across = (v - np.rint(v)) * _ALONG_X[angle] - (u - np.rint(u)) * _ALONG_Y[angle]
-        there = int(second.nodes[node, PHASE]) + int(
-            across * second.nodes[node, FREQUENCY] * FREQUENCY_UNIT * 256
-        )
-        twist = angle - np.int64(first.nodes[k, ANGLE]) - turn
-        if (twist + 128) & 256:
-            there = -there
-        lag[k] = there - np.int64(first.nodes[k, PHASE])
-        area += w
-        flow += w * (1 - _COS[twist & 255])
-        crossed += w * (_COS[twist & 255] < 0.75)
-        phase += w * _COS[lag[k] & 255]
-        fa, fb = first.nodes[k, FREQUENCY] / step, second.nodes[node, FREQUENCY] / second.frame[STEP]
-        density += w * abs(fa - fb) / (fa + fb + 1e-6)
-    z = step * step / 64
-    for slot, reach in enumerate((1, 2, 4)):
-        smooth = total = 0.0
-        for row in range(rows):
-            for column in range(columns):
-                k = row * columns + column
-                if weight[k] > 0:
-                    for n in (k - reach if column >= reach else -1, k - reach * columns):
-                        if n >= 0 and weight[n] > 0:
-                            w = min(weight[k], weight[n])
-                            flip = (
-                                abs(np.int64(first.nodes[k, ANGLE]) - np.int64(first.nodes[n, ANGLE])) > 128
-                            )
-                            smooth += w * _COS[(lag[k] + (lag[n] if flip else -lag[n])) & 255]
-                            total += w
-        out[10 + slot] = smooth * z / (total * z + 60)
-
-    paired = alike = surprise = lone = 0.0
-    a, b = np.zeros(len(first.minutiae), np.bool_), np.zeros(len(second.minutiae), np.bool_)
+def measure_minutiae(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> None:
+    """Fill in the measures from ``PAIRS`` to ``LONE``."""
+    own, other, points = first.minutiae, second.minutiae, alignment.skin.points
+    lone = np.empty(len(own) + len(other), float32)
+    for i in range(len(own)):
+        lone[i] = own[i, QUALITY] * _clarity_at(second, points[TO_X, i], points[TO_Y, i])
+    for j in range(len(other)):
+        x, y = unmoved(alignment.skin.motion, other[j, X], other[j, Y])
+        lone[len(own) + j] = other[j, QUALITY] * _clarity_at(first, x, y)
+    paired = surprise = same_type = unpaired = 0.0
     for pin in range(len(alignment.first)):
         i, j = alignment.first[pin], alignment.second[pin]
-        a[i] = b[j] = True
-        q = first.minutiae[i, QUALITY] * second.minutiae[j, QUALITY]
-        paired += q
-        surprise += alignment.surprise[pin] * np.sqrt(q)
-        alike += max(similarity(first.cylinders, i, second.cylinders.T, j), 0) ** 2
-    for i in range(len(a)):
-        node = _node_at(second, to_x[count + i], to_y[count + i])
-        if node >= 0 and not a[i]:
-            lone += (first.minutiae[i, QUALITY] * second.nodes[node, CLARITY] / 255) ** 2
-    for j in range(len(b)):
-        node = _node_at(second, second.minutiae[j, X], second.minutiae[j, Y])
-        if node >= 0 and not b[j]:
-            lone += (second.minutiae[j, QUALITY] * seen[node]) ** 2
-    area *= z
-    out[1] = np.sqrt(paired)
-    out[2] = 2 * paired / (2 * paired + lone + 4)
-    out[3] = np.sqrt(max(surprise, 0))
-    out[4] = np.sqrt(alike)
-    out[5] = np.sqrt(area) / 20
-    out[6] = np.sqrt((flow * z + 1) / (area + 10))
-    out[7] = (crossed * z + 1) / (area + 10)
-    out[8] = phase * z / (area + 40)
-    out[9] = (density * z + 0.5) / (area + 10)
-    out[13] = np.sqrt(lone)
+        lone[i] = lone[len(own) + j] = 0
+        quality = own[i, QUALITY] * other[j, QUALITY]
+        paired += quality
+        surprise += alignment.surprise[pin] * np.sqrt(quality)
+        same_type += quality * (2 * own[i, FORKS] - 1) * (2 * other[j, FORKS] - 1)
+    for k in range(len(lone)):
+        unpaired += lone[k] * lone[k]
+    out[PAIRS], out[SURPRISE] = np.sqrt(len(alignment.first)), np.sqrt(max(surprise, 0))
+    out[SAME_TYPE], out[LONE] = same_type / np.sqrt(paired + 2), np.sqrt(unpaired)
+
+
+@inner
+def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> None:
+    """Fill in the measures from ``AREA`` to ``IN_LINE``."""
+    columns, motion = int(first.frame[COLUMNS]), alignment.skin.motion
+    pitch = (columns + STRIDE - 1) // STRIDE + 1  # one more than a row has, so that rows do not touch
+    count = pitch * ((len(first.nodes) // columns + STRIDE - 1) // STRIDE)
+    x, y, nodes = np.empty(count, float32), np.empty(count, float32), np.empty(count, int32)
+    row = column = 0
+    for k in range(count):
+        x[k] = first.frame[LEFT] + float32(column) * first.frame[STEP] - motion.x
+        y[k] = first.frame[TOP] + float32(row) * first.frame[STEP] - motion.y
+        nodes[k] = row * columns + column if column < columns else -1
+        row, column = (row, column + STRIDE) if column < columns else (row + STRIDE, 0)
+    to_x, to_y, gap = warp(alignment.skin, alignment.first, x, y)
+
+    turn = int(np.rint(np.arctan2(motion.sin, motion.cos) / ANGLE_UNIT))
+    weight, lag, angle = np.zeros(count, float32), np.zeros(count, int32), np.zeros(count, int32)
+    area = in_step = float32(0)
+    for k in range(count):
+        if nodes[k] < 0 or gap[k] > FAR**2 or not first.nodes[uintp(nodes[k]), CLARITY]:
+            continue
+        clarity, other_angle, phase = _ridge_at(second, to_x[k], to_y[k])
+        clarity *= float32(first.nodes[uintp(nodes[k]), CLARITY]) / float32(255)
+        weight[k] = clarity * clarity * float32(NEAR**4) / (float32(NEAR**4) + gap[k] * gap[k])
+        angle[k] = first.nodes[uintp(nodes[k]), ANGLE]
+        # An angle is known only up to half a circle, and the phase runs the other way when it flips.
+        flipped = (other_angle - angle[k] - turn + 128) & 256
+        lag[k] = (-phase if flipped else phase) - int32(first.nodes[uintp(nodes[k]), PHASE])
+        area += weight[k]
+        in_step += weight[k] * _agreement(lag[k])
+    sideways, downwards = _steadiness(weight, lag, angle, 1), _steadiness(weight, lag, angle, pitch)
+    out[AREA], out[IN_STEP] = np.sqrt(area), in_step / np.sqrt(area + FEW)
+    out[IN_LINE] = (sideways[0] + downwards[0]) / (sideways[1] + downwards[1] + 2 * FEW)
+
+
+@inner
+def _steadiness(weight: np.ndarray, lag: np.ndarray, angle: np.ndarray, shift: int) -> tuple[float, float]:
+    """How far the lag agrees between points that are ``shift`` apart, as a weighted sum, and the weights' sum."""
+    steady = total = float32(0)
+    for k in range(len(weight) - shift):
+        beside = uintp(k + shift)
+        both = min(weight[k], weight[beside])
+        flipped = abs(angle[k] - angle[beside]) > 128
+        steady += both * _agreement(lag[k] + lag[beside] if flipped else lag[k] - lag[beside])
+        total += both
+    return steady, total
+
+
+@inner
+def _agreement(lag: int) -> float32:
+    """Roughly the cosine of so many 256ths of a circle."""
+    share = abs(float32(np.int8(lag))) / float32(128)
+    return float32(1) + share * share * (float32(4) * share - float32(6))
+
+
+@inner
+def _nearest_node(on: Print, x: float32, y: float32) -> tuple[int, float32, float32]:
+    """Its index, or -1 off the map, and the way from it to the point, in steps of the grid."""
+    across, down = (x - on.frame[LEFT]) / on.frame[STEP], (y - on.frame[TOP]) / on.frame[STEP]
+    column, row = np.rint(across), np.rint(down)
+    node = int(row * on.frame[COLUMNS] + column)
+    on_map = (column >= 0) & (row >= 0) & (column < on.frame[COLUMNS]) & (node < len(on.nodes))
+    return node if on_map else -1, across - column, down - row
+
+
+@inner
+def _clarity_at(on: Print, x: float32, y: float32) -> float32:
+    node = _nearest_node(on, x, y)[0]
+    return float32(node >= 0) * float32(on.nodes[node, CLARITY]) / float32(255)
+
+
+@inner
+def _ridge_at(on: Print, x: float32, y: float32) -> tuple[float32, int, int]:
+    """The clarity from 0 to 1, and the angle and the phase in the map's units."""
+    node, right, down = _nearest_node(on, x, y)
+    angle = int32(on.nodes[node, ANGLE])
+    ridges = (down * _ALONG_X[uintp(angle)] - right * _ALONG_Y[uintp(angle)]) * float32(
+        on.nodes[node, FREQUENCY]
+    )
+    phase = int32(on.nodes[node, PHASE]) + int32(ridges * float32(FREQUENCY_UNIT * 256))
+    return float32(node >= 0) * float32(on.nodes[node, CLARITY]) / float32(255), angle, phase

@@ -10,11 +10,28 @@ from multibio.matchers.fingerprint.minutiae import Minutiae
 from multibio.matchers.fingerprint.ridge_map import RidgeMap
 from multibio.matchers.templates import Template, Templates
 
-MOST_MINUTIAE = 72  # the clearest are kept; with the largest ridge map, they fill 16 KB
+MOST_MINUTIAE = 72  # the clearest are kept; with the largest ridge map, they take under 16,000 bytes
 
-X, Y, DIRECTION, QUALITY, FORKS = range(5)  # the columns of "minutiae", in the order of ``Minutiae``
-# The fields of "frame". PERIOD is the mean from ridge to ridge, or 0 for a record, which has no ridges.
-STEP, LEFT, TOP, COLUMNS, PERIOD, GUESSED, WIDTH, HEIGHT = range(8)
+X, Y, COS, SIN, QUALITY, FORKS = range(6)  # the columns of "minutiae", whose rows run from the best down
+# The fields of "frame": four place the ridge map, and the rest are those of ``Source``.
+STEP, LEFT, TOP, COLUMNS, PERIOD, GUESSED, WIDTH, HEIGHT, CORNER_X, CORNER_Y = range(10)
+
+
+class Source(NamedTuple):
+    """What a template was made from, in pixels at 500 dpi.
+
+    Attributes:
+        period: The mean from ridge to ridge, or 0 for a record, which has no ridges.
+        guessed: The resolution was estimated.
+        corner_x, corner_y: The point of the image from which the template's places are measured.
+    """
+
+    period: float
+    guessed: bool
+    width: float
+    height: float
+    corner_x: float = 0
+    corner_y: float = 0
 
 
 class Print(NamedTuple):
@@ -37,18 +54,25 @@ class Prints(NamedTuple):
     node_starts: np.ndarray
 
 
-def pack(
-    minutiae: Minutiae, ridges: RidgeMap, period: float, guessed: bool, size: tuple[float, float]
-) -> dict[str, np.ndarray]:
-    """The arrays of a template. ``size`` is the picture's width and height."""
-    best = minutiae.take(np.argsort(-minutiae.quality, kind="stable")[:MOST_MINUTIAE])
-    frame = [ridges.step, ridges.left, ridges.top, ridges.nodes.shape[1], period, guessed, *size]
+def pack(minutiae: Minutiae, ridges: RidgeMap, source: Source) -> dict[str, np.ndarray]:
+    """The arrays of a template."""
+    best = minutiae.best(MOST_MINUTIAE)
+    columns = best.x, best.y, np.cos(best.angle), np.sin(best.angle), best.quality, best.forks
     return {
-        "minutiae": np.stack(best, axis=1).astype(np.float32),
+        "minutiae": np.column_stack(columns).astype(np.float32),
         "cylinders": describe(best, ridges),
         "nodes": ridges.nodes.reshape(-1, 4),
-        "frame": np.array([frame], np.float32),
+        "frame": np.array(
+            [[ridges.step, ridges.left, ridges.top, ridges.nodes.shape[1], *source]], np.float32
+        ),
     }
+
+
+def minutiae_of(template: Template) -> Minutiae:
+    """A template's minutiae, where they lie in its image at 500 dpi."""
+    x, y, cos, sin, quality, forks = template["minutiae"].T
+    frame = template["frame"][0]
+    return Minutiae(x + frame[CORNER_X], y + frame[CORNER_Y], np.arctan2(sin, cos), quality, forks > 0)
 
 
 def view(template: Template) -> Print:

@@ -6,62 +6,62 @@ import numpy as np
 from multibio.datasets import SampleError
 
 DPI = 500
-TYPICAL_PERIOD = 9.2  # pixels from ridge to ridge at 500 dpi
-CREDIBLE_PERIODS = (6.0, 14.0)  # from a child's finger to a large thumb
+TYPICAL_PERIOD = 9.3  # pixels from ridge to ridge at 500 dpi
+USUAL_PERIODS = (7.0, 12.6)  # the mean of an adult's finger is in this range
+CREDIBLE_PEAKS = (6.3, 15.0)  # and the peak of its spectrum, which is rougher, in this one
 LEAST_TAG = 200  # dpi; lower tags are the defaults of editors and screens, such as 1, 72 and 96
 SIDES = (64, 2500)  # pixels at 500 dpi: 3 mm to 13 cm
 MEASURABLE_PERIODS = (3.2, 56.0)  # pixels, for about 200 to 3,000 dpi
-BINS_PER_OCTAVE = 16
+BINS_PER_OCTAVE = 12
 
 
-def choose_dpi(pixels: np.ndarray, tagged: float | None) -> tuple[float, bool]:
-    """The resolution, and whether it is a guess."""
-    period = dominant_period(pixels)
-    least, most = CREDIBLE_PERIODS
-    if tagged and tagged >= LEAST_TAG:
-        return tagged, False
-    return DPI if least <= period <= most else DPI * period / TYPICAL_PERIOD, True
+def guess_dpi(pixels: np.ndarray) -> float:
+    """500, as most sensors have, unless the ridges are too fine or too coarse for that."""
+    _check_size(pixels[:DPI, :DPI], DPI)
+    period = _dominant_period(pixels)
+    return DPI if CREDIBLE_PEAKS[0] <= period <= CREDIBLE_PEAKS[1] else DPI * period / TYPICAL_PERIOD
 
 
-def dominant_period(pixels: np.ndarray) -> float:
+def resample(pixels: np.ndarray, dpi: float) -> np.ndarray:
+    """The picture at 500 dpi."""
+    _check_size(pixels, dpi)
+    zoom = DPI / dpi
+    if abs(zoom - 1) < 0.005:
+        return pixels
+    interpolation = cv2.INTER_AREA if zoom < 0.75 else cv2.INTER_CUBIC
+    return cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=interpolation)
+
+
+def _dominant_period(pixels: np.ndarray) -> float:
     """The wavelength, in pixels, with the most power in the busiest part of the picture."""
-    window = _busiest_window(pixels, 192 * min(1 + min(pixels.shape) // 600, 3)).astype(np.float32)
+    window = _busiest_window(pixels, 320 if min(pixels.shape) < 700 else 640).astype(np.float32)
     height, width = window.shape
-    tapered = (window - window.mean()) * cv2.createHanningWindow((width, height), cv2.CV_32F)
+    tapered = (window - window.mean()) * np.sqrt(cv2.createHanningWindow((width, height), cv2.CV_32F))
     power = np.abs(np.fft.rfft2(tapered)) ** 2
     frequency = np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width), dtype=np.float32)
     shortest, longest = MEASURABLE_PERIODS
     band = (frequency > 1 / longest) & (frequency < 1 / shortest)
     bins = (BINS_PER_OCTAVE * np.log2(frequency[band] * longest)).astype(np.intp)
-    # The power of the gradient, so that blots and the outline of the finger do not outweigh its ridges.
-    profile = np.bincount(bins, power[band] * frequency[band])
+    # Unweighted, blots and the finger's outline outweigh its ridges. Weighted in full, their overtones do.
+    profile = np.bincount(bins, power[band] * np.sqrt(frequency[band]))
     peak = np.convolve(profile, np.hanning(11), "same").argmax()
     return float(longest / 2 ** ((peak + 0.5) / BINS_PER_OCTAVE))
 
 
 def _busiest_window(pixels: np.ndarray, side: int) -> np.ndarray:
-    stride = side // 24
+    stride = side // 40
     coarse = pixels[::stride, ::stride]
     detail = cv2.absdiff(coarse, cv2.medianBlur(coarse, 3)).astype(np.float32)
-    busy = cv2.blur(detail, (17, 17), borderType=cv2.BORDER_CONSTANT)
+    busy = cv2.blur(detail, (27, 27), borderType=cv2.BORDER_CONSTANT)
     centre = np.array(np.unravel_index(busy.argmax(), busy.shape)) * stride
     top, left = np.clip(centre - side // 2, 0, np.maximum(np.array(pixels.shape) - side, 0))
     return pixels[top : top + side, left : left + side]
 
 
-def check_size(pixels: np.ndarray, dpi: float) -> None:
+def _check_size(pixels: np.ndarray, dpi: float) -> None:
     """Refuse a picture that is too small or too large to be of one finger at this resolution."""
     height, width = (side * DPI / dpi for side in pixels.shape)
     if min(height, width) < SIDES[0]:
         raise SampleError("the image is too small to hold a fingerprint; capture the whole fingertip")
     if max(height, width) > SIDES[1]:
         raise SampleError(f"the image is over 13 cm long at {dpi:.0f} dpi; crop it to one fingerprint")
-
-
-def resample(pixels: np.ndarray, dpi: float) -> np.ndarray:
-    """The picture at 500 dpi."""
-    zoom = DPI / dpi
-    if abs(zoom - 1) < 0.005:
-        return pixels
-    interpolation = cv2.INTER_AREA if zoom < 0.75 else cv2.INTER_CUBIC
-    return cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=interpolation)

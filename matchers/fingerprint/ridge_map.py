@@ -1,21 +1,24 @@
 """The ridges between the minutiae, as a grid of four bytes a node from which they can be drawn again."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from multibio.matchers.fingerprint.cells import CELL, disc
-
-if TYPE_CHECKING:
-    from multibio.matchers.fingerprint.extractor import Stages
+from multibio.matchers.fingerprint.extractor import Stages
+from multibio.matchers.fingerprint.minutiae import Minutiae
+from multibio.matchers.fingerprint.resolution import TYPICAL_PERIOD
 
 CLARITY, ANGLE, PHASE, FREQUENCY = range(4)  # the bytes of a node; a clarity of 0 is outside the print
 ANGLE_UNIT = np.pi / 256  # radians
 PHASE_UNIT = 2 * np.pi / 256  # radians
 FREQUENCY_UNIT = 1 / 64  # ridges to a step of the grid, so that the map is the same at any scale
 LEAST_STEP = 8  # pixels; about a ridge
-MOST_NODES = 1700  # a larger print gets a coarser grid
+MOST_NODES = 1600  # a larger print gets a coarser grid
+
+INFERRED_MARGIN = 20  # pixels around the outermost minutiae that are taken to be on the print
+INFERRED_CLARITY = 200
 
 
 class RidgeMap(NamedTuple):
@@ -27,17 +30,35 @@ class RidgeMap(NamedTuple):
     top: float
 
 
-def map_ridges(stages: "Stages") -> RidgeMap:
+def map_ridges(stages: Stages) -> RidgeMap:
+    """The map of a picture."""
     inside = cv2.erode(stages.mask, disc(1))
     x, y, step = _lay_grid(*(CELL * side for side in cv2.boundingRect(inside)))
     cells, pixels = np.ix_(y // CELL, x // CELL), np.ix_(y, x)
+    phase = np.arctan2(stages.quadrature[pixels], stages.enhanced[pixels])
     nodes = np.empty((len(y), len(x), 4), np.uint8)
     nodes[..., CLARITY] = inside[cells] * (1 + 254 * stages.clarity[cells])
     nodes[..., ANGLE] = np.minimum(stages.angle[cells] / ANGLE_UNIT, 255)
-    nodes[..., PHASE] = (
-        np.rint(np.arctan2(stages.quadrature[pixels], stages.enhanced[pixels]) / PHASE_UNIT) % 256
-    )
+    nodes[..., PHASE] = np.rint(phase / PHASE_UNIT) % 256
     nodes[..., FREQUENCY] = np.minimum(np.rint(step / stages.period[cells] / FREQUENCY_UNIT), 255)
+    return RidgeMap(nodes, step, x[0], y[0])
+
+
+def infer_ridges(minutiae: Minutiae) -> RidgeMap:
+    """The map of a record, which has no phase: ridges of the usual spacing, along the nearest minutiae."""
+    around = INFERRED_MARGIN * np.exp(2j * np.pi * np.arange(8) / 8)
+    places = minutiae.x + 1j * minutiae.y
+    rim = (places[:, None] + around).ravel()
+    hull = cv2.convexHull(np.column_stack([rim.real, rim.imag]).astype(np.int32))
+    x, y, step = _lay_grid(*cv2.boundingRect(hull))
+    closeness = (np.abs((x + 1j * y[:, None])[..., None] - places) ** 2 + TYPICAL_PERIOD**2) ** -2
+    doubled = np.angle(closeness @ (minutiae.quality * np.exp(2j * minutiae.angle))) % (2 * np.pi)
+    inside = np.zeros((len(y), len(x)), np.uint8)
+    nodes = np.zeros((len(y), len(x), 4), np.uint8)
+    corners = np.rint((hull - (x[0], y[0])) / step).astype(np.int32)
+    nodes[..., CLARITY] = cv2.fillConvexPoly(inside, corners, (INFERRED_CLARITY,))
+    nodes[..., ANGLE] = np.minimum(doubled / 2 / ANGLE_UNIT, 255)
+    nodes[..., FREQUENCY] = min(round(step / TYPICAL_PERIOD / FREQUENCY_UNIT), 255)
     return RidgeMap(nodes, step, x[0], y[0])
 
 

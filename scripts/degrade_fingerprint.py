@@ -1,0 +1,80 @@
+"""Prints made poorer in the ways that real ones are, for calibrations and for tests of robustness."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from multibio.datasets import Sample
+from multibio.datasets.images import read_image
+from multibio.datasets.synthetic.fingerprint import clouds
+from multibio.matchers import get_matcher
+
+
+def warped(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    """The middle of the finger sticks, and the skin around it is dragged and twisted."""
+    y, x = np.indices(grey.shape, np.float32)
+    place = x + 1j * y
+    offset = place - _near_middle(grey, chance)
+    slip = 0.5 + 0.5 * np.tanh((np.abs(offset) - chance.uniform(70, 120)) / 55)
+    drag = chance.uniform(10, 22) * np.exp(2j * np.pi * chance.random())
+    moved = place + slip * (drag + 1j * chance.uniform(-0.12, 0.12) * offset)
+    moved += chance.uniform(-0.05, 0.05) * offset.real + 1j * chance.uniform(-0.08, 0.08) * offset.imag
+    columns, rows = moved.real.astype(np.float32), moved.imag.astype(np.float32)
+    return cv2.remap(grey, columns, rows, cv2.INTER_CUBIC, borderValue=(_paper(grey),))
+
+
+def smeared(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    """The finger slid, which blurs patches of the print."""
+    x, y = chance.uniform(3, 6) * np.array([np.cos(turn := chance.uniform(0, np.pi)), np.sin(turn)])
+    streak = cv2.line(np.zeros((13, 13)), (round(6 - x), round(6 - y)), (round(6 + x), round(6 + y)), (1,))
+    share = np.clip(0.6 + 0.6 * clouds(grey.shape, 90, chance), 0, 1)
+    return grey + share * (cv2.filter2D(grey, -1, streak / streak.sum()) - grey)
+
+
+def dry(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    """Faint ridges, broken into dots."""
+    touch = 0.4 * clouds(grey.shape, 4, chance) + 0.25 * clouds(grey.shape, 60, chance)
+    return grey + np.clip(chance.uniform(0.55, 0.8) + touch, 0, 1) * np.maximum(_paper(grey) - grey, 0)
+
+
+def wet(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    """Swollen ridges that flood the valleys."""
+    swollen = cv2.GaussianBlur(cv2.erode(grey, np.ones((5, 5), np.uint8)), (0, 0), 1.2)
+    flood = 0.25 * clouds(grey.shape, 5, chance) + 0.3 * clouds(grey.shape, 70, chance)
+    return grey + np.clip(chance.uniform(0.6, 0.95) + flood, 0, 1) * (swollen - grey)
+
+
+def cropped(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    """What a small sensor sees: 10 to 13 mm a side at 500 dpi."""
+    middle = _near_middle(grey, chance)
+    height, width = chance.integers(200, 260, 2)
+    top, left = max(int(middle.imag) - height // 2, 0), max(int(middle.real) - width // 2, 0)
+    return grey[top : top + height, left : left + width]
+
+
+FLAWS = {flaw.__name__: flaw for flaw in (warped, smeared, dry, wet, cropped)}
+
+
+def degraded(sample: Sample, chance: np.random.Generator, flaw: str | None = None) -> Sample:
+    """An image with one of ``FLAWS``, by default a random one."""
+    picture = read_image(sample, "L")
+    grey = FLAWS[flaw or chance.choice(list(FLAWS))](picture.pixels.astype(np.float32), chance)
+    grey = grey + 1.5 * chance.standard_normal(grey.shape, np.float32)
+    return replace(sample, source=grey.clip(0, 255).astype(np.uint8), dpi=sample.dpi or picture.dpi)
+
+
+def as_record(sample: Sample) -> Sample:
+    """The ISO record that we export of an image. An unusable image raises ``SampleError``."""
+    matcher = get_matcher("fingerprint", "minutiae")
+    return replace(sample, source=matcher.export(matcher.extract(sample)), dpi=None)
+
+
+def _paper(grey: np.ndarray) -> float:
+    return float(np.percentile(grey[::4, ::4], 90))
+
+
+def _near_middle(grey: np.ndarray, chance: np.random.Generator) -> complex:
+    """A point, as x + iy, about 1.5 mm from the middle of the ridges."""
+    moments = cv2.moments(np.abs(cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 1.5), -1)) ** 2)
+    return complex(moments["m10"], moments["m01"]) / moments["m00"] + complex(*chance.normal(0, 25, 2))
