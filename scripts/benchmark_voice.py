@@ -22,9 +22,10 @@ from multibio.datasets.audio import RATE, read_audio
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.matchers.models import model_path
 from multibio.matchers.runtime import precision
+from multibio.matchers.voice.campplus import CamPlusPlus, windows
 from multibio.matchers.voice.spectra import filterbank
 from multibio.matchers.voice.speech import find_speech
-from multibio.pipeline import verify
+from multibio.pipeline import Result, verify
 from multibio.pipeline.entries import pair_quality
 from multibio.pipeline.scorer import shipped_calibration
 from non_speech import SOUNDS, sound
@@ -97,12 +98,15 @@ def report_formats() -> None:
     trials = [
         (own[1], (own[0], other[0])) for own, other in zip(people, people[1:] + people[:1], strict=True)
     ]
-    before = [verify(probe, reference) for probe, references in trials for reference in references]
+
+    def matches(results: list[Result]) -> str:
+        return f"{sum(map(bool, results[::2]))} of {len(trials)} mates, {sum(map(bool, results[1::2]))} strangers"
+
+    print("as recorded:", matches([verify(probe, one) for probe, references in trials for one in references]))
     for name, form in FORMATS.items():
         saved = [(replace(probe, source=form.encode(decoded(probe))), both) for probe, both in trials]
         after = [verify(probe, reference) for probe, references in saved for reference in references]
-        same = sum(old.decision == new.decision for old, new in zip(before, after, strict=True))
-        print(f"{name}: {same} of {len(after)} decisions are the same", flush=True)
+        print(f"{name}: {matches(after)}", flush=True)
 
 
 def report_sounds() -> None:
@@ -123,16 +127,24 @@ def report_speed() -> None:
 
     firsts = {who: own[:1] for name in SETS for who, own in load_set("voice", name).items()}
     audios = [decoded(first) for (first,) in firsts.values()]
-    inputs = [(bands - bands.mean(axis=0))[None] for bands in map(kaldi_filterbank, audios)]
+    inputs = list(map(kaldi_filterbank, audios))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model_path("campplus"), options)
+
+    def embed(bands: np.ndarray) -> object:
+        return session.run(None, {session.get_inputs()[0].name: (bands - bands.mean(axis=0))[None]})
+
+    network = CamPlusPlus().network
+    ours = [window for (first,) in firsts.values() for window in windows(find_speech(first))]
     works = {
         "kaldi-native-fbank": lambda: list(map(kaldi_filterbank, audios)),
         "our filterbank": lambda: list(map(filterbank, audios)),
-        "ONNX Runtime, the network alone": lambda: [
-            session.run(None, {session.get_inputs()[0].name: bands}) for bands in inputs
+        "ONNX Runtime, the network alone": lambda: list(map(embed, inputs)),
+        "ONNX Runtime, file to template": lambda: [
+            embed(kaldi_filterbank(decoded(first))) for (first,) in firsts.values()
         ],
+        "campplus, the network alone": lambda: [network(window[None]) for window in ours],
         **{
             f"{name}, file to template": lambda name=name: extract_set(get_matcher("voice", name), firsts)
             for name in catalogue()["voice"]

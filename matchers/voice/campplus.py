@@ -33,15 +33,15 @@ class CamPlusPlus(VectorMatcher):
     models = ("campplus",)
 
     def __init__(self) -> None:
-        self._network = Network("campplus", (1, -1, BANDS), edit=_simplify)
+        self.network = Network("campplus", (1, -1, BANDS), edit=_simplify)
 
     def load(self) -> None:
-        self._network.load()
+        self.network.load()
 
     def extract(self, sample: Sample) -> Template:
         speech = find_speech(sample)
         quality, advice = assess(speech)
-        embeddings = np.concatenate([self._network(window[None])[0] for window in windows(speech)])
+        embeddings = np.concatenate([self.network(window[None])[0] for window in windows(speech)])
         embedding = unit_rows(embeddings.mean(axis=0, keepdims=True))[0]
         return Template({"embedding": embedding.astype(np.float16)}, quality, advice=advice)
 

@@ -1,0 +1,92 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from audio_formats import FORMATS
+from benchmark_voice import SETS, accepted, decoded, extracted
+from degrade_voice import Damage, degrade, degraded
+from multibio.matchers import Groups, get_matcher
+from multibio.matchers.voice.gmm import FEWEST_PEOPLE
+from multibio.pipeline import Gallery, verify
+from non_speech import sound
+from protocols import FMR, gallery, pairs
+
+NAMES = ("campplus", "voice-gmm", "lbg")
+
+
+@pytest.fixture
+def name(request):
+    if request.param == "campplus":
+        request.getfixturevalue("data")
+    return request.param
+
+
+@cache
+def saved_as(sample, form):
+    return replace(sample, source=FORMATS[form].encode(decoded(sample)))
+
+
+@pytest.mark.parametrize("name", NAMES[:2], indirect=True)
+@pytest.mark.parametrize("form", FORMATS)
+def test_every_format_gives_the_same_decision(name, form, synthetic):
+    first, second = synthetic("voice", 0)[:2]
+    probe = saved_as(second, form)
+    assert verify(second, probe, matcher=name).decision == "match"
+    assert verify(synthetic("voice", 1)[0], probe, matcher=name).decision == "no-match"
+    if FORMATS[form].rate > 8000:
+        before, after = (verify(first, one, matcher=name) for one in (second, probe))
+        assert after.decision == before.decision == "match"
+
+
+@pytest.mark.parametrize("name", NAMES, indirect=True)
+@pytest.mark.parametrize("kind", ["noise", "tone", "chords"])
+def test_a_sound_does_not_match_even_itself(name, kind):
+    result = verify(sound(kind, 0), sound(kind, 0), matcher=name)
+    assert (result.decision, result.score) == ("error", None)
+    assert "speech" in result.reason
+
+
+@pytest.mark.parametrize("name", NAMES, indirect=True)
+def test_a_batch_equals_single_calls(name, synthetic, tmp_path):
+    probes = [degrade(synthetic("voice", n)[1], Damage(seconds=1.5 + n), 0) for n in range(3)]
+    with Gallery(tmp_path / "voices.gallery") as people:
+        people.enroll({f"person-{n}": synthetic("voice", n)[0] for n in range(3)}, matcher=name)
+        batch, singles = people.identify(probes), [people.identify(probe) for probe in probes]
+    for together, alone in zip(batch, singles, strict=True):
+        scores = {found.subject: found.score for found in alone.candidates}
+        assert {found.subject: found.score for found in together.candidates} == pytest.approx(
+            scores, abs=1e-3
+        )
+
+
+def test_a_gallery_takes_out_what_its_people_share(synthetic):
+    matcher = get_matcher("voice", "voice-gmm")
+    people = [[matcher.extract(synthetic("voice", n)[0])] for n in range(FEWEST_PEOPLE)]
+    assert not matcher.fit(Groups.of(people[1:]))
+    everyone = Groups.of(people)
+    assert matcher.embed(everyone.rows, matcher.fit(everyone)).mean(axis=0) == pytest.approx(0, abs=1e-5)
+
+
+def test_random_damage_is_seeded(synthetic):
+    sample = synthetic("voice", 0)[0]
+    first, again, other = (degraded(sample, np.random.default_rng(seed)).digest() for seed in (0, 0, 1))
+    assert first == again != other
+
+
+@pytest.mark.parametrize(("people", "most"), list(zip(SETS, (0.012, 0.01), strict=True)))
+def test_errors_on_real_voices(data, people, most):
+    network, built_in, published = (get_matcher("voice", name) for name in NAMES)
+    figures = pairs(network, extracted(network, people))
+    assert figures.eer <= most
+    assert figures.failed == 0
+    assert gallery(built_in, extracted(built_in, people)).eer <= 0.03
+    assert gallery(published, extracted(published, people)).rank1 > 0.8
+
+
+@pytest.mark.parametrize("name", NAMES[:2])
+@pytest.mark.parametrize("fault", ["8 kHz", "noise at 5 dB"])
+def test_strangers_with_one_fault_do_not_match(data, name, fault):
+    matcher = get_matcher("voice", name)
+    assert accepted(matcher, extracted(matcher, "speechocean", fault))[1] <= 2 * FMR
