@@ -1,6 +1,7 @@
 """Prints made poorer in the ways that real ones are, for calibrations and for tests of robustness."""
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -68,6 +69,10 @@ def as_record(sample: Sample) -> Sample:
     """The ISO record that we export of an image. An unusable image raises ``SampleError``."""
     matcher = get_matcher("fingerprint", "minutiae")
     return replace(sample, source=matcher.export(matcher.extract(sample)), dpi=None)
+
+
+DEGRADATIONS = (*(partial(degraded, flaw=flaw) for flaw in FLAWS), lambda sample, _: as_record(sample))
+"""The copies of a set that a calibration needs. The last gives records their own curves."""
 
 
 def _paper(grey: np.ndarray) -> float:
