@@ -14,7 +14,7 @@ RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 
 _LEAST_MATES = 20
 _LEAST_IMPOSTORS = 20  # for a curve to be fitted at all
-_MARGIN = 1.25  # over the number of people: few people show less than the whole spread of strangers
+_SET_MARGIN = 0.15  # over the number of sets: another population or sensor may make strangers more alike
 _SURELY_MATES = 5.0  # score
 
 
@@ -122,7 +122,7 @@ class Calibration:
     def fit(cls, trials: Trials, source: str) -> "Calibration":
         """Fit every condition that has enough impostors. There may be none."""
         curves = {
-            key: Curve.fit(part.raw, part.genuine, part.quality, _MARGIN / part.people)
+            key: Curve.fit(part.raw, part.genuine, part.quality, _margin(part.people))
             for key, part in trials.by_condition().items()
             if np.count_nonzero(~part.genuine) >= _LEAST_IMPOSTORS
         }
@@ -137,14 +137,13 @@ class Calibration:
         ``floors`` are the least raw scores that may match at the default rate, by count.
         """
         people = sum(trials.people for trials in sets.values())
+        margin = _margin(people) + _SET_MARGIN / len(sets)
         everything = [*sets.values(), *degraded]
         conditions = [trials.by_condition() for trials in everything]
         curves = {}
         for key, pooled in Trials.join(everything).by_condition().items():
             strangers = [own[key][~own[key].genuine] for own in conditions if key in own]
-            curve = Curve.over(
-                [(one.raw, one.quality) for one in strangers if len(one.raw)], _MARGIN / people
-            )
+            curve = Curve.over([(one.raw, one.quality) for one in strangers if len(one.raw)], margin)
             if floors:
                 curve = curve.raised(verify_threshold(DEFAULT_FMR), floors[key[1]])
             curves[key] = curve.with_mates(pooled.raw[pooled.genuine], pooled.quality[pooled.genuine])
@@ -241,6 +240,11 @@ class Calibration:
         rates = np.array([0.1, 0.03, 0.01, 0.003, 0.001])
         passed = np.array([np.count_nonzero(scores >= -np.log10(rate)) for rate in rates])
         return bool(np.any(passed > 1.5 * rates * len(scores) + 3))
+
+
+def _margin(people: int) -> float:
+    """The share by which thresholds are stretched, as few people show less than the whole spread of strangers."""
+    return 1.25 / max(people - 2.5, 1)
 
 
 def _conditions(kind: np.ndarray, count: np.ndarray) -> dict[tuple[int, int], np.ndarray]:

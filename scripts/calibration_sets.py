@@ -56,7 +56,7 @@ def identity_of(name: str, subject: str) -> str:
 def entries(matcher: Matcher, name: str, fault: int = 0) -> Entries:
     """A set's usable templates, owned by their people's positions.
 
-    A ``fault`` is a place in ``DEGRADE``, from 1, and spoils two samples in three.
+    A ``fault`` is a place in ``DEGRADE``, from 1. The first spoils two samples in three, and the others all.
     """
     people, chance = load_set(matcher.modality, name), np.random.default_rng(0)
     identities = [identity_of(name, subject) for subject in people]
@@ -66,7 +66,9 @@ def entries(matcher: Matcher, name: str, fault: int = 0) -> Entries:
         for _ in samples
     ]
     samples = (
-        DEGRADE[matcher.modality][fault - 1](sample, chance) if fault and chance.random() < 2 / 3 else sample
+        DEGRADE[matcher.modality][fault - 1](sample, chance)
+        if fault > 1 or (fault and chance.random() < 2 / 3)
+        else sample
         for own in people.values()
         for sample in own
     )
