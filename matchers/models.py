@@ -174,8 +174,10 @@ def _pieces(model: Model) -> Iterator[tuple[bytes, int]]:
     A thread does the request, because a socket's timeout covers neither the name look-up nor the sum of the
     attempts on a host's many addresses. The hub's own download call retries for minutes.
     """
-    from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub import constants, get_session, hf_hub_url
 
+    if constants.HF_HUB_OFFLINE:
+        raise _unavailable(model, "HF_HUB_OFFLINE asks to stay offline")
     endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
     url = hf_hub_url(model.repository, model.file, revision=model.revision, endpoint=endpoint)
     arrivals: queue.SimpleQueue[tuple[bytes, int] | str | None] = queue.SimpleQueue()

@@ -54,7 +54,8 @@ def whitening(vectors: np.ndarray, labels: np.ndarray, shrinkage: float = 1.0) -
     deviations = (vectors - means[person])[np.bincount(person)[person] > 1]
     nuisances, variances = _spread(deviations, MOST_NUISANCES)
     floor = shrinkage * np.square(deviations).sum() / max(deviations.size, 1)
-    return Whitening(means.mean(axis=0), nuisances, np.float32(1 - np.sqrt(floor / (variances + floor))))
+    damping = 1 - np.sqrt(floor / (variances + floor))
+    return Whitening(means.mean(axis=0), nuisances, damping.astype(np.float32))
 
 
 def discriminants(

@@ -48,7 +48,7 @@ class Example(NamedTuple):
 def matched_filter(examples: list[Example], frame: Frame, pose: np.ndarray) -> np.ndarray:
     """The mean edge field of the ears in one pose, with a mean of 0 and a length of 1."""
     mean = np.mean([example.field(frame, cv2.invertAffineTransform(pose)) for example in examples], axis=0)
-    oval = frame.oval(*mean.shape[:2], REACH, pose)
+    oval = frame.oval(mean.shape, REACH, pose)
     field = mean * oval * CHANNEL_WEIGHTS
     field -= SHARPENING * cv2.GaussianBlur(field, (0, 0), 1.5, borderType=cv2.BORDER_CONSTANT)
     field -= oval * field.sum(axis=(0, 1)) / oval.sum()
@@ -60,7 +60,7 @@ def descent_step(examples: list[Example], share: float, rng: np.random.Generator
     errors = UPRIGHT + share * MISALIGNMENT * rng.normal(size=(len(examples) * TRIALS, 2, 3))
     fields = np.array([examples[n // TRIALS].field(ALIGN, error) for n, error in enumerate(errors)])
     wanted = np.array([(cv2.invertAffineTransform(error) - UPRIGHT).ravel() for error in errors])
-    oval, mean = ALIGN.oval(*fields.shape[1:3], REACH).repeat(4), fields.mean(axis=0).ravel()
+    oval, mean = ALIGN.oval(fields.shape[1:], REACH).repeat(4), fields.mean(axis=0).ravel()
     given = (fields.reshape(len(fields), -1) - mean) * oval
     weights = np.linalg.solve(given.T @ given + RIDGE * len(given) * np.eye(len(mean)), given.T @ wanted)
     steps = given @ weights

@@ -54,7 +54,7 @@ class Ear:
 
     @property
     def likeness(self) -> float:
-        """About 0.5 for an ear and 0.1 for anything else. Edges alone fit a cup or a fingerprint nearly as well."""
+        """About 0.5 for an ear and 0.1 for anything else, which may have nearly as much merit."""
         return float(self.texture.inner @ shipped().check)
 
     def cut(self, frame: Frame) -> Cut:
@@ -120,7 +120,8 @@ def _search(pyramid: list[np.ndarray], scale: float, model: Model) -> Iterator[_
         side = responses[first : first + len(POSES) // 2].reshape(-1, *windows.shape[:2])
         pose, row, column = np.unravel_index(side.argmax(), side.shape)
         x, y = (CELL * np.array([column - columns, row - rows]) + np.divide(SEARCH.size, 2)) / shrink - 0.5
-        yield _Candidate(side.max(), posed(*POSES[first + pose], scale, x, y))
+        lean, width = POSES[first + int(pose)]
+        yield _Candidate(side.max(), posed(lean, width, scale, x, y))
 
 
 def _align(pyramid: list[np.ndarray], pose: np.ndarray, stages: tuple[int, ...], model: Model) -> _Candidate:
@@ -129,5 +130,5 @@ def _align(pyramid: list[np.ndarray], pose: np.ndarray, stages: tuple[int, ...],
         correction = np.append(edge_field(*ALIGN.cut(pyramid, pose)), np.float32(1)) @ model.steps[stage]
         pose = compose(pose, UPRIGHT + correction.reshape(2, 3))
     field = edge_field(*ALIGN.cut(pyramid, pose))
-    energy = np.vdot(field, field * ALIGN.oval(*field.shape[:2], REACH))
+    energy = np.vdot(field, field * ALIGN.oval(field.shape, REACH))
     return _Candidate(float(np.vdot(field, model.upright) / np.sqrt(energy + 1e-6)), pose)

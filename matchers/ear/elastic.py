@@ -19,8 +19,8 @@ _MARGIN = (REACH + 1) // 2
 def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The best inner product of each of (count, rows, columns, channels) maps with each of some others."""
     scores = np.empty((len(first), len(second)), np.float32)
-    maps = [np.require(side.reshape(*side.shape[:2], -1), np.float32, "CW") for side in (first, second)]
-    _correlate(*maps, first.shape[3], scores)
+    one, other = (np.require(m.reshape(*m.shape[:2], -1), np.float32, ["C", "W"]) for m in (first, second))
+    _correlate(one, other, first.shape[3], scores)
     return scores
 
 

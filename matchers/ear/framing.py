@@ -40,14 +40,13 @@ class Frame:
         inside = cv2.warpAffine(np.ones(picture.shape, np.uint8), to_level, self.size, flags=flags)
         return Cut(pixels, inside)
 
-    def oval(self, rows: int, columns: int, reach: float, pose: np.ndarray = UPRIGHT) -> np.ndarray:
+    def oval(self, shape: tuple[int, ...], reach: float, pose: np.ndarray = UPRIGHT) -> np.ndarray:
         """Weights (rows, columns, 1) over the frame: 1 on the ear, fading to 0 at ``reach`` times its radius."""
-        cells = np.stack(
-            np.meshgrid((np.arange(columns) + 0.5) / columns, (np.arange(rows) + 0.5) / rows), -1
-        )
+        rows, columns = shape[:2]
+        cells = (np.indices((columns, rows)).T + 0.5) / (columns, rows)
         points = ((cells - 0.5) * self.size / self.scale) @ np.linalg.inv(pose[:, :2]).T
         radius = np.linalg.norm(points / RADII, axis=2, keepdims=True)
-        return np.clip((reach - radius) / FADE, 0, 1).astype(np.float32)
+        return np.clip((reach - radius) / FADE, 0, 1).astype(np.float32, order="C")
 
 
 def halvings(picture: np.ndarray) -> list[np.ndarray]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import Matcher, State
+from multibio.matchers.ear.cohort import MOST_MEMBERS, Cohort, appeal
 from multibio.matchers.ear.detection import locate
 from multibio.matchers.ear.edges import log_brightness
 from multibio.matchers.ear.elastic import correlations
@@ -24,9 +25,6 @@ POOR_DISCOUNT = ((0.15, 0.6), (0.92, 1))  # two qualities, and the factor on a c
 
 FEWEST_PEOPLE = 4
 LEAST_VARIANCE = 0.02  # of the mean, added to a cell's so that one that is seldom seen gains no weight
-COHORT = 64  # people at most
-USUAL_SPREAD = 0.04  # of one probe's correlations with strangers
-USUAL_WEIGHT = 5  # in people, of that against the spread in the cohort
 
 
 class EarTexture(Matcher):
@@ -58,14 +56,13 @@ class EarTexture(Matcher):
             "mean": average,
             "steadiness": _steadiness(_evened(residuals, weights), people),
         }
-        cohort = people.take(np.linspace(0, len(people) - 1, min(COHORT, len(people))).astype(int))
-        maps = _pooled(cohort, state)
-        return {**state, "cohort": maps, "appeal": _appeal(maps, maps)}
+        members = people.take(np.linspace(0, len(people) - 1, min(MOST_MEMBERS, len(people))).astype(int))
+        return state | Cohort.of(_pooled(members, state))._asdict()
 
     def reference(self, people: Groups, state: State) -> Groups:
         maps = _pooled(people, state)
         if state:
-            return Groups.singles(Templates.from_stacks(map=maps, appeal=_appeal(maps, state["cohort"])))
+            return Groups.singles(Templates.from_stacks(map=maps, appeal=appeal(maps, state["members"])))
         discounts = np.add.reduceat(_discount(people.rows), people.starts[:-1])
         return Groups.singles(Templates.from_stacks(map=maps, discount=discounts / people.sizes[:, None]))
 
@@ -73,7 +70,8 @@ class EarTexture(Matcher):
         maps = _maps(probes, state)
         scores = correlations(maps, references.rows.stack("map"))
         if state:
-            return _standardised(scores - references.rows.stack("appeal").T, maps, state)
+            cohort = Cohort(*(state[name] for name in Cohort._fields))
+            return cohort.standardise(scores - references.rows.stack("appeal").T, maps)
         return scores * _discount(probes) * references.rows.stack("discount").T
 
     def explain(self, sample: Sample) -> list[Panel]:
@@ -137,25 +135,7 @@ def _discount(templates: Templates) -> np.ndarray:
     """
     weights = np.square(templates.stack("seen")[..., None] / np.float32(255) * OVAL)
     shown = (weights.sum(axis=(1, 2)) / np.square(OVAL).sum()) ** 0.25
-    return np.float32(shown * np.interp(templates.quality, *POOR_DISCOUNT)[:, None])
-
-
-def _appeal(maps: np.ndarray, cohort: np.ndarray) -> np.ndarray:
-    """Each map's mean correlation (count, 1) with strangers, which is high for an ordinary ear."""
-    return _strangers(correlations(maps, cohort)).mean(axis=1, keepdims=True)
-
-
-def _strangers(scores: np.ndarray) -> np.ndarray:
-    """Each row of scores against a cohort without its best, which may be of its own person."""
-    return np.sort(scores, axis=1)[:, :-1]
-
-
-def _standardised(scores: np.ndarray, maps: np.ndarray, state: State) -> np.ndarray:
-    """Scores in deviations above those that each probe has in the cohort."""
-    others = _strangers(correlations(maps, state["cohort"]) - state["appeal"].T)
-    squares = others.shape[1] * others.var(axis=1, keepdims=True) + USUAL_WEIGHT * USUAL_SPREAD**2
-    variance = squares / (others.shape[1] + USUAL_WEIGHT)
-    return (scores - others.mean(axis=1, keepdims=True)) / np.sqrt(variance)
+    return shown * np.interp(templates.quality, *POOR_DISCOUNT)[:, None]
 
 
 def _unit(maps: np.ndarray) -> np.ndarray:

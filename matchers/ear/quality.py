@@ -21,7 +21,7 @@ LIKENESS = (0.2, 0.48)
 def assess(ear: Ear) -> tuple[float, str]:
     """The quality of an ear, which is that of its worst aspect, and advice if it is poor."""
     pixels, seen = ear.cut(WHOLE)
-    oval = WHOLE.oval(*seen.shape, reach=1.1)[..., 0]
+    oval = WHOLE.oval(seen.shape, reach=1.1)[..., 0]
     aspects = {
         "the ear is small; move closer or use a larger image": ramp(100 * magnification(ear.pose), *HEIGHT),
         "the ear is blurred; hold still and check the focus": ramp(sharpness(pixels[INNER]), *SHARPNESS),

@@ -11,8 +11,8 @@ from multibio.matchers.ear.framing import Cut, Frame
 
 FRAME = Frame((128, 192), 1.5)
 ROWS, COLUMNS = 18, 12
-OVAL = FRAME.oval(ROWS, COLUMNS, reach=1.5)  # each cell's weight, which fades away from the ear
-INNER_OVAL = FRAME.oval(ROWS, COLUMNS, reach=1.3)
+OVAL = FRAME.oval((ROWS, COLUMNS), reach=1.5)  # each cell's weight, which fades away from the ear
+INNER_OVAL = FRAME.oval((ROWS, COLUMNS), reach=1.3)
 LEVELS = 3
 CHANNELS = LEVELS * len(ANGLES) + 1  # each level's subbands, the finest first, and then spots
 POOLING = 0.6  # cells: the deviation of the Gaussian over which a cell gathers

@@ -57,7 +57,7 @@ class Gabor(DiscountedMatcher):
         aligned = FACE.cut(grey, face)
         lit = even_light(aligned)
         by_direction = magnitudes(lit).mean(axis=2).transpose(2, 0, 1)
-        sheet = np.vstack([np.hstack(row) for row in np.split(by_direction, 2)])
+        sheet = np.vstack([np.hstack(list(row)) for row in np.split(by_direction, 2)])
         return [
             detection_panel(grey, face),
             Panel("Aligned", aligned),

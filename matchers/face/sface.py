@@ -38,7 +38,7 @@ SMALLEST_SPAN = 16  # px, with the eyes 5 apart
 # Strangers are more alike in blurred or cut-off pictures. This brings their cosines down to the usual ones.
 POOR_DISCOUNT = ((0.35, 0.55), (0.87, 1))  # two qualities, and a template's factor at each
 
-MANY_FAILURES = 0.1  # of a batch
+MANY_FAILURES = 0.025  # of a batch
 
 
 class SFace(DiscountedMatcher):

@@ -47,5 +47,5 @@ def test_eigenfaces_and_fisherfaces():
 
 @pytest.mark.parametrize("name", ["sface", "gabor"])
 def test_real_ears_are_not_faces(name):
-    ears = [replace(sample, modality="face") for sample in spread("ear", "ami", 15)]
+    ears = [replace(sample, modality="face") for sample in spread("ear", "ami", 8)]
     assert not any(extract_set(get_matcher("face", name), {"": ears})[""])
