@@ -52,7 +52,8 @@ def test_the_hardest_set_decides():
 def test_poor_samples_that_look_alike_do_not_match():
     calibration = Calibration.across({"good": trials(0)}, [trials(1, shift=3, quality=0.2)])
     assert false_matches(calibration, trials(2, shift=3, quality=0.2), 0.01) < 0.012
-    assert false_matches(calibration, trials(3), 0.01) > 0.005
+    good, unaware = trials(3), Calibration.across({"good": trials(0)})
+    assert np.array_equal(calibration.score(good), unaware.score(good))
 
 
 def test_a_gallery_raises_a_calibration_at_once_and_lowers_it_by_trust():
