@@ -1,6 +1,10 @@
 """The one way that hot loops are compiled."""
 
+import inspect
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 import numba
@@ -19,7 +23,7 @@ def kernel(function: Function) -> Function:
     """Compile a function on its first call. It frees the GIL, and is cached in the user's cache folder."""
     # Numba reads this setting as it wraps a function, so other code's kernels keep their own folder.
     chosen = config.CACHE_DIR  # type: ignore[attr-defined]
-    config.CACHE_DIR = chosen or str(user_cache_path("multibio") / "kernels")  # type: ignore[attr-defined]
+    config.CACHE_DIR = chosen or _cache_folder(Path(inspect.getfile(function)).parent)  # type: ignore[attr-defined]
     try:
         return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
     finally:
@@ -30,6 +34,13 @@ def inner(function: Function) -> Function:
     """Compile a function that only kernels call. With no wrapper for Python, it compiles sooner."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
     return numba.extending.register_jitable(fastmath=_FAST_MATH, error_model="numpy", **options)(function)
+
+
+@cache
+def _cache_folder(package: Path) -> str:
+    """One for each state of a package's source. Numba watches a kernel's own file, but not those that it calls."""
+    source = b"".join(file.read_bytes() for file in sorted(package.glob("*.py")))
+    return str(user_cache_path("multibio") / "kernels" / f"{zlib.crc32(source):08x}")
 
 
 class _CompileNotice(event.Listener):

@@ -7,6 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+import degrade_fingerprint
 import degrade_voice
 from fit_hand_whitening import held_out_trials, person_of
 from multibio.datasets import Sample
@@ -42,6 +43,7 @@ def shrunk(sample: Sample, chance: np.random.Generator) -> Sample:
 DEGRADE: dict[str, Sequence[Callable[[Sample, np.random.Generator], Sample]]] = {
     "face": [shrunk],
     "ear": [shrunk],
+    "fingerprint": degrade_fingerprint.DEGRADATIONS,
     "voice": degrade_voice.DEGRADATIONS,
 }
 """Each fault gets its own copy of a set, since two strangers who share one are the likeliest to match."""
