@@ -1,6 +1,6 @@
 """Measure the fingerprint matcher: python scripts/benchmark_fingerprint.py [PART]...
 
-The parts are accuracy, robustness, quality, records and speed, which needs the ``nbis-py`` package.
+The parts are accuracy, robustness, quality, records, strangers and speed, which needs the ``nbis-py`` package.
 Searches are measured by ``benchmark_fingerprint_search.py``.
 """
 
@@ -19,9 +19,20 @@ from degrade_fingerprint import FLAWS, as_record, degraded
 from fit_fingerprint_weights import TUNING_SETS
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
+from multibio.datasets.synthetic import fingerprint as fingers
 from multibio.fusion.rates import eer, fnmr_at
 from multibio.matchers import Groups, Template, Templates, get_matcher
-from protocols import FMR, Extracted, cpu_seconds, data_folder, extract_set, load_set, pairs, score_matrix
+from protocols import (
+    FMR,
+    Extracted,
+    cpu_seconds,
+    data_folder,
+    extract_set,
+    load_set,
+    pair_scores,
+    pairs,
+    score_matrix,
+)
 
 MATCHER = get_matcher("fingerprint", "minutiae")
 SETS = calibration_sets.SETS["fingerprint"]
@@ -118,6 +129,14 @@ def records() -> None:
     show("images against our records", *(across(extracted(name), ours[name]) for name in SETS))
 
 
+def strangers() -> None:
+    """Strangers should score alike on every sensor, and among synthetic fingers."""
+    drawn = {str(n): [Sample(file, "fingerprint") for file in fingers.samples(n, 2)] for n in range(40)}
+    for name, people in {**{n: extracted(n) for n in SETS}, "synthetic": extract_set(MATCHER, drawn)}.items():
+        levels = np.quantile(pair_scores(MATCHER, people)[1], [0.9, 0.99, 0.999])
+        print("{:32} 10%, 1% and 0.1% of strangers reach {:.1f}, {:.1f} and {:.1f}".format(name, *levels))
+
+
 def time_ours(files: list[bytes]) -> tuple[float, float]:
     """Seconds for an extraction and for a comparison."""
     samples = [Sample(file, "fingerprint") for file in files]
@@ -150,18 +169,14 @@ def speed() -> None:
         samples = [sample for own in load_set("fingerprint", name).values() for sample in own]
         files = [sample.open().read() for sample in compress(samples, flat(extracted(name)))]
         times.append([time_ours(files), time_nbis(files)])
-    (extract, compare), (their_extract, their_compare) = np.mean(times, axis=0)
-    print(
-        f"extraction {extract * 1e3:.1f} ms, nbis-py {their_extract * 1e3:.1f}: {their_extract / extract:.1f} times"
-    )
-    print(
-        f"comparison {compare * 1e6:.1f} µs, nbis-py {their_compare * 1e6:.0f}: {their_compare / compare:.0f} times"
-    )
+    ours, theirs = np.mean(times, axis=0) * (1e3, 1e6)
+    for work, own, peer in zip(("ms an extraction", "µs a comparison"), ours, theirs, strict=True):
+        print(f"{own:.1f} {work}, nbis-py {peer:.1f}: {peer / own:.1f} times as fast")
     sizes = [sum(a.nbytes for a in t.arrays.values()) for name in SETS for t in flat(extracted(name)) if t]
     print(f"template {np.mean(sizes):,.0f} bytes, at most {max(sizes):,}")
 
 
-PARTS = {part.__name__: part for part in (accuracy, robustness, quality, records, speed)}
+PARTS = {part.__name__: part for part in (accuracy, robustness, quality, records, strangers, speed)}
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)

@@ -64,7 +64,7 @@ def best_partners(columns: np.ndarray, cylinders: np.ndarray) -> np.ndarray:
 
 @inner
 def propose(first: np.ndarray, second: np.ndarray, keys: np.ndarray, swap: bool, zoom: float) -> Candidates:
-    """The best of these pairs, with their support. The keys' columns are ``first``, or with ``swap`` their rows."""
+    """The best of these pairs, with their support. ``first`` is the keys' columns, or with ``swap`` rows."""
     least, best, count = _cut(keys), np.zeros(CANDIDATES + 1, int32), 0
     for k in range(_KEYS):
         best[uintp(count)] = keys[k] * (keys[k] >= least)

@@ -13,6 +13,7 @@ from multibio.matchers.templates import Template
 LEAST_MINUTIAE = 6  # apart from each other; fewer would match strangers
 APART = 6  # pixels
 TRUST = 0.8  # the quality given to a record's best minutiae, which is that of a clear image's
+EXPORTED = 0.3  # of the best minutia's quality; other matchers may not weigh the poor ones down
 
 _FINGERS = ("thumb", "index", "middle", "ring", "little")
 _POSITIONS = dict(enumerate((f"{side}-{finger}" for side in ("right", "left") for finger in _FINGERS), 1))
@@ -38,8 +39,9 @@ def import_record(sample: Sample) -> tuple[Minutiae, Source]:
 
 
 def export_record(template: Template) -> bytes:
-    """A template's minutiae as an ISO/IEC 19794-2:2005 record at 500 dpi."""
+    """A template's clearer minutiae as an ISO/IEC 19794-2:2005 record at 500 dpi."""
     found = minutiae_of(template)
+    found = found.best(max(int(np.sum(found.quality >= EXPORTED * found.quality[0])), 2 * LEAST_MINUTIAE))
     width, height = np.rint(template["frame"][0, [WIDTH, HEIGHT]]).clip(0, 2**16 - 1).astype(int).tolist()
     types = np.where(found.forks, BIFURCATION, ENDING)
     return write_record(FingerView(found.x, found.y, found.angle, types, found.quality, DPI, (width, height)))

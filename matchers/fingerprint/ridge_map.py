@@ -17,8 +17,8 @@ FREQUENCY_UNIT = 1 / 64  # ridges to a step of the grid, so that the map is the 
 LEAST_STEP = 8  # pixels; about a ridge
 MOST_NODES = 1600  # a larger print gets a coarser grid
 
-INFERRED_MARGIN = 14  # pixels around the outermost minutiae that are taken to be on the print
-INFERRED_CLARITY = 165  # of 255, as in a fair image
+INFERRED_MARGIN = 20  # pixels around the outermost minutiae that are taken to be on the print
+INFERRED_CLARITY = 240  # of 255; lower lets the strangers of some sensors score higher than others
 
 
 class RidgeMap(NamedTuple):
