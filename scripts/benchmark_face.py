@@ -92,7 +92,7 @@ def runtimes() -> None:
 
     model, options = onnx.load(model_path("sface")), onnxruntime.SessionOptions()
     del model.graph.input[1:]  # the weights, which this export lists as inputs
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     batch = np.random.default_rng(0).uniform(0, 255, (1, 3, 112, 112)).astype(np.float32)
     exact = Network("sface", batch.shape, exact=True)

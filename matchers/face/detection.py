@@ -31,11 +31,12 @@ HEAD_SHOT = 2.5  # log odds for a window so large that there are few like it...
 HEAD_SHOT_SHARE = 0.6  # ...with this share of the picture's longer side
 
 CROP_PRIOR = 0.5  # log odds: a whole picture has one chance to look like a face, not thousands
-CROP_RESEMBLANCE = 0.18  # that a tight crop keeps even in grazing light
+CROP_RESEMBLANCE = 0.22  # the even one for a tight crop, which may be in grazing light
+LEAST_CROP_ODDS = -1.0  # of the finder's own check, which no resemblance makes up for
 CROP_SHAPES = (0.7, 1.1)  # width over height
 CROP_DRIFT = (0.06, 0.12)  # of the crop's size: less is the finder's own error, and more is no tight crop
 HEAD_SHARES = (0.7, 1.55)  # a face's span over the picture's width; a tight crop has 1.9
-RIDGED = 0.22  # sharpness at 96 px that faces stay under and fingerprints exceed
+RIDGED = 0.26  # sharpness at 96 px that faces stay under and fingerprints exceed
 
 
 def locate(sample: Sample) -> tuple[np.ndarray, Face]:
@@ -66,11 +67,11 @@ def _tight_crop(grey: np.ndarray) -> list[Face]:
     found, odds = refine(grey, expected)
     drift = ramp(np.linalg.norm((found - expected) / [width, height], axis=1).mean(), *CROP_DRIFT)
     ridged = sharpness(cv2.resize(grey, (96, 96), interpolation=cv2.INTER_AREA)) > RIDGED
-    if odds + CROP_PRIOR < 0 or drift == 1 or ridged:
+    if odds < LEAST_CROP_ODDS or drift == 1 or ridged:
         return []
-    landmarks = expected + drift * (found - expected)
-    face = Face(np.array([0, 0, width, height]), landmarks, _probability(odds + CROP_PRIOR))
-    return [face] if resemblance(FACE.cut(grey, face)) > CROP_RESEMBLANCE else []
+    face = Face(np.array([0, 0, width, height]), expected + drift * (found - expected), 0)
+    odds += CROP_PRIOR + RESEMBLANCE_WEIGHT * (resemblance(FACE.cut(grey, face)) - CROP_RESEMBLANCE)
+    return [replace(face, confidence=_probability(odds))] if odds > 0 else []
 
 
 def _search(grey: np.ndarray, tilt: float = 0) -> list[Face]:

@@ -17,6 +17,8 @@ LONGEST_SIDE = 2048  # px, which bounds the work on a panorama
 
 CLOSE_UP = Frame(-17, -13, 96 / 146, (96, 96))  # the head with a little room
 CENTRED = 0.2  # of the close-up's side: a face further from its middle is a neighbour
+# A copy for a close-up beside its mirror image: to change an input's shape costs half as much as to run it.
+CLOSE_UP_NETWORK = Network("yunet", (1, 3, CLOSE_UP.size[1], 2 * CLOSE_UP.size[0]), exact=True)
 
 
 def find_faces(rgb: np.ndarray, side: int, turns: int = 0) -> list[Face]:
@@ -27,7 +29,7 @@ def find_faces(rgb: np.ndarray, side: int, turns: int = 0) -> list[Face]:
     scale = min(1, side / min(rgb.shape[:2]), LONGEST_SIDE / max(rgb.shape[:2]))
     size = np.ceil(np.array(rgb.shape[1::-1]) * scale).astype(int)
     copy = np.rot90(brighten(cv2.resize(rgb, size.tolist(), interpolation=cv2.INTER_AREA)), turns)
-    confidences, points = _run(copy)
+    confidences, points = _run(NETWORK, copy)
     from_centre = (points - (np.array(copy.shape[1::-1]) - 1) / 2) @ [1, 1j] * 1j**turns
     points = (np.stack([from_centre.real, from_centre.imag], axis=2) / size + 0.5) * rgb.shape[1::-1] - 0.5
     boxes = np.hstack([points[:, :2].min(axis=1), np.abs(points[:, 1] - points[:, 0])])
@@ -43,7 +45,7 @@ def look_again(rgb: np.ndarray, face: Face) -> Face:
     """
     close_up = brighten(CLOSE_UP.cut(rgb, face, cv2.BORDER_CONSTANT))
     side = len(close_up)
-    confidences, points = _run(cv2.hconcat([close_up, cv2.flip(close_up, 1)]))
+    confidences, points = _run(CLOSE_UP_NETWORK, cv2.hconcat([close_up, cv2.flip(close_up, 1)]))
     centres, landmarks = points[:, :2].mean(axis=1) / side, points[:, 2:]
     plain, mirrored = (np.abs(centres - [x, 0.5]).max(axis=1) < CENTRED for x in (0.5, 1.5))
     confidence = float(min(confidences[view].max(initial=0) for view in (plain, mirrored)))
@@ -54,12 +56,12 @@ def look_again(rgb: np.ndarray, face: Face) -> Face:
     return Face(face.box, apply(CLOSE_UP.to_picture(face), steady), confidence)
 
 
-def _run(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _run(network: Network, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cells that see a face: their confidences, and their points (cells, 7, 2), two corners first."""
     height, width = -(-np.array(rgb.shape[:2]) // STRIDES[-1]) * STRIDES[-1]
     bgr_planes = np.zeros((1, 3, height, width), np.float32)
     bgr_planes[0, :, : rgb.shape[0], : rgb.shape[1]] = rgb.transpose(2, 0, 1)[::-1]
-    outputs = NETWORK(bgr_planes)
+    outputs = network(bgr_planes)
     confidences, points = [], []
     for level, stride in enumerate(STRIDES):
         is_face, is_object, boxes, landmarks = (output[0] for output in outputs[level :: len(STRIDES)])
