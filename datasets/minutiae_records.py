@@ -95,14 +95,14 @@ class _Cursor:
     def __init__(self, content: bytes, at: int = 0) -> None:
         self.content, self.at = content, at
 
-    def bytes(self, count: int) -> bytes:
+    def read(self, count: int) -> bytes:
         self.at += count
         if self.at > len(self.content):
             raise _Misfit("it ends before the fingers and minutiae that it announces")
         return self.content[self.at - count : self.at]
 
     def take(self, fields: str) -> tuple:
-        return struct.unpack(f">{fields}", self.bytes(struct.calcsize(f">{fields}")))
+        return struct.unpack(f">{fields}", self.read(struct.calcsize(f">{fields}")))
 
 
 class _Frame(NamedTuple):
@@ -145,7 +145,11 @@ def _ansi_2004(cursor: _Cursor) -> list[FingerView]:
 
 def _views_of_one_frame(cursor: _Cursor, turn: int) -> list[FingerView]:
     *frame, count = cursor.take("2x4HBx")
-    return [_view(cursor, _Frame(*frame), *cursor.take("B2xB"), turn) for _ in range(count)]
+    views = []
+    for _ in range(count):
+        position, minutiae = cursor.take("B2xB")
+        views.append(_view(cursor, _Frame(*frame), position, minutiae, turn))
+    return views
 
 
 def _iso_2011(cursor: _Cursor) -> list[FingerView]:
@@ -153,9 +157,9 @@ def _iso_2011(cursor: _Cursor) -> list[FingerView]:
     count, certified = cursor.take("HB")
     views = []
     for _ in range(count):
-        cursor.bytes(5 * cursor.take("18xB")[0])  # length, date and device, then the quality blocks
+        cursor.read(5 * cursor.take("18xB")[0])  # length, date and device, then the quality blocks
         if certified:
-            cursor.bytes(3 * cursor.take("B")[0])
+            cursor.read(3 * cursor.take("B")[0])
         position, across, down, width, height, packing, minutiae = cursor.take("Bx2Hx2H2B")
         if (fields := packing >> 4) not in (5, 6):
             raise _Misfit(f"it gives a minutia {fields} bytes, and not 5 or 6")
@@ -193,8 +197,8 @@ def _view(
     if frame.across not in _RESOLUTIONS or frame.down not in _RESOLUTIONS:
         raise _Misfit(f"its resolution, {frame.across} by {frame.down} pixels a centimetre, is not credible")
     layout = np.dtype(_MINUTIA if rated else _MINUTIA[:-1])
-    rows = np.frombuffer(cursor.bytes(count * layout.itemsize), layout)
-    cursor.bytes(*cursor.take("H"))
+    rows = np.frombuffer(cursor.read(count * layout.itemsize), layout)
+    cursor.read(*cursor.take("H"))
     types, x = np.divmod(rows["x"], 2**_PLACE_BITS)
     if (types > BIFURCATION).any():
         raise _Misfit("a minutia has a type that the standard does not allow")

@@ -14,18 +14,19 @@ from multibio.matchers.fingerprint.skin import FROM_X, FROM_Y, TO_X, TO_Y, VARIA
 WOBBLE = 0.2  # radians: the error in the direction of a minutia
 SEED_FIT = 0.15  # the least fit with the seed of a candidate that is pinned early
 GATE = 12.0  # squared standard deviations within which a pair is pinned
-LOOSEST = 100.0  # squared pixels; only those are pinned where the skin's place is less sure than this
+LOOSEST = 100.0  # squared pixels; no other is pinned where the skin's place is less sure than this
 CAUTION = 0.05  # squared standard deviations that a squared pixel of such doubt adds to a pair's cost
 FAVOUR = 20.0  # and that the seed takes off
 LEVER = 25.0  # pixels; a minutia's direction weighs on the rotation as a point this far out would
 REACH = 20.0  # pixels from its rigid place within which a minutia's partner is sought
 FAN = 0.2  # and the share of its distance from the centre
 LEAST_COS = 0.72  # of the angle between their directions
-MOST_OPTIONS = 256  # pairs; real prints have about 40
-_NEVER = 2**50
-WORD = 32  # bits
-_BITS = uint32(1) << np.arange(WORD, dtype=uint32)
 ROOM = 600.0  # squared pixels; a miss of this variance is no surer than chance
+MOST_OPTIONS = 256  # pairs; real prints have about 40
+WORD = 32  # bits
+
+_BITS = uint32(1) << np.arange(WORD, dtype=uint32)
+_BARRED = 2**30  # the rank of an option that may not be pinned
 
 
 class Alignment(NamedTuple):
@@ -42,7 +43,9 @@ class Alignment(NamedTuple):
 
 
 @inner
-def align(first: np.ndarray, second: np.ndarray, candidates: Candidates, seed: int, zoom: float) -> Alignment:
+def align(
+    first: np.ndarray, second: np.ndarray, candidates: Candidates, seed: int, zoom: float32
+) -> Alignment:
     """Pin the likeliest pair that is left, again and again."""
     skin = lay(first, _rigid_motion(first, second, candidates, seed, zoom))
     own, other = _shortlist(first, second, skin)
@@ -83,7 +86,7 @@ def _likeliest(
     errors: np.ndarray,
 ) -> int:
     """Which option to pin next, or -1. ``errors`` is filled with each one's, in squared standard deviations."""
-    least = _NEVER
+    least = _BARRED * MOST_OPTIONS
     for k in range(len(errors)):
         i, j = uintp(own[k]), uintp(other[k])
         ahead, variance = uintp(own[k] + points.shape[1] // 2), points[VARIANCE, i]
@@ -95,15 +98,15 @@ def _likeliest(
         allowed = (error < GATE) & ((favour[k] > 0) | (variance < LOOSEST))
         cost = error + float32(CAUTION) * variance - favour[k]
         # Costs are ranked as integers with the option in their low bits, which needs no branch.
-        key = int((cost + float32(FAVOUR)) * float32(1024)) * MOST_OPTIONS + k
-        least = min(least, key + (not allowed) * _NEVER)
+        rank = int((cost + float32(FAVOUR)) * float32(1024) if allowed else float32(_BARRED))
+        least = min(least, rank * MOST_OPTIONS + k)
         errors[k] = error
-    return least % MOST_OPTIONS if least < _NEVER // 2 else -1
+    return least % MOST_OPTIONS if least < _BARRED * MOST_OPTIONS else -1
 
 
 @inner
 def _rigid_motion(
-    first: np.ndarray, second: np.ndarray, candidates: Candidates, seed: int, zoom: float
+    first: np.ndarray, second: np.ndarray, candidates: Candidates, seed: int, zoom: float32
 ) -> Motion:
     """The least-squares motion of the seed and the pairs that fit it."""
     total = x = y = u = v = cos = sin = 0.0

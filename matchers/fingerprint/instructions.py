@@ -1,5 +1,6 @@
 """Two things that processors do in one step, and that Numba has no word for."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -9,14 +10,17 @@ from numba.extending import intrinsic
 
 from multibio.matchers.fingerprint.cells import CELL
 
+# Callers leave out the first argument, which type checkers cannot know.
+instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
-@intrinsic
+
+@instruction
 def popcount(typing: Any, word: Any) -> Any:
     """``popcount(word)`` is the number of bits that are set."""
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
-@intrinsic
+@instruction
 def filter_cell(
     typing: Any, pixels: Any, corner: Any, width: Any, offsets: Any, weights: Any, out: Any
 ) -> Any:

@@ -100,7 +100,9 @@ def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.nd
 
 
 @inner
-def _steadiness(weight: np.ndarray, lag: np.ndarray, angle: np.ndarray, shift: int) -> tuple[float, float]:
+def _steadiness(
+    weight: np.ndarray, lag: np.ndarray, angle: np.ndarray, shift: int
+) -> tuple[float32, float32]:
     """How far the lag agrees between points that are ``shift`` apart, as a weighted sum, and the weights' sum."""
     steady = total = float32(0)
     for k in range(len(weight) - shift):
@@ -136,7 +138,7 @@ def _clarity_at(on: Print, x: float32, y: float32) -> float32:
 
 
 @inner
-def _ridge_at(on: Print, x: float32, y: float32) -> tuple[float32, int, int]:
+def _ridge_at(on: Print, x: float32, y: float32) -> tuple[float32, int32, int32]:
     """The clarity from 0 to 1, and the angle and the phase in the map's units."""
     node, right, down = _nearest_node(on, x, y)
     angle = int32(on.nodes[node, ANGLE])

@@ -63,7 +63,7 @@ def best_partners(columns: np.ndarray, cylinders: np.ndarray) -> np.ndarray:
 
 
 @inner
-def propose(first: np.ndarray, second: np.ndarray, keys: np.ndarray, swap: bool, zoom: float) -> Candidates:
+def propose(first: np.ndarray, second: np.ndarray, keys: np.ndarray, swap: bool, zoom: float32) -> Candidates:
     """The best of these pairs, with their support. ``first`` is the keys' columns, or with ``swap`` rows."""
     least, best, count = _cut(keys), np.zeros(CANDIDATES + 1, int32), 0
     for k in range(_KEYS):
@@ -114,12 +114,12 @@ def _cut(keys: np.ndarray) -> int32:
 
 @inner
 def _fit(
-    first: np.ndarray, own: np.ndarray, second: np.ndarray, other: np.ndarray, zoom: float
+    first: np.ndarray, own: np.ndarray, second: np.ndarray, other: np.ndarray, zoom: float32
 ) -> np.ndarray:
     pairs = np.empty((6, CANDIDATES), float32)
     x, y, u, v, cos, sin = pairs[0], pairs[1], pairs[2], pairs[3], pairs[4], pairs[5]
     for i in range(CANDIDATES):
-        one, partner = uintp(own[i]), uintp(other[i])
+        one, partner = own[i], other[i]
         x[i], y[i], u[i], v[i] = (
             zoom * first[one, X],
             zoom * first[one, Y],

@@ -17,7 +17,7 @@ LEAST_MINUTIAE = 4
 # A logistic regression of false rejects on the poorer print of a pair, shifted so that 0.5 is one in eight.
 CLEAR = 0.5  # the clarity of a cell that counts towards the area
 BY_LOG_AREA, BY_MINUTIAE, OFFSET = 1.28, 6.2, -11.3
-SMALL = 2500  # cells: 1 cm a side
+SMALL = 2500  # cells: 1 cm a side. The regression saw few smaller prints, so they are marked down further.
 
 FAIR_RECORD = 8.0  # the summed quality of a record's minutiae, about 13 of them, that rates 0.5
 
@@ -36,7 +36,7 @@ def rate_image(stages: Stages) -> tuple[float, str]:
     clear = np.count_nonzero(stages.clarity > CLEAR)
     odds = np.exp(BY_LOG_AREA * np.log1p(clear) + BY_MINUTIAE * stages.minutiae.quality.mean() + OFFSET)
     if area < SMALL:
-        return _rated(odds, "the print is small; press the whole fingertip flat on the sensor")
+        return _rated(odds * area / SMALL, "the print is small; press the whole fingertip flat on the sensor")
     return _rated(
         odds, "the ridges are unclear; clean the sensor, and wipe a wet finger or moisten a dry one"
     )

@@ -19,6 +19,8 @@ def guess_dpi(pixels: np.ndarray) -> float:
     """500, as most sensors have, unless the ridges are too fine or too coarse for that."""
     _check_size(pixels[:DPI, :DPI], DPI)
     period = _dominant_period(pixels)
+    if min(pixels.shape) * TYPICAL_PERIOD / period < SIDES[0]:
+        raise SampleError("the image shows no ridges of a finger; press the finger flat on the sensor")
     return DPI if CREDIBLE_PEAKS[0] <= period <= CREDIBLE_PEAKS[1] else DPI * period / TYPICAL_PERIOD
 
 

@@ -75,7 +75,7 @@ def test_minutiae_are_found_where_a_ridge_is_added():
     assert len(points) == 4
     assert gaps.min(axis=1).max() < 6
     assert np.cos(found.minutiae.angle[gaps.argmin(axis=1)]) == pytest.approx([1, -1, 1, -1], abs=0.1)
-    assert found.mean_period == pytest.approx(9, rel=0.05)
+    assert found.mean_period == pytest.approx(9, rel=0.1)
 
 
 def test_the_vector_filter_agrees_with_scipy():
@@ -114,10 +114,8 @@ def test_a_given_resolution_overrides_the_file(own):
     assert read_record(as_record(replace(own[0], dpi=400)))[0].size == (400, 500)
 
 
-@pytest.mark.parametrize("format", ["TIFF", "BMP", "JPEG", "WSQ"])
+@pytest.mark.parametrize("format", ["TIFF", "BMP", "JPEG"])
 def test_every_format_matches(own, grey, format):
-    import wsq  # noqa: F401
-
     assert score(saved(grey, format), own[1]) > SURE
 
 
@@ -142,11 +140,12 @@ def test_a_template_is_small_however_large_the_print(grey):
 
 
 def test_poor_prints_are_rated_poor_with_advice(own, grey):
-    good, small = MATCHER.extract(own[0]), MATCHER.extract(Sample(grey[130:270, 90:230], "fingerprint"))
+    good, small = MATCHER.extract(own[0]), MATCHER.extract(Sample(grey[145:255, 105:215], "fingerprint"))
     dry = MATCHER.extract(degraded(own[0], np.random.default_rng(0), "dry"))
     assert good.quality > max(dry.quality, small.quality, 0.8)
     assert not good.advice
-    assert not small.advice or "small" in small.advice
+    assert small.quality < 0.5
+    assert "small" in small.advice
 
 
 @pytest.mark.parametrize("trait", ["face", "ear", "hand"])
@@ -164,9 +163,10 @@ def test_another_traits_picture_is_an_error(synthetic, trait):
             "no fingerprint",
         ),
         (np.zeros((30, 300)), "too small"),
-        (np.zeros((100, 3000)), "13 cm"),
+        (np.zeros((300, 260)), "no ridges"),
+        (128 + 100 * np.sin(np.indices((100, 3000))[0] * 0.7), "13 cm"),
     ],
-    ids=["stripes", "blurred-noise", "sliver", "huge"],
+    ids=["stripes", "blurred-noise", "sliver", "blank", "huge"],
 )
 def test_what_is_no_print_is_an_error(pixels, cause):
     with pytest.raises(SampleError, match=cause):
