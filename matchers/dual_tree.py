@@ -1,12 +1,13 @@
 """Kingsbury's two-dimensional dual-tree complex wavelet transform, forward only.
 
-Filtering along an axis, with its mirrored borders and decimation, is linear. So each level is a matrix on the
-left of the picture and another on its right, which are built once for each length.
+Filtering along an axis, with its mirrored borders and decimation, is linear. So each level after the
+first is a matrix on the left of the picture and another on its right, which are built once for each length.
 """
 
 from functools import cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 ANGLES = (15, 45, 75, 105, 135, 165)  # degrees from the horizontal of the edges that each subband answers
@@ -33,53 +34,56 @@ def transform(picture: np.ndarray, levels: int) -> Pyramid:
         raise ValueError(
             f"{levels} levels need two sides that are multiples of {2**levels}, not {picture.shape}"
         )
-    lowpass, subbands = picture.astype(np.float32), []
+    lowpass, subbands = np.ascontiguousarray(picture, np.float32), []
     for level in range(levels):
-        down, across = (_filter_bank(side, first=level == 0) for side in lowpass.shape)
-        filtered = down @ lowpass @ across.T
-        height, width = len(down) // 2, len(across) // 2
-        lowpass = filtered[:height, :width]
-        subbands.append(
-            _oriented(filtered[height:, :width], filtered[height:, width:], filtered[:height, width:])
-        )
+        lowpass, *details = _later_level(lowpass) if level else _first_level(lowpass)
+        subbands.append(_oriented(details))
     return Pyramid(lowpass, subbands)
 
 
-def _oriented(*details: np.ndarray) -> np.ndarray:
+def _first_level(picture: np.ndarray) -> list[np.ndarray]:
+    """The lowpass, and the horizontal, diagonal and vertical details, all at the picture's size."""
+    low, high = FIRST_LOWPASS, FIRST_HIGHPASS
+    return [
+        cv2.sepFilter2D(picture, -1, across, down, borderType=cv2.BORDER_REFLECT)
+        for across, down in ((low, low), (low, high), (high, high), (high, low))
+    ]
+
+
+def _later_level(picture: np.ndarray) -> list[np.ndarray]:
+    """The same four, at half its size."""
+    filtered = _filter_bank(picture.shape[0]) @ picture @ _filter_bank(picture.shape[1]).T
+    rows, columns = picture.shape[0] // 2, picture.shape[1] // 2
+    low, high = filtered[:rows], filtered[rows:]
+    return [low[:, :columns], high[:, :columns], high[:, columns:], low[:, columns:]]
+
+
+def _oriented(details: list[np.ndarray]) -> np.ndarray:
     """Horizontal, diagonal and vertical details, with their trees interleaved, to six complex subbands."""
     height, width = len(details[0]) // 2, details[0].shape[1] // 2
     subbands = np.empty((len(ANGLES), height, width), np.complex64)
     for rising, falling, detail in zip(subbands, subbands[::-1], details, strict=False):
-        aa, ab, ba, bb = detail[::2, ::2], detail[::2, 1::2], detail[1::2, ::2], detail[1::2, 1::2]
-        rising.real, rising.imag = aa - bb, ab + ba
-        falling.real, falling.imag = aa + bb, ab - ba
-    subbands *= np.float32(np.sqrt(0.5))
+        pairs = (detail * np.float32(np.sqrt(0.5))).view(np.complex64)  # a number from a column of each tree
+        even, odd = pairs[::2], 1j * pairs[1::2]
+        rising[:], falling[:] = even + odd, even - odd
     return subbands
 
 
 @cache
-def _filter_bank(length: int, first: bool) -> np.ndarray:
-    """The rows of one level's lowpass and then of its highpass, in which the two trees alternate."""
-    if first:
-        samples = np.arange(length)
-        rows = [
-            _convolution(taps, samples + len(taps) // 2, 1, length)
-            for taps in (FIRST_LOWPASS, FIRST_HIGHPASS)
-        ]
-    else:
-        ends = np.arange(0, length, 4) + len(Q_SHIFT)
-        highpass = Q_SHIFT * (-1) ** np.arange(1, len(Q_SHIFT) + 1)
-        pairs = [
-            (_convolution(Q_SHIFT[::-1], ends, 2, length), _convolution(Q_SHIFT, ends + 1, 2, length)),
-            (_convolution(highpass[::-1], ends + 1, 2, length), _convolution(highpass, ends, 2, length)),
-        ]
-        rows = [np.stack(trees, axis=1).reshape(-1, length) for trees in pairs]
-    return np.vstack(rows, dtype=np.float32)
+def _filter_bank(length: int) -> np.ndarray:
+    """The rows of a later level's lowpass and then of its highpass, in which the two trees alternate."""
+    ends = np.arange(0, length, 4) + len(Q_SHIFT)
+    highpass = Q_SHIFT * (-1) ** np.arange(1, len(Q_SHIFT) + 1)
+    pairs = [
+        (_convolution(Q_SHIFT[::-1], ends, length), _convolution(Q_SHIFT, ends + 1, length)),
+        (_convolution(highpass[::-1], ends + 1, length), _convolution(highpass, ends, length)),
+    ]
+    return np.vstack([np.stack(trees, axis=1).reshape(-1, length) for trees in pairs], dtype=np.float32)
 
 
-def _convolution(taps: np.ndarray, ends: np.ndarray, step: int, length: int) -> np.ndarray:
-    """A row for each of ``ends``, which lays ``taps`` backwards from there on every ``step``-th sample."""
-    positions = (ends[:, None] - step * np.arange(len(taps))) % (2 * length)
+def _convolution(taps: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
+    """A row for each of ``ends``, which lays ``taps`` backwards from there on every second sample."""
+    positions = (ends[:, None] - 2 * np.arange(len(taps))) % (2 * length)
     mirrored = np.minimum(positions, 2 * length - 1 - positions)
     matrix = np.zeros((len(ends), length))
     np.add.at(matrix, (np.arange(len(ends))[:, None], mirrored), taps)

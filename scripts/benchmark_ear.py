@@ -37,7 +37,7 @@ CROPS: dict[str, Callable[[Ear], np.ndarray]] = {
     "loose, 50 px": lambda ear: resized(ear.grey, 75),
     "tight, 240 px": lambda ear: tight_crop(ear.grey, ear.pose),
     "tight, 50 px": lambda ear: resized(tight_crop(ear.grey, ear.pose), 50),
-    "no hair or neck": ear_alone,
+    "tight, the surroundings painted out": ear_alone,
 }
 
 

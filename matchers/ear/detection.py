@@ -14,7 +14,7 @@ from multibio.datasets.images import read_image
 from multibio.matchers.ear.edges import CELL, edge_field, log_brightness
 from multibio.matchers.ear.framing import UPRIGHT, Cut, Frame, compose, halvings, magnification, posed
 from multibio.matchers.ear.model import Model, shipped
-from multibio.matchers.ear.texture import FRAME, Texture, describe
+from multibio.matchers.ear.texture import FRAME, describe
 from multibio.matchers.image_quality import require_content
 
 SMALLEST = 20  # px: the width of a tight crop, 50 px high, of an ear seen from behind
@@ -49,13 +49,9 @@ class Ear:
     merit: float
 
     @cached_property
-    def texture(self) -> Texture:
-        return describe(self.cut(FRAME), shipped().mixing)
-
-    @property
     def likeness(self) -> float:
         """About 0.5 for an ear and 0.1 for anything else, which may have nearly as much merit."""
-        return float(self.texture.inner @ shipped().check)
+        return float(describe(self.cut(FRAME), shipped().mixing).inner @ shipped().check)
 
     def cut(self, frame: Frame) -> Cut:
         """The upright ear in grey levels, as ``float32``, with all the detail that the frame can hold."""

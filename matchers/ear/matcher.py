@@ -11,7 +11,7 @@ from multibio.matchers.ear.elastic import correlations
 from multibio.matchers.ear.model import shipped
 from multibio.matchers.ear.pictures import detection_panel
 from multibio.matchers.ear.quality import assess
-from multibio.matchers.ear.texture import FRAME, LEVELS, OVAL, blurred
+from multibio.matchers.ear.texture import FRAME, LEVELS, OVAL, blurred, describe, without_paint
 from multibio.matchers.multiresolution import subband_panels
 from multibio.matchers.panels import Panel
 from multibio.matchers.subspace import Whitening, whitening
@@ -37,7 +37,7 @@ class EarTexture(Matcher):
 
     def extract(self, sample: Sample) -> Template:
         ear = locate(sample)
-        cells, seen = ear.texture
+        cells, seen = describe(without_paint(ear.cut(FRAME)), shipped().mixing)
         quality, advice = assess(ear)
         arrays = {
             "cells": np.clip(np.rint(STEPS * cells), -127, 127).astype(np.int8),

@@ -21,6 +21,10 @@ FAINT = 0.2  # of a level's mean magnitude: detail much weaker than this is not 
 SPOT_RADIUS = 1.2  # px
 SPOT_WEIGHT = 1.3  # a subband has 1
 
+FLAT_SIDE = 9  # px of a square in which no photo has one grey level throughout
+LEAST_PAINT = 0.005  # of the frame
+PAINT_REACH = 25  # px of a square round a flat pixel, which takes in the edge of the paint
+
 
 class Texture(NamedTuple):
     """What a picture shows of an ear.
@@ -46,6 +50,15 @@ def describe(cut: Cut, mixing: np.ndarray) -> Texture:
     levels = [_pool(_even(np.abs(level)), seen) for level in transform(pixels, LEVELS).subbands]
     cells = np.dstack([*levels, SPOT_WEIGHT * _pool(_spots(pixels), seen)]) @ mixing
     return Texture(cells / (cells.std() + 1e-9), _shrink(seen, (ROWS, COLUMNS)))
+
+
+def without_paint(cut: Cut) -> Cut:
+    """The cut with a painted-out background counted as unseen. Its outline would be the same for everyone."""
+    ranges = cv2.morphologyEx(cut.pixels, cv2.MORPH_GRADIENT, np.ones((FLAT_SIDE, FLAT_SIDE), np.uint8))
+    flat = cut.seen * (ranges < 0.01)
+    if flat.mean() < LEAST_PAINT:
+        return cut
+    return Cut(cut.pixels, cut.seen * (1 - cv2.dilate(flat, np.ones((PAINT_REACH, PAINT_REACH), np.uint8))))
 
 
 def blurred(maps: np.ndarray) -> np.ndarray:

@@ -45,6 +45,7 @@ class Eigenface(_Appearance):
     """
 
     name = "eigenface"
+    ceiling = 0.0
 
     def fit(self, people: Groups) -> State:
         space = principal_components(_pixels(people.rows), EIGENFACES)
@@ -79,6 +80,7 @@ class Fisherface(_Appearance):
     """
 
     name = "fisherface"
+    ceiling = 1.0
 
     def fit(self, people: Groups) -> State:
         if len(people) < 2 or len(people.rows) == len(people):

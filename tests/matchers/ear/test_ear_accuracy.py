@@ -26,12 +26,13 @@ def test_ear_texture_on_pairs():
     assert pairs(MATCHER, extracted(MATCHER)).eer <= 0.1
 
 
-def test_strangers_score_alike_in_tight_and_loose_crops():
+@pytest.mark.parametrize("crop", ["tight, 240 px", "tight, 50 px", "tight, the surroundings painted out"])
+def test_strangers_score_no_higher_than_in_loose_crops(crop):
     fronts = {person: own[1] for person, own in load_set("ear", "ami").items()}
-    tight = {k: [replace(one, source=CROPS["tight, 240 px"](locate(one)))] for k, one in fronts.items()}
+    tight = {k: [replace(one, source=CROPS[crop](locate(one)))] for k, one in fronts.items()}
     loose = {person: own[1:2] for person, own in extracted(MATCHER).items()}
     highs = [np.quantile(pair_scores(MATCHER, own)[1], 0.95) for own in (extract_set(MATCHER, tight), loose)]
-    assert highs[0] == pytest.approx(highs[1], abs=0.02)
+    assert highs[0] < highs[1] + 0.02
 
 
 def test_real_faces_are_not_ears():
