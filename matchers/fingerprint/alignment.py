@@ -98,7 +98,7 @@ def _likeliest(
         allowed = (error < GATE) & ((favour[k] > 0) | (variance < LOOSEST))
         cost = error + float32(CAUTION) * variance - favour[k]
         # Costs are ranked as integers with the option in their low bits, which needs no branch.
-        rank = int((cost + float32(FAVOUR)) * float32(1024) if allowed else float32(_BARRED))
+        rank = (int(cost * float32(1024)) + _BARRED // 2) & (_BARRED - 1) | (not allowed) * _BARRED
         least = min(least, rank * MOST_OPTIONS + k)
         errors[k] = error
     return least % MOST_OPTIONS if least < _BARRED * MOST_OPTIONS else -1

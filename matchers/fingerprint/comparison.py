@@ -155,11 +155,11 @@ def _weigh(weights: np.ndarray, measures: np.ndarray) -> float:
 
 @inner
 def _strongest(support: np.ndarray) -> int:
+    """``argmax`` without a branch: the index rides in the low byte."""
     best = 0
     for k in range(len(support)):
-        if support[k] > support[best]:
-            best = k
-    return best
+        best = max(best, int(support[k] * float32(2**30)) << 8 | k)
+    return best & 255
 
 
 @inner

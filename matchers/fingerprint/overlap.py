@@ -83,7 +83,7 @@ def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.nd
     weight, lag, angle = np.zeros(count, float32), np.zeros(count, int32), np.zeros(count, int32)
     area = in_step = float32(0)
     for k in range(count):
-        if nodes[k] < 0 or gap[k] > FAR**2 or not first.nodes[uintp(nodes[k]), CLARITY]:
+        if (nodes[k] < 0) | (gap[k] > FAR**2) | (first.nodes[nodes[k], CLARITY] == 0):
             continue
         clarity, other_angle, phase = _ridge_at(second, to_x[k], to_y[k])
         clarity *= float32(first.nodes[uintp(nodes[k]), CLARITY]) / float32(255)
@@ -91,7 +91,7 @@ def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.nd
         angle[k] = first.nodes[uintp(nodes[k]), ANGLE]
         # An angle is known only up to half a circle, and the phase runs the other way when it flips.
         flipped = (other_angle - angle[k] - turn + 128) & 256
-        lag[k] = (-phase if flipped else phase) - int32(first.nodes[uintp(nodes[k]), PHASE])
+        lag[k] = phase * (1 - (flipped >> 7)) - int32(first.nodes[uintp(nodes[k]), PHASE])
         area += weight[k]
         in_step += weight[k] * _agreement(lag[k])
     sideways, downwards = _steadiness(weight, lag, angle, 1), _steadiness(weight, lag, angle, pitch)
@@ -128,7 +128,7 @@ def _nearest_node(on: Print, x: float32, y: float32) -> tuple[int, float32, floa
     column, row = np.rint(across), np.rint(down)
     node = int(row * on.frame[COLUMNS] + column)
     on_map = (column >= 0) & (row >= 0) & (column < on.frame[COLUMNS]) & (node < len(on.nodes))
-    return node if on_map else -1, across - column, down - row
+    return (node + 1) * on_map - 1, across - column, down - row
 
 
 @inner
