@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
-from PIL.ImageFile import ImageFile
+from PIL.ImageFile import ImageFile, _Tile
 
 MAGIC = b"\xff\xa0"
 
@@ -51,6 +51,9 @@ def open_wsq(data: bytes) -> ImageFile:
     # The decoder fails on a comment that gives no resolution, so it is shown none.
     kept = b"".join(bytes(segment) for segment in segments if segment.marker != _COMMENT)
     image = Image.open(BytesIO(MAGIC + kept + bytes([0xFF, _END])), formats=["WSQ"])
+    image.tile = [
+        _Tile(*tile) for tile in image.tile
+    ]  # the plug-in gives plain tuples, which Pillow 13 refuses
     comments = b"\n".join(segment.body for segment in segments if segment.marker == _COMMENT)
     if ppi := re.search(rb"^PPI +(\d{1,6})", comments, re.MULTILINE):
         image.info["dpi"] = (int(ppi[1]),) * 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 _LEAST_MATES = 20
 _LEAST_IMPOSTORS = 20  # for a curve to be fitted at all
 _SET_MARGIN = 0.15  # over the number of sets: another population or sensor may make strangers more alike
+_NEAREST = 1e-4  # to a ceiling: nearer than this is the same sample
 _SURELY_MATES = 5.0  # score
 
 
@@ -108,6 +110,7 @@ class Calibration:
         source: Whose they were, in words.
         rejected: The share of ``mates`` genuine comparisons that it rejected at each of ``RATES``.
         floor: It understates on purpose, as against forgeries, so no gallery may lower it.
+        ceiling: The best possible raw score, if there is one. The curves are then of ``_unbounded`` scores.
     """
 
     curves: Mapping[tuple[int, int], Curve]
@@ -117,20 +120,29 @@ class Calibration:
     rejected: Sequence[float] = ()
     mates: int = 0
     floor: bool = False
+    ceiling: float | None = None
 
     @classmethod
-    def fit(cls, trials: Trials, source: str) -> "Calibration":
-        """Fit every condition that has enough impostors. There may be none."""
+    def fit(
+        cls, trials: Trials, source: str, ceiling: float | None = None, margin: float = 0.0
+    ) -> "Calibration":
+        """Fit every condition that has enough impostors. There may be none. ``margin`` adds to the usual."""
         curves = {
-            key: Curve.fit(part.raw, part.genuine, part.quality, _margin(part.people))
+            key: Curve.fit(
+                _unbounded(part.raw, ceiling), part.genuine, part.quality, margin + _margin(part.people)
+            )
             for key, part in trials.by_condition().items()
             if np.count_nonzero(~part.genuine) >= _LEAST_IMPOSTORS
         }
-        return cls(curves, trials.people, trials.impostors, source).measured_on(trials)
+        return cls(curves, trials.people, trials.impostors, source, ceiling=ceiling).measured_on(trials)
 
     @classmethod
     def across(
-        cls, sets: Mapping[str, Trials], degraded: Sequence[Trials] = (), floors: Mapping[int, float] = {}
+        cls,
+        sets: Mapping[str, Trials],
+        degraded: Sequence[Trials] = (),
+        floors: Mapping[int, float] = {},
+        ceiling: float | None = None,
     ) -> "Calibration":
         """A calibration that overstates on none of several named sets, nor on ``degraded`` copies of them.
 
@@ -138,22 +150,24 @@ class Calibration:
         """
         people = sum(trials.people for trials in sets.values())
         margin = _margin(people) + _SET_MARGIN / len(sets)
-        everything = [*sets.values(), *degraded]
+        everything = [replace(t, raw=_unbounded(t.raw, ceiling)) for t in (*sets.values(), *degraded)]
         conditions = [trials.by_condition() for trials in everything]
         curves = {}
         for key, pooled in Trials.join(everything).by_condition().items():
             strangers = [own[key][~own[key].genuine] for own in conditions if key in own]
             curve = Curve.over([(one.raw, one.quality) for one in strangers if len(one.raw)], margin)
             if floors:
-                curve = curve.raised(verify_threshold(DEFAULT_FMR), floors[key[1]])
+                curve = curve.raised(
+                    verify_threshold(DEFAULT_FMR), float(_unbounded(np.array(floors[key[1]]), ceiling))
+                )
             curves[key] = curve.with_mates(pooled.raw[pooled.genuine], pooled.quality[pooled.genuine])
         impostors = sum(trials.impostors for trials in sets.values())
-        fitted = cls(curves, people, impostors, ", ".join(sets), floor=bool(floors))
+        fitted = cls(curves, people, impostors, ", ".join(sets), floor=bool(floors), ceiling=ceiling)
         return fitted.measured_on(Trials.join(list(sets.values())))
 
     def refined(self, trials: Trials, source: str, trust: float) -> "Calibration":
         """Adapted to some people: raised at once where it overstates, else lowered by the share ``trust``."""
-        own, curves = Calibration.fit(trials, source), dict(self.curves)
+        own, curves = Calibration.fit(trials, source, self.ceiling), dict(self.curves)
         if not own.curves or not self.curves:
             return own if own.curves else self
         for key, part in trials.by_condition().items():
@@ -163,14 +177,14 @@ class Calibration:
                     curve = Curve.strictest([curve, own.curves[key]])
                 elif not self.floor:
                     curve = curve.lowered(own.curves[key], trust)
-                mates = part[part.genuine]
-                curves[key] = (
-                    curve.with_mates(mates.raw, mates.quality) if len(mates.raw) >= _LEAST_MATES else curve
-                )
-        totals = {"people": self.people + own.people, "impostors": self.impostors + own.impostors}
-        return replace(self, curves=curves, source=f"{self.source}, and {source}", **totals).measured_on(
-            trials
+                if len((mates := part[part.genuine]).raw) >= _LEAST_MATES:
+                    curve = curve.with_mates(_unbounded(mates.raw, self.ceiling), mates.quality)
+                curves[key] = curve
+        people, impostors = self.people + own.people, self.impostors + own.impostors
+        adapted = replace(
+            self, curves=curves, people=people, impostors=impostors, source=f"{self.source}, and {source}"
         )
+        return adapted.measured_on(trials)
 
     def evidence(self, raw: np.ndarray, quality: np.ndarray, kind: np.ndarray, count: np.ndarray) -> Evidence:
         """The evidence of comparisons, all given as arrays of one length."""
@@ -178,7 +192,7 @@ class Calibration:
         for key, rows in _conditions(kind, count).items():
             if any(known == key[0] for known, _ in self.curves):
                 (curve, tries), rows = self._curve(*key), rows[~np.isnan(raw[rows])]
-                part = curve.evidence(raw[rows], quality[rows])
+                part = curve.evidence(_unbounded(raw[rows], self.ceiling), quality[rows])
                 evidence.score[rows] = best_of(part.score, tries) if tries > 1 else part.score
                 evidence.mates[rows] = part.mates
         return evidence
@@ -198,10 +212,9 @@ class Calibration:
         """The errors to expect at each of ``RATES``."""
         # Comparisons of the same two people are far from independent, so each such pair counts as ten at most.
         independent = min(self.impostors, 10 * self.people * (self.people - 1) / 2)
-        rejected = self.rejected or [None] * len(RATES)
         return [
             Expected(fmr, fnmr, self.mates, fmr * independent < 3)
-            for fmr, fnmr in zip(RATES, rejected, strict=True)
+            for fmr, fnmr in zip_longest(RATES, self.rejected)
         ]
 
     def score(self, trials: Trials) -> np.ndarray:
@@ -240,6 +253,11 @@ class Calibration:
         rates = np.array([0.1, 0.03, 0.01, 0.003, 0.001])
         passed = np.array([np.count_nonzero(scores >= -np.log10(rate)) for rate in rates])
         return bool(np.any(passed > 1.5 * rates * len(scores) + 3))
+
+
+def _unbounded(raw: np.ndarray, ceiling: float | None) -> np.ndarray:
+    """Scores on a scale with no top, or margins and the far tail would ask for more than a mate can reach."""
+    return raw if ceiling is None else -np.log(np.maximum(ceiling - raw, _NEAREST))
 
 
 def _margin(people: int) -> float:

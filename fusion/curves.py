@@ -47,7 +47,7 @@ class Curve:
         for raw, quality in sets:
             band = _band(quality)
             counts = np.bincount(band, minlength=len(QUALITIES))
-            for own in np.flatnonzero(counts >= min(_LEAST_IN_BAND, counts.max())):
+            for own in np.flatnonzero(counts >= min(_LEAST_IN_BAND, counts.max())).tolist():
                 # The commonest band also stands for the pairs that are too few to have their own thresholds.
                 rows = (band == own) | ((own == counts.argmax()) & (counts[band] < _LEAST_IN_BAND))
                 table[own] = np.fmax(table[own], _stretched(_fit_thresholds(raw[rows]), margin))

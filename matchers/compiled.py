@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 from numba.core import config, event
@@ -25,7 +25,8 @@ def kernel(function: Function) -> Function:
     chosen = config.CACHE_DIR  # type: ignore[attr-defined]
     config.CACHE_DIR = chosen or _cache_folder(Path(inspect.getfile(function)).parent)  # type: ignore[attr-defined]
     try:
-        return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+        compiler: Any = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+        return compiler(function)
     finally:
         config.CACHE_DIR = chosen  # type: ignore[attr-defined]
 

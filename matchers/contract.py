@@ -33,6 +33,7 @@ class Matcher(ABC):
         models: The pretrained models that it runs, by name.
         needs_training: It is meant to be fitted, so a pair is compared only with a gallery.
         pools: ``reference`` merges a person's templates. Otherwise a person scores as their best template.
+        ceiling: The best raw score that there can be: 1 for a cosine, 0 for minus a distance.
         kinds: Sorts of template that need their own calibration. A comparison is of the later of its two.
     """
 
@@ -43,6 +44,7 @@ class Matcher(ABC):
     models: ClassVar[tuple[str, ...]] = ()
     needs_training: ClassVar[bool] = False
     pools: ClassVar[bool] = False
+    ceiling: ClassVar[float | None] = None
     kinds: ClassVar[tuple[str, ...]] = ("sample",)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -51,6 +51,7 @@ class Dtcwt(Matcher):
     name = "dtcwt"
     reveals = "a very blurred picture, and a coarse map of its edges"
     needs_training = True
+    ceiling = 0.0
 
     @abstractmethod
     def frame(self, sample: Sample) -> tuple[np.ndarray, float, str]:

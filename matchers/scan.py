@@ -75,7 +75,7 @@ def _scan_in_tiles(
             for column in range(codes.shape[1]):
                 widened[row, column] = codes[np.uint64(first + row), column]
         for tile in range(len(tiles)):
-            _multiply_tile(widened, tiles, tile, totals)
+            _multiply_tile(widened, tiles, tile, totals)  # type: ignore[call-arg]
             for row in range(height):
                 step, passed = steps[first + row], False
                 for lane in range(_TILE_PROBES):

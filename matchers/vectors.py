@@ -21,6 +21,7 @@ class VectorMatcher(Matcher):
     """A person is the mean direction of their templates' embeddings."""
 
     pools = True
+    ceiling = 1.0
 
     @abstractmethod
     def embed(self, templates: Templates, state: State) -> np.ndarray:

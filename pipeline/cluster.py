@@ -38,7 +38,7 @@ class Cluster(Workers):
     def map(
         self, function: Callable[[Item], Output], items: Iterable[Item], ahead: float = 8
     ) -> Iterator[Output]:
-        futures = (self._client.submit(function, item, pure=False) for item in items)
+        futures: Iterator[Any] = (self._client.submit(function, item, pure=False) for item in items)
         return in_order(futures, max(int(ahead * self.count()), 1))
 
     def keep(self, function: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[Any]:

@@ -42,7 +42,7 @@ class TrainedFusion:
         if "probe" in METHODS[method.name].needs:
             return ranked(table, method.decision_function(scores, probe=table["probe"], quality=quality))
         # A trait that was too rare to train on is not in the method's columns, so the default must fuse it.
-        others = _columns(table, [t for t in table["traits"].dtype.names if t not in self.traits], "score")
+        others = _columns(table, list(_traits(table) - {*self.traits}), "score")
         known, table = np.isnan(others).all(axis=1), table.copy()
         table["score"][known] = self.rescaled.score(scores[known], table["person"][known], quality[known])
         return ranked(table)
@@ -96,10 +96,14 @@ def _spare(entries: Entries) -> np.ndarray:
     return (np.diff(entries.owner, append=-1) != 0) & (np.diff(entries.owner, prepend=-1) == 0)
 
 
+def _traits(table: np.ndarray) -> set[str]:
+    return set(table["traits"].dtype.names or ())
+
+
 def _columns(table: np.ndarray, traits: Sequence[str], part: str) -> np.ndarray:
     """(rows, traits) of each trait's ``score`` or ``quality``."""
     columns = np.full((len(table), len(traits)), np.nan)
     for number, trait in enumerate(traits):
-        if trait in table["traits"].dtype.names:
+        if trait in _traits(table):
             columns[:, number] = table["traits"][trait][part]
     return columns

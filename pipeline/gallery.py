@@ -157,7 +157,8 @@ class Gallery:
             batch = Path(probes).is_dir()
         else:
             batch = isinstance(probes, list | tuple)
-        found = self.identify_each(probes if batch else [probes], modality, **options)  # type: ignore[arg-type]
+        many: Any = probes if batch else [probes]
+        found = self.identify_each(many, modality, **options)
         return Identifications(found) if batch or options.get("all_faces") else next(found)
 
     def identify_each(

@@ -75,13 +75,13 @@ class Index:
         with self._lock, self.database.reading() as session:
             scorers, ranges = self.scorers(modalities, session), _shard_ranges(session.settings)
             self._forget_stale(session, ranges)
-            absent = [
-                (s, *bounds) for bounds in ranges for s in scorers if (s.key, *bounds) not in self._references
-            ]
-            filled = [(s, *bounds) for s, *bounds in absent if session.has_blocks(s.key, *bounds)]
-            stored = (_Stored(s, [*session.blocks(s.key, *bounds)]) for s, *bounds in filled)
+            by_key = {scorer.key: scorer for scorer in scorers}
+            places = [(key, start, stop) for start, stop in ranges for key in by_key]
+            absent = [place for place in places if place not in self._references]
+            filled = [place for place in absent if session.has_blocks(*place)]
+            stored = (_Stored(by_key[place[0]], [*session.blocks(*place)]) for place in filled)
             made = dict(zip(filled, self.workers.keep(_references_of, stored), strict=True))
-            self._references |= {(s.key, *bounds): made.get((s, *bounds)) for s, *bounds in absent}
+            self._references |= {place: made.get(place) for place in absent}
             shards = [
                 {s.key: r for s in scorers if (r := self._references[s.key, *b]) is not None} for b in ranges
             ]

@@ -102,7 +102,7 @@ class Reader:
                 for trait, _, unit in [key.partition("/")]
                 for sample in self._samples(value, clean_modality(trait), f"{name} {key}")
             ]
-        if isinstance(given, Sequence):
+        if isinstance(given, list | tuple):
             return [s for n, one in enumerate(given, 1) for s in self._samples(one, modality, f"{name} {n}")]
         raise TypeError(f"{name} must be a path, bytes or an array, not {type(given).__name__}")
 

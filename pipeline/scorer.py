@@ -50,5 +50,5 @@ def shipped_calibration(matcher: Matcher) -> Calibration:
     home = __file__ if package == "multibio" else inspect.getfile(sys.modules[package])
     file = Path(home).parent / "calibrations" / f"{key_of(matcher)}.json"
     if not file.is_file():
-        return Calibration({}, 0, 0, "nothing")
+        return Calibration({}, 0, 0, "nothing", ceiling=matcher.ceiling)
     return Calibration.from_json(json.loads(file.read_bytes()))

@@ -16,6 +16,9 @@ _LEAST_PEOPLE = 5  # under this, too few strangers can be held out to calibrate 
 _FITTED_TRIALS = 600  # probes, and references
 _PLAIN_TRIALS = (120, 400)  # the least and the most
 _PEOPLE_FOR_HALF_TRUST = 50
+_TRAINED_MARGIN = (
+    0.1  # where training sets the scale of the scores, a fold's scale is not quite the final one
+)
 _SOURCE = "this gallery"
 
 
@@ -50,7 +53,8 @@ def train(matcher: Matcher, entries: Entries | None, prior: Calibration | None =
         return shipped
     if state := matcher.fit(entries.grouped()[0]):
         trials = cross_validated_trials(matcher, entries, _FITTED_TRIALS).without_mislabelled()
-        calibration = Calibration.fit(trials, f"{_SOURCE}, cross-validated")
+        margin = _TRAINED_MARGIN * matcher.needs_training
+        calibration = Calibration.fit(trials, f"{_SOURCE}, cross-validated", matcher.ceiling, margin)
         if calibration.curves:
             return Scorer(matcher, state, calibration)
     trials = plain_trials(matcher, entries, int(np.clip(len(entries) // 4, *_PLAIN_TRIALS)))

@@ -32,8 +32,8 @@ def cross_validated_trials(matcher: Matcher, entries: Entries, most: int) -> Tri
 
     def fold(number: int) -> Trials | None:
         stranger = person % _FOLDS == number
-        # People with two samples must mostly keep both, or nothing shows how one person varies.
-        spare = (size > 2) | ((size == 2) & (person % _FOLDS == (number + 1) % _FOLDS))
+        # A fit on far fewer samples would score on another scale, so those who have few spare one in turn.
+        spare = (size > 1) & ((person - number) % _FOLDS <= np.maximum((size - 1) // 2, 1))
         held_out = ~stranger & spare & (place == number % size)
         enrolled = np.flatnonzero(~stranger & ~held_out)
         state = matcher.fit(entries.take(enrolled).grouped()[0])

@@ -70,7 +70,7 @@ def verify(
         (name, [s for s in side if s.modality in shared]) for name, side in (("a", first), ("b", second))
     ]
     probe, reference = extract_probes(named, [scorer.matcher for scorer in scorers])
-    row = _row(scorers, Rescoring(index and index.fusion()), probe, probe_entries([reference]))
+    row = _row(scorers, Rescoring(index.fusion() if index else None), probe, probe_entries([reference]))
     return verdict(scorers, row, verify_threshold(fmr), [probe, reference], required)
 
 

@@ -36,7 +36,10 @@ def calibrate(matcher: Matcher, without: tuple[str, np.ndarray] | None = None) -
 
     plain, *spoilt = map(sets, range(1 + len(calibration_sets.DEGRADE.get(matcher.modality, ()))))
     return Calibration.across(
-        plain, [trials for copy in spoilt for trials in copy.values()], forgery_floors(matcher, plain)
+        plain,
+        [trials for copy in spoilt for trials in copy.values()],
+        forgery_floors(matcher, plain),
+        matcher.ceiling,
     )
 
 

@@ -29,6 +29,7 @@ class Lbg(Matcher):
 
     name = "lbg"
     modality = "voice"
+    ceiling = 0.0
     reveals = "the spectrum of the speech through time, from which the words could be made out"
     pools = True
 

@@ -14,7 +14,7 @@ import tifffile
 import wsq  # noqa: F401 - lets Pillow write WSQ
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
@@ -27,6 +27,14 @@ _RIDGES = 128 + 100 * np.sin(np.hypot(_X - 50, _Y - 40) / 4)
 RGB = np.dstack([_X * 255 // 159, _RIDGES, _Y * 2]).astype(np.uint8)
 COLOUR = Image.fromarray(RGB)
 GREY = np.asarray(COLOUR.convert("L"))
+# The plug-in's own writer does not work with Pillow 13.
+Image.register_save(
+    "WSQ",
+    lambda image, file, _: ImageFile._save(
+        image, file, [ImageFile._Tile("wsq", (0, 0, *image.size), 0, (12,))]
+    ),
+)
+
 FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "HEIF", "WSQ"]
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -65,6 +66,13 @@ def test_a_gallery_raises_a_calibration_at_once_and_lowers_it_by_trust():
         for trust in (0, 0.5, 1)
     ]
     assert rates[0] < rates[1] < rates[2] < 0.015
+
+
+def test_a_wide_margin_leaves_room_under_a_ceiling():
+    few = trials(0, 5)
+    cosines = replace(few, raw=np.where(few.genuine, 0.97, np.tanh(few.raw / 2)))
+    assert Calibration.fit(cosines, "some").score(cosines[cosines.genuine]).max() < 2
+    assert Calibration.fit(cosines, "some", ceiling=1).score(cosines[cosines.genuine]).min() > 2
 
 
 def test_a_floor_is_never_lowered():
