@@ -16,9 +16,7 @@ _LEAST_PEOPLE = 5  # under this, too few strangers can be held out to calibrate 
 _FITTED_TRIALS = 600  # probes, and references
 _PLAIN_TRIALS = (120, 400)  # the least and the most
 _PEOPLE_FOR_HALF_TRUST = 50
-_TRAINED_MARGIN = (
-    0.1  # where training sets the scale of the scores, a fold's scale is not quite the final one
-)
+_FOLD_MARGIN = 0.1  # the fits of the folds score on a scale that is not quite that of the final fit
 _SOURCE = "this gallery"
 
 
@@ -53,8 +51,7 @@ def train(matcher: Matcher, entries: Entries | None, prior: Calibration | None =
         return shipped
     if state := matcher.fit(entries.grouped()[0]):
         trials = cross_validated_trials(matcher, entries, _FITTED_TRIALS).without_mislabelled()
-        margin = _TRAINED_MARGIN * matcher.needs_training
-        calibration = Calibration.fit(trials, f"{_SOURCE}, cross-validated", matcher.ceiling, margin)
+        calibration = Calibration.fit(trials, f"{_SOURCE}, cross-validated", matcher.ceiling, _FOLD_MARGIN)
         if calibration.curves:
             return Scorer(matcher, state, calibration)
     trials = plain_trials(matcher, entries, int(np.clip(len(entries) // 4, *_PLAIN_TRIALS)))
