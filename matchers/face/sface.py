@@ -8,6 +8,7 @@ import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import Picture, read_image
+from multibio.matchers.artificial import told_apart
 from multibio.matchers.contract import Box, State
 from multibio.matchers.face import yunet
 from multibio.matchers.face.alignment import NO_FACE, STANDARD_SIDE, Face, Frame, dominant
@@ -70,7 +71,7 @@ class SFace(DiscountedMatcher):
         return found
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
-        return templates.stack("vector")
+        return told_apart(templates.stack("vector"), self.name)
 
     def discount(self, templates: Templates, state: State) -> np.ndarray:
         return np.interp(templates.quality, *POOR_DISCOUNT)

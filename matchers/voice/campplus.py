@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from multibio.datasets import Sample
+from multibio.matchers.artificial import told_apart
 from multibio.matchers.contract import State
 from multibio.matchers.panels import Panel
 from multibio.matchers.runtime import Network
@@ -46,7 +47,8 @@ class CamPlusPlus(VectorMatcher):
         return Template({"embedding": embedding.astype(np.float16)}, quality, advice=advice)
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
-        return Whitening(**shipped(self.name))(templates.stack("embedding").astype(np.float32))
+        whitened = Whitening(**shipped(self.name))(templates.stack("embedding").astype(np.float32))
+        return told_apart(whitened, self.name)
 
     def explain(self, sample: Sample) -> list[Panel]:
         speech = find_speech(sample)

@@ -1,0 +1,32 @@
+"""Galleries of synthetic people, as earlier releases wrote them. None of these files may ever change."""
+
+import json
+import shutil
+
+import pytest
+
+from make_gallery_fixtures import FOLDER, path_of, search_probes, search_vectors
+from multibio.matchers import catalogue, get_matcher
+from multibio.pipeline import Gallery
+
+DECISIONS = json.loads((FOLDER / "decisions.json").read_text())
+MATCHERS = [get_matcher(modality, name) for modality, names in catalogue().items() for name in names]
+
+
+@pytest.mark.parametrize("name", DECISIONS)
+def test_a_released_gallery_decides_as_it_did(name, request, tmp_path):
+    path = shutil.copy(FOLDER / name, tmp_path)
+    if "encrypted" not in name:
+        assert Gallery(path).check() == []
+        if any(matcher.models for matcher in Gallery(path).info().matchers):
+            request.getfixturevalue("data")
+    found = (search_vectors if "encrypted" in name else search_probes)(path)
+    for now, then in zip(found, DECISIONS[name], strict=True):
+        assert now["subject"] == then["subject"]
+        # Processors differ in their last bits, and so does the precision at which they run a network.
+        assert now["scores"] == pytest.approx(then["scores"], rel=0.1, abs=0.3)
+    assert (tmp_path / name).read_bytes() == (FOLDER / name).read_bytes()
+
+
+def test_every_template_version_has_a_gallery():
+    assert {path_of(matcher).name for matcher in MATCHERS} <= set(DECISIONS)
