@@ -1,5 +1,6 @@
 """The one image reader: any format and mode to upright 8-bit pixels."""
 
+import re
 import struct
 import warnings
 from dataclasses import dataclass
@@ -16,9 +17,11 @@ from multibio.datasets import wsq
 from multibio.datasets.sample import Sample, SampleError
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photo
+MAX_PACKED_BYTES = 2**28  # of WSQ, HEIC, AVIF and WebP, whose decoders hold the whole file in memory
 
 # Raster formats only: others, such as EPS, run programs. The first five need none of Pillow's other modules.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000")
+_STILL_BRAND = re.compile(rb"hei[cxms]|hev[cxms]|mif[12]|msf1|avi[fs]")
 _UPRIGHT = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -78,17 +81,20 @@ def read_image(sample: Sample, mode: Literal["L", "RGB"], enough: int | None = N
 
 def _open(file: BinaryIO) -> ImageFile:
     """Open an image by its content, and load a plug-in only when that needs it."""
-    start = file.read(32)
+    start, size = file.read(32), file.seek(0, SEEK_END)
     file.seek(0)
     if not start:
         raise SampleError("the file is empty")
+    boxed = start[4:8] == b"ftyp"  # HEIC and AVIF, but also MP4 and QuickTime
+    if boxed and not _STILL_BRAND.search(start):
+        raise SampleError("this is a video or a recording, not an image; save one frame as JPEG or PNG")
+    if size > MAX_PACKED_BYTES and (boxed or start.startswith(wsq.MAGIC) or start[8:12] == b"WEBP"):
+        raise SampleError(f"the file is over the limit of {MAX_PACKED_BYTES >> 20} MiB; scale the image down")
     if start.startswith(wsq.MAGIC):
         return wsq.open_wsq(file.read())
-    if start[4:8] == b"ftyp":
-        if b"avi" in start:
-            return Image.open(file, formats=["AVIF"])
+    if boxed and b"avi" not in start:
         return import_module("pillow_heif").HeifImageFile(file)
-    return Image.open(file, formats=_FORMATS)
+    return Image.open(file, formats=["AVIF"] if boxed else _FORMATS)
 
 
 def _dpi(image: Image.Image) -> float | None:
@@ -173,5 +179,13 @@ def _pixels(image: Image.Image, mode: str) -> np.ndarray:
     elif image.mode == "LAB":  # has no direct way to grey
         image = image.convert("RGB")
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = _on_white(image.convert("RGBA"))
     return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    """The picture on white paper. One that is drawn in white alone would vanish there, so it turns black."""
+    shown = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    if shown.getextrema() == ((255, 255),) * 4 and image.getchannel("A").getextrema()[0] != 255:
+        shown.paste("black", mask=image.getchannel("A"))
+    return shown

@@ -7,7 +7,6 @@ import numpy as np
 from multibio.datasets.pen_formats import Signals, read_signals
 from multibio.datasets.sample import Sample, SampleError
 
-MAX_POINTS = 100_000  # over a minute and a half at 1,000 points a second
 LEAST_POINTS = 10
 
 _FAR = 1e12  # in any unit: a position beyond it, or NaN, stands for no position
@@ -43,8 +42,6 @@ class Trace:
 def read_trace(sample: Sample) -> Trace:
     """Decode a signature, whatever its format, units and rate."""
     signals = read_signals(sample)
-    if len(signals["x"]) > MAX_POINTS:
-        raise SampleError(f"the signature is over the limit of {MAX_POINTS:,} points; save one to a file")
     touching, starts = _contact(signals)
     if touching.sum() < LEAST_POINTS:
         raise SampleError(f"the pen touched at only {touching.sum()} points; write the whole signature")

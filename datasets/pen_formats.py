@@ -11,7 +11,9 @@ import numpy as np
 from multibio.datasets.sample import InputError, Sample, SampleError
 from multibio.datasets.tables import Table, read_table
 
+MAX_POINTS = 100_000  # over a minute and a half at 1,000 points a second
 MAX_BYTES = 16 * 2**20
+_TOO_MANY = f"the signature is over the limit of {MAX_POINTS:,} points; save one to a file"
 
 Signals = dict[str, np.ndarray]
 """Columns of equal length: ``x``, ``y`` and any other keys of ``_NAMES``. NaN is a missing value."""
@@ -64,6 +66,8 @@ def read_signals(sample: Sample) -> Signals:
         signals = _from_json(content) if start.startswith((b"{", b"[")) else _from_text(content)
     if "x" not in signals or "y" not in signals:
         raise SampleError(f"there is no x and y; {_NEEDED}")
+    if len(signals["x"]) > MAX_POINTS:
+        raise SampleError(_TOO_MANY)
     if "up" in signals:
         signals.setdefault("down", 1.0 - (signals.pop("up") > 0))
     return signals
@@ -97,7 +101,9 @@ def _from_array(array: np.ndarray) -> Signals:
 
 def _from_text(content: bytes) -> Signals:
     try:
-        table = read_table(content, "the file", expect=_SIGNAL_OF)
+        table = read_table(content, "the file", expect=_SIGNAL_OF, max_bytes=MAX_BYTES)
+        if len(table) > MAX_POINTS:
+            raise SampleError(_TOO_MANY)
         if table.has_header:
             return {signal: _column(table, signal, name) for signal, name in _named(table.columns).items()}
         signals = _by_position([table.numbers(name, missing=True) for name in table.columns])
@@ -118,6 +124,9 @@ def _column(table: Table, signal: str, name: str) -> np.ndarray:
 
 
 def _from_json(content: bytes) -> Signals:
+    # Counted before parsing, which takes many times the memory. A point has a bracket, and its stroke another.
+    if content.count(b"[") + content.count(b"{") > 2 * MAX_POINTS:
+        raise SampleError(_TOO_MANY)
     try:
         strokes = [stroke for stroke in _strokes(json.loads(content)) if len(stroke.get("x", ()))]
     except (ValueError, TypeError, AttributeError, RecursionError, OverflowError) as error:

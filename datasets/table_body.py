@@ -14,7 +14,6 @@ from multibio.datasets.table_head import parse_rows, trimmed
 JOIN = "\0"
 """Between the cells of a block's column, which is one string: a tenth of the memory of a list."""
 
-MAX_BYTES = 2**30  # of text, after unpacking: about 20 million rows of four scores
 _MAX_LINE = 2**20  # characters
 _RUN = 2**17  # characters that are read at a time
 _PARSED_ROWS = 500  # few enough to stay in the processor's cache, and not to wake the garbage collector
@@ -27,7 +26,7 @@ class Block(NamedTuple):
     columns: list[str]
 
 
-def read_runs(file: BinaryIO, name: str) -> Iterator[str]:
+def read_runs(file: BinaryIO, name: str, max_bytes: int) -> Iterator[str]:
     """The text of a plain or gzipped file in runs of whole lines, within the limits."""
     with io.BufferedReader(file) as buffered:  # type: ignore[type-var]
         packed = buffered.peek(2).startswith(b"\x1f\x8b")
@@ -38,8 +37,8 @@ def read_runs(file: BinaryIO, name: str) -> Iterator[str]:
             size += len(run := run + end)
             if JOIN in run or len(end) == _MAX_LINE:
                 raise InputError(f'{name} is not a table in plain text; save it as "CSV UTF-8"')
-            if size > MAX_BYTES:
-                raise InputError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB of text; split it")
+            if size > max_bytes:
+                raise InputError(f"{name} is over the limit of {max_bytes >> 20} MiB of text; split it")
             yield run
 
 

@@ -22,6 +22,8 @@ from multibio.datasets.table_head import HEAD_LINES, column_key, read_head
 
 __all__ = ["Table", "column_key", "read_table", "write_table"]
 
+MAX_BYTES = 2**30  # of text, after unpacking: about 20 million rows of four scores
+
 _DECIMAL_ROWS = 500  # that are looked at for a column's decimal mark
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _RISKY_INITIALS = frozenset((*_FORMULA, "'"))
@@ -136,7 +138,12 @@ def _plain_numbers(block: str, decimal: str, missing: bool) -> np.ndarray | None
 
 
 def read_table(
-    source: Path | bytes, name: str | None = None, *, expect: Collection[str] = (), header: bool | None = None
+    source: Path | bytes,
+    name: str | None = None,
+    *,
+    expect: Collection[str] = (),
+    header: bool | None = None,
+    max_bytes: int = MAX_BYTES,
 ) -> Table:
     """Read a table in UTF-8, plain or gzipped, with commas, semicolons, tabs or spaces between its columns.
 
@@ -145,11 +152,12 @@ def read_table(
         name: What errors call it; the path by default.
         expect: Names of columns that the header may have. They tell it from a title above it.
         header: Whether the first row names the columns. By default it does, unless it is all numbers.
+        max_bytes: The most text to read, after unpacking.
     """
     name = name or ("the table" if isinstance(source, bytes) else str(source))
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-            return _table(name, read_runs(file, name), expect, header)
+            return _table(name, read_runs(file, name, max_bytes), expect, header)
     except UnicodeDecodeError as error:
         raise InputError(f'{name} is not text in UTF-8; save it as "CSV UTF-8"') from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -19,7 +16,7 @@ from PIL import ExifTags, Image, ImageFile
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
 
-# pytest resets the filter that the reader sets; the last test here shows that a real process prints nothing.
+# pytest resets the filter that the reader sets; test_limits.py shows that a real process prints nothing.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL.TiffImagePlugin")
 
 _Y, _X = np.mgrid[:128, :160]
@@ -120,9 +117,14 @@ def test_a_float_tiff_is_scaled():
     assert_close(saved(Image.fromarray(GREY / np.float32(255)), "TIFF"), GREY, 0)
 
 
-def test_what_is_transparent_is_white():
-    ink = np.dstack([np.zeros_like(GREY), 255 - GREY])
+@pytest.mark.parametrize("shade", [0, 255])
+def test_black_or_white_ink_on_nothing_is_black_on_white(shade):
+    ink = np.dstack([np.full_like(GREY, shade), 255 - GREY])
     assert_close(saved(Image.fromarray(ink), "PNG"), GREY, 0)
+
+
+def test_opaque_white_stays_white():
+    assert read(np.full((9, 9, 4), 255, np.uint8)).pixels.min() == 255
 
 
 @pytest.mark.parametrize(
@@ -233,39 +235,3 @@ def test_wsq_from_another_encoder_decodes_exactly(data):
     folder = data / "formats/fingerprint"
     assert_close(folder / "sample.wsq", read(folder / "sample-wsq-decoded.png").pixels, 0)
     assert read(folder / "sample.wsq").dpi == 500
-
-
-def png_claiming(side):
-    content = saved(COLOUR, "PNG")
-    header = b"IHDR" + side.to_bytes(4) * 2 + content[24:29]
-    return content[:12] + header + zlib.crc32(header).to_bytes(4) + content[33:]
-
-
-CAPPED = """
-import os, resource, sys
-from pathlib import Path
-from multibio.datasets import Sample, SampleError
-from multibio.datasets.images import read_image
-
-used = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-resource.setrlimit(resource.RLIMIT_AS, (used + 2**27, used + 2**27))
-for path in sys.argv[1:]:
-    try:
-        read_image(Sample(Path(path), "face"), "RGB")
-    except SampleError as error:
-        print(error)
-print("plug-ins:", *{"wsq", "pillow_heif"} & set(sys.modules))
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="caps memory in the way of Linux")
-def test_a_huge_image_is_refused_in_little_memory_and_in_silence(tmp_path):
-    paths = [tmp_path / f"{side}.png" for side in (11_000, 60_000)]
-    for path in paths:
-        path.write_bytes(png_claiming(int(path.stem)))
-    paths.append(tmp_path / "cut.tif")
-    paths[-1].write_bytes(grey_file("TIFF")[:20])
-    run = subprocess.run([sys.executable, "-c", CAPPED, *paths], capture_output=True, text=True, check=True)
-    assert run.stdout.count("over the limit of 120 megapixels") == 2
-    assert run.stdout.endswith("plug-ins:\n")
-    assert run.stderr == ""

@@ -109,12 +109,11 @@ def test_a_bad_table_names_the_file_and_the_cause(content, message):
         read_table(content, "t.csv", expect=("a", "b")).numbers("a")
 
 
-def test_a_file_past_the_limits_is_refused(monkeypatch):
+def test_a_file_past_the_limits_is_refused():
     with pytest.raises(InputError, match="not a table"):
         read_table(gzip.compress(b"1" * 2**22))
-    monkeypatch.setattr(table_body, "MAX_BYTES", 2**20)
     with pytest.raises(InputError, match="limit of 1 MiB"):
-        read_table(gzip.compress(b"1,2\n" * 2**19))
+        read_table(gzip.compress(b"1,2\n" * 2**19), max_bytes=2**20)
 
 
 def written(header, rows):
