@@ -37,9 +37,8 @@ def sharpness(grey: np.ndarray) -> float:
     """
     approximation, finest, diagonal = _haar(grey.astype(np.float32), 1)
     third = _haar(_haar(approximation, 2)[0], 4)[1]
-    grain = min(
-        diagonal, MOST_GRAIN**2
-    )  # it is as strong in the diagonal subband, where a picture has little
+    # Grain is as strong in the diagonal subband, where a picture has little.
+    grain = min(diagonal, MOST_GRAIN**2)
     return float(np.sqrt(max(finest - grain, 0) / max(third, 1e-9)))
 
 
@@ -51,8 +50,3 @@ def _haar(pixels: np.ndarray, step: int) -> tuple[np.ndarray, float, float]:
     a, b, c, d = pixels[:-step, :-step], pixels[:-step, step:], pixels[step:, :-step], pixels[step:, step:]
     straight, diagonal = np.square(a - d) + np.square(b - c), np.square(a - b - c + d)
     return (a + b + c + d) / 2, float(straight.mean() / 4), float(diagonal.mean() / 4)
-
-
-def ramp(value: float, bad: float, good: float) -> float:
-    """A measurement as a quality: 0 at ``bad`` and beyond, rising in a line to 1 at ``good`` and beyond."""
-    return float(np.clip((value - bad) / (good - bad), 0, 1))

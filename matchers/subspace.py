@@ -4,6 +4,7 @@ Vectors are the rows of a matrix, and ``labels`` gives each row's person. Result
 named tuple of arrays, so ``_asdict()`` makes a matcher's state of it and ``Projection(**state)`` reads it back.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,11 @@ class Whitening(NamedTuple):
     nuisances: np.ndarray
     damping: np.ndarray
 
+    @classmethod
+    def within(cls, state: Mapping[str, np.ndarray]) -> "Whitening":
+        """The one in a state that holds other arrays too."""
+        return cls(*(state[name] for name in cls._fields))
+
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         """The centred and whitened vectors, in their own shape."""
         return self.damp(vectors - self.mean)
@@ -58,12 +64,10 @@ def whitening(vectors: np.ndarray, labels: np.ndarray, shrinkage: float = 1.0) -
     return Whitening(means.mean(axis=0), nuisances, damping.astype(np.float32))
 
 
-def discriminants(
-    vectors: np.ndarray, labels: np.ndarray, shrinkage: float = 1.0, count: int = MOST_ROWS
-) -> Projection:
+def discriminants(vectors: np.ndarray, labels: np.ndarray, shrinkage: float = 1.0) -> Projection:
     """Fisher's linear discriminants, regularised as in ``whitening``: at most one fewer than the people."""
     whiten = whitening(vectors, labels, shrinkage)
-    between = _spread(whiten(_person_means(vectors, labels)[0]), count)[0]
+    between = _spread(whiten(_person_means(vectors, labels)[0]), MOST_ROWS)[0]
     return Projection(whiten.mean, whiten.damp(between))
 
 

@@ -1,4 +1,4 @@
-"""Recordings saved as recorders, phones and browsers save them."""
+"""Recordings saved as recorders, phones and browsers save them, and read back whole."""
 
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -7,7 +7,8 @@ import av
 import numpy as np
 import soxr
 
-from multibio.datasets.audio import RATE
+from multibio.datasets import Sample
+from multibio.datasets.audio import RATE, read_audio
 
 
 @dataclass(frozen=True)
@@ -60,3 +61,8 @@ FORMATS = {
     "M4A in fragments": Format("mp4", "aac", 48_000, bits=64_000, options={"movflags": "empty_moov"}),
     "WebM Opus, no duration": BROWSER,
 }
+
+
+def decoded(sample: Sample) -> np.ndarray:
+    """A whole recording as 16 kHz mono."""
+    return np.concatenate(list(read_audio(sample)))

@@ -7,22 +7,21 @@ it is and with random damage. Only statistics over all the speakers are written.
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
+from audio_formats import decoded
 from degrade_voice import Damage, degrade
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.audio import RATE, read_audio
+from multibio.datasets.audio import RATE
 from multibio.matchers.subspace import Whitening, whitening
-from multibio.matchers.voice.background import Background
+from multibio.matchers.voice.background import FILE, Background
 from multibio.matchers.voice.campplus import CamPlusPlus
 from multibio.matchers.voice.gmm import features
 from multibio.matchers.voice.speech import find_speech
 from protocols import load_set
 
-FILE = Path(__file__).parent.parent / "matchers" / "voice" / "background.npz"
 DAMAGED_COPIES = 3
 COMPONENTS = 32
 FRAMES = 50_000  # that the mixture is fitted on
@@ -33,7 +32,7 @@ def recordings() -> tuple[list[Sample], np.ndarray]:
     """The halves and their damaged copies that hold speech, and the speaker of each."""
     samples, speakers, chance = [], [], np.random.default_rng(SEED)
     for speaker, (whole,) in enumerate(load_set("voice", "librispeech-background").values()):
-        for half in np.array_split(np.concatenate(list(read_audio(whole))), 2):
+        for half in np.array_split(decoded(whole), 2):
             clean = replace(whole, source=half, rate=RATE)
             copies = [
                 degrade(clean, replace(Damage.random(chance), seconds=np.inf), int(chance.integers(2**32)))

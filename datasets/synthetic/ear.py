@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from multibio.datasets.synthetic.photography import jpeg, skin_colour
+
 SUFFIX = ".jpg"
 
 WIDTH, HEIGHT = 200, 280  # of a photo
@@ -52,7 +54,7 @@ class Photo:
 
 def samples(person: int, count: int) -> list[bytes]:
     """JPEG photos of one synthetic person's ear, which vary in pose, framing and light."""
-    return [cv2.imencode(SUFFIX, photo.pixels[..., ::-1])[1].tobytes() for photo in photos(person, count)]
+    return [jpeg(photo.pixels) for photo in photos(person, count)]
 
 
 def photos(person: int, count: int, variety: float = 1.0) -> list[Photo]:
@@ -64,12 +66,9 @@ def photos(person: int, count: int, variety: float = 1.0) -> list[Photo]:
 def _invent(rng: np.random.Generator) -> _Relief:
     part = _parts(rng)
     auricle, inside, concha = part["auricle"], part["inside_helix"], part["concha"]
-    joined = (
-        _rise(_X - 0.1 * np.abs(_Y), 4, 18) * _rise(_Y, -42, -18) * _rise(-_Y, -44, -24)
-    )  # to the cheek, with no edge
-    rolled = _rise(
-        -_Y - 3 * np.maximum(_X + 10, 0) * _rise(_Y, -22, -8), -rng.uniform(20, 36), -4
-    )  # the helix's reach
+    # Where the ear meets the cheek with no edge, and how far round the helix reaches.
+    joined = _rise(_X - 0.1 * np.abs(_Y), 4, 18) * _rise(_Y, -42, -18) * _rise(-_Y, -44, -24)
+    rolled = _rise(-_Y - 3 * np.maximum(_X + 10, 0) * _rise(_Y, -22, -8), -rng.uniform(20, 36), -4)
     scapha = _blur(inside, 0.5) * (1.25 - _blur(inside, rng.uniform(2.5, 4.5))) * rolled
     overhung = _rise(_X + 0.3 * np.abs(_Y), -8, 10)  # the concha's rim is sharp in front, and rounded behind
     hollow = overhung * _blur(concha, 0.5) + (1 - overhung) * _blur(concha, rng.uniform(1, 2.2))
@@ -108,7 +107,7 @@ def _parts(rng: np.random.Generator) -> dict[str, np.ndarray]:
 def _paint(rng: np.random.Generator, bare: np.ndarray) -> np.ndarray:
     """Mottled skin, with hair above and behind what is ``bare``."""
     tone = rng.uniform(0, len(_SKIN) - 1)
-    skin = np.array([np.interp(tone, range(len(_SKIN)), channel) for channel in _SKIN.T], np.float32)
+    skin = skin_colour(_SKIN, tone, len(_SKIN) - 1).astype(np.float32)
     skin = skin * (1 + 0.012 * _noise(rng, 30) + 0.02 * _noise(rng, 240))[..., None]
     combed = cv2.resize(
         rng.normal(0, 1, (14, 260)).astype(np.float32), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC
@@ -122,9 +121,8 @@ def _paint(rng: np.random.Generator, bare: np.ndarray) -> np.ndarray:
 
 
 def _photograph(relief: _Relief, rng: np.random.Generator, variety: float) -> Photo:
-    yaw, pitch = (
-        variety * rng.uniform(-1, 1, 2) * [0.2, 0.08]
-    ).tolist()  # tangents, towards the face and down
+    # Tangents, towards the face and down.
+    yaw, pitch = (variety * rng.uniform(-1, 1, 2) * [0.2, 0.08]).tolist()
     lit = _light(relief, yaw + variety * rng.normal(0, 0.1), pitch + variety * rng.normal(-0.05, 0.1), rng)
     near = _blur(relief.height, 1.2) - 5  # seen from the side, what stands out slides over what lies deep
     turned = cv2.remap(lit, (_X + yaw * near) * UNIT + SIDE / 2, (_Y + pitch * near) * UNIT + SIDE / 2, 1)

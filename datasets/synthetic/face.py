@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from multibio.datasets.synthetic.photography import jpeg, skin_colour
+
 SUFFIX = ".jpg"
 
 WIDTH, HEIGHT = 224, 280
@@ -57,7 +59,7 @@ class Portrait:
 
 def samples(person: int, count: int) -> list[bytes]:
     """JPEG portraits of one synthetic person, which vary in pose, expression, light and setting."""
-    return [cv2.imencode(SUFFIX, p.pixels[..., ::-1])[1].tobytes() for p in portraits(person, count)]
+    return [jpeg(p.pixels) for p in portraits(person, count)]
 
 
 def portraits(person: int, count: int, variety: float = 1.0) -> list[Portrait]:
@@ -70,7 +72,7 @@ def _invent(rng: np.random.Generator) -> _Person:
     tone = rng.uniform(0, len(_SKIN) - 1)
     return _Person(
         shape={name: float(rng.uniform(*span)) for name, span in _PROPORTIONS.items()},
-        skin=np.array([np.interp(tone, range(len(_SKIN)), channel) for channel in _SKIN.T]),
+        skin=skin_colour(_SKIN, tone, len(_SKIN) - 1),
         hair=_HAIR[rng.integers(len(_HAIR) if tone < 1.5 else 2)],
         iris=_IRIS[rng.integers(len(_IRIS) if tone < 1.5 else 2)],
         bumps=_noise(rng, 9, 9),
@@ -242,9 +244,8 @@ def _paint_hair(scene: np.ndarray, who: _Person, head: np.ndarray) -> None:
 
 
 def _hair_colour(who: _Person) -> np.ndarray:
-    return (who.hair + 0.02) * ((1 + 0.16 * who.strands) * (0.8 + 0.45 * _blob(0.3, -1.15, 0.6, 0.25)))[
-        ..., None
-    ]
+    sheen = (1 + 0.16 * who.strands) * (0.8 + 0.45 * _blob(0.3, -1.15, 0.6, 0.25))
+    return (who.hair + 0.02) * sheen[..., None]
 
 
 def _photograph(

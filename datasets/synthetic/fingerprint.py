@@ -39,12 +39,10 @@ def finger(person: int) -> np.ndarray:
     y, x = ((axis + 4 * clouds(shape, 110, rng)) / ZOOM for axis in np.indices(shape, np.float32))
     skin = cv2.remap(grown, x, y, cv2.INTER_CUBIC) + 0.14 * clouds(shape, 4, rng)
     scars = 5 * (rng.random(shape, np.float32) < PORES).astype(np.float32) * (skin > 0.6)
-    for _ in range(rng.integers(5)):
+    for _ in range(rng.integers(5)):  # creases
         start = rng.uniform(0.15, 0.85, 2) * shape[::-1]
         end = start + rng.normal(0, (60, 20))
-        cv2.line(
-            scars, start.astype(int).tolist(), end.astype(int).tolist(), (rng.uniform(1.5, 4),)
-        )  # a crease
+        cv2.line(scars, start.astype(int).tolist(), end.astype(int).tolist(), (rng.uniform(1.5, 4),))
     return np.clip(skin - cv2.GaussianBlur(scars, (0, 0), 0.9), -1, 1)
 
 

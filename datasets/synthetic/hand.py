@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from multibio.datasets.synthetic.photography import jpeg, skin_colour
+
 SUFFIX = ".jpg"
 
 SIDE = 420  # px
@@ -84,7 +86,7 @@ class _Anatomy:
 def samples(person: int, count: int) -> list[bytes]:
     """JPEG photos of one synthetic person's palm, which vary in pose, distance, light and background."""
     pictures = (photo(person, _scene(np.random.default_rng([person, 0x4A2D, n, 1])), n) for n in range(count))
-    return [cv2.imencode(SUFFIX, picture[..., ::-1])[1].tobytes() for picture in pictures]
+    return [jpeg(picture) for picture in pictures]
 
 
 def photo(person: int, scene: Scene, number: int = 0) -> np.ndarray:
@@ -202,9 +204,8 @@ def _light(palm: np.ndarray, digits: list[np.ndarray], radius: float, rng: np.ra
 
 
 def _skin(tone: float, light: np.ndarray) -> np.ndarray:
-    colour = [np.interp(tone, np.linspace(0, 1, len(_SKIN)), channel) for channel in _SKIN.T]
     glow = np.array([0.75, 1, 1.05], np.float32)  # skin is redder in shadow
-    return np.array(colour, np.float32) * light[..., None] ** glow
+    return skin_colour(_SKIN, tone, 1).astype(np.float32) * light[..., None] ** glow
 
 
 def _shaded(colour: Colour, light: np.ndarray) -> np.ndarray:

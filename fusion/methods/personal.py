@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from multibio.fusion.methods.base import Method, Rows, by_value
-from multibio.fusion.methods.rules import search_weights, weighted_mean
+from multibio.fusion.methods.weights import search_weights, weighted_mean
 
 _LEAST_IMPOSTORS = 5  # for a person to get settings of their own
 

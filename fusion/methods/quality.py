@@ -31,9 +31,8 @@ class BestQuality(Method):
     def _fuse(self, rows: Rows) -> np.ndarray:
         quality = _usable_quality(rows)
         chosen = (quality > 0) & (quality == quality.max(axis=1, keepdims=True))
-        return rows.scores.sum(axis=1, where=chosen) / np.where(
-            chosen.any(axis=1), chosen.sum(axis=1), np.nan
-        )
+        count = chosen.sum(axis=1)
+        return rows.scores.sum(axis=1, where=chosen) / np.where(count, count, np.nan)
 
 
 def _usable_quality(rows: Rows) -> np.ndarray:

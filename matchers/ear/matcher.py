@@ -90,7 +90,7 @@ def _maps(templates: Templates, state: State) -> np.ndarray:
     maps = _residuals(cells, weights, state["mean"] if state else shipped().texture)
     if not state:
         return _evened(maps, weights)
-    whiten = Whitening(*(state[name] for name in Whitening._fields))
+    whiten = Whitening.within(state)
     maps = whiten.damp(maps.reshape(len(maps), -1)).reshape(maps.shape)
     return _unit(_evened(maps, weights) * state["steadiness"])
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from multibio.matchers.shipped import read_arrays
+
 FILE = Path(__file__).with_name("model.npz")
 
 
@@ -31,5 +33,4 @@ class Model(NamedTuple):
 
 @cache
 def shipped() -> Model:
-    with np.load(FILE) as arrays:
-        return Model(*(arrays[name].astype(np.float32) for name in Model._fields))
+    return Model(**read_arrays(FILE))

@@ -99,13 +99,13 @@ class Fisherface(_Appearance):
     def explain_state(self, state: State) -> list[Panel]:
         if not state:
             return []
-        fisherfaces = _whitening(state).damp(state["discriminants"])
+        fisherfaces = Whitening.within(state).damp(state["discriminants"])
         return _mean_face(state) + basis_panels("Fisherface", fisherfaces, HEAD.size)
 
     def _directions(self, templates: Templates, state: State) -> np.ndarray:
         if not state:
             return _normalised(templates)
-        whitened, axes = _whitening(state)(_normalised(templates)), state["discriminants"]
+        whitened, axes = Whitening.within(state)(_normalised(templates)), state["discriminants"]
         return unit_rows(REMAINDER * whitened + (1 - REMAINDER) * (whitened @ axes.T) @ axes)
 
 
@@ -125,10 +125,6 @@ def _normalised(templates: Templates) -> np.ndarray:
     """Each picture as a vector of mean 0 and length 1, so that exposure does not count."""
     pixels = _pixels(templates)
     return unit_rows(pixels - pixels.mean(axis=1, keepdims=True))
-
-
-def _whitening(state: State) -> Whitening:
-    return Whitening(*(state[name] for name in Whitening._fields))
 
 
 def _mean_face(state: State) -> list[Panel]:

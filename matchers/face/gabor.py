@@ -15,9 +15,7 @@ from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import unit_rows
 
 FEWEST_PEOPLE = 4  # the mean of fewer is mostly the people themselves
-CUT_OFF_POWER = (
-    0.35  # of the share of a face that is in the picture: the missing rim looks the same in everyone
-)
+CUT_OFF_POWER = 0.35  # of the share of a face that is in the picture: all missing rims look alike
 
 
 class Gabor(DiscountedMatcher):

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from multibio.matchers.face.alignment import Frame
+from multibio.matchers.shipped import read_arrays
 from multibio.matchers.subspace import Whitening
 
 # How one face varies with pose, expression and light, from synthetic people: see scripts/fit_face_whitening.py.
@@ -59,8 +60,7 @@ def resemblance(aligned: np.ndarray) -> float:
 
 @cache
 def generic_whitening() -> Whitening:
-    with np.load(WHITENING) as stored:
-        return Whitening(**{name: stored[name].astype(np.float32) for name in stored})
+    return Whitening(**read_arrays(WHITENING))
 
 
 @cache

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from multibio.matchers.face.alignment import STANDARD, apply, mirror, similarity, warp
+from multibio.matchers.shipped import read_arrays
 
 WEIGHTS = Path(__file__).with_name("landmarks.npz")
 
@@ -66,5 +67,4 @@ def describe(grey: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray, np.nd
 
 @cache
 def _weights() -> dict[str, np.ndarray]:
-    with np.load(WEIGHTS) as stored:
-        return {name: stored[name].astype(np.float32) for name in stored}
+    return read_arrays(WEIGHTS)

@@ -1,15 +1,13 @@
 """How far a found face can be trusted, and what would improve it."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
 from multibio.matchers.face.alignment import Face, Frame
-from multibio.matchers.image_quality import ramp, sharpness
+from multibio.matchers.image_quality import sharpness
+from multibio.matchers.quality import POOR, Assessment, ramp
 
 INNER = Frame(24, 36, 1.0, (64, 64))  # from the brows to the lips, without hair or background
-POOR = 0.5
 
 # Each aspect's value at a quality of 0 and of 1.
 SPAN = (8, 48)  # px
@@ -17,11 +15,6 @@ COVERAGE = (0.3, 0.75)  # a crop from the brows to the chin has 0.39, and a head
 SHARPNESS = (0.062, 0.09)
 LIGHT = (-0.1, 0.4)  # the darker quarter over the highlights, so that dark skin is not taken for shadow
 GLOOM = 20  # grey levels added to the highlights, so that the ratio falls for an underexposed face too
-
-
-class Assessment(NamedTuple):
-    quality: float
-    advice: str
 
 
 def assess(pixels: np.ndarray, face: Face, clarity: float = 1.0, coverage: float = 1.0) -> Assessment:
@@ -40,5 +33,6 @@ def assess(pixels: np.ndarray, face: Face, clarity: float = 1.0, coverage: float
         "the face is cut off; show the whole head": ramp(coverage, *COVERAGE),
         "the face is unclear; have it uncovered and facing the camera": min(clarity, face.confidence),
     }
+    # Causes come before their effects: a small face is blurred and unclear too.
     advice = next((advice for advice, quality in aspects.items() if quality < POOR), "")
     return Assessment(min(aspects.values()), advice)

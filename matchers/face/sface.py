@@ -16,8 +16,9 @@ from multibio.matchers.face.discount import DiscountedMatcher
 from multibio.matchers.face.exposure import brighten
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
-from multibio.matchers.image_quality import ramp, require_content
+from multibio.matchers.image_quality import require_content
 from multibio.matchers.panels import Panel
+from multibio.matchers.quality import ramp
 from multibio.matchers.runtime import Network
 from multibio.matchers.templates import Template, Templates
 

@@ -9,7 +9,7 @@ from multibio.matchers.fingerprint.comparison import compare_prints
 from multibio.matchers.fingerprint.extractor import analyse_sample
 from multibio.matchers.fingerprint.pictures import pair_panel, record_panel, stage_panels
 from multibio.matchers.fingerprint.prints import Source, minutiae_of, pack, view, view_all
-from multibio.matchers.fingerprint.quality import rate_image, rate_record
+from multibio.matchers.fingerprint.quality import assess_image, assess_record
 from multibio.matchers.fingerprint.records import export_record, import_record
 from multibio.matchers.fingerprint.ridge_map import infer_ridges, map_ridges
 from multibio.matchers.fingerprint.search import sieve
@@ -28,12 +28,12 @@ class MinutiaeMatcher(Matcher):
     def extract(self, sample: Sample) -> Template:
         if is_record(sample):
             minutiae, source = import_record(sample)
-            quality, advice = rate_record(minutiae)
+            quality, advice = assess_record(minutiae)
             return Template(
                 pack(minutiae, infer_ridges(minutiae), source), quality, self.kinds.index("record"), advice
             )
         stages = analyse_sample(sample)
-        quality, advice = rate_image(stages)
+        quality, advice = assess_image(stages)
         height, width = stages.scan.shape
         source = Source(stages.mean_period, stages.guessed, width, height, *stages.corner)
         return Template(pack(stages.minutiae, map_ridges(stages), source), quality, advice=advice)

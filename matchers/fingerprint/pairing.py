@@ -132,10 +132,8 @@ def _fit(
         own_x, own_y, own_u, own_v, own_cos, own_sin = x[i], y[i], u[i], v[i], cos[i], sin[i]
         for j in range(CANDIDATES):
             dx, dy, du, dv = x[j] - own_x, y[j] - own_y, u[j] - own_u, v[j] - own_v
-            here, there = (
-                dx * dx + dy * dy,
-                du * du + dv * dv,
-            )  # squared lengths of the line between the minutiae
+            # The squared lengths of the line between the minutiae.
+            here, there = dx * dx + dy * dy, du * du + dv * dv
             both = np.sqrt(here * there)
             stretched = (here + there - both - both) / (float32(SLACK**2) + float32(STRETCH**2) * both)
             # The line must turn as each of the minutiae does.

@@ -7,6 +7,7 @@ from multibio.datasets import SampleError
 from multibio.matchers.fingerprint.cells import CELL
 from multibio.matchers.fingerprint.extractor import Stages
 from multibio.matchers.fingerprint.minutiae import Minutiae
+from multibio.matchers.quality import Assessment, rated
 
 # A cell is ridged if a wave of a finger's spacing runs through it. Edges and blurred noise give longer ones.
 RIDGED_CLARITY, RIDGED_HEIGHT, RIDGED_PERIOD = 0.4, 0.4, 13.0
@@ -22,7 +23,7 @@ SMALL = 2500  # cells: 1 cm a side. The regression saw few smaller prints, so th
 FAIR_RECORD = 8.0  # the summed quality of a record's minutiae, about 13 of them, that rates 0.5
 
 
-def rate_image(stages: Stages) -> tuple[float, str]:
+def assess_image(stages: Stages) -> Assessment:
     """The quality from 0 to 1, and advice if that is poor. A picture of no print raises ``SampleError``."""
     height = cv2.magnitude(stages.enhanced[::CELL, ::CELL], stages.quadrature[::CELL, ::CELL])
     ridged = (stages.clarity > RIDGED_CLARITY) & (height > RIDGED_HEIGHT) & (stages.period < RIDGED_PERIOD)
@@ -36,16 +37,18 @@ def rate_image(stages: Stages) -> tuple[float, str]:
     clear = np.count_nonzero(stages.clarity > CLEAR)
     odds = np.exp(BY_LOG_AREA * np.log1p(clear) + BY_MINUTIAE * stages.minutiae.quality.mean() + OFFSET)
     if area < SMALL:
-        return _rated(odds * area / SMALL, "the print is small; press the whole fingertip flat on the sensor")
-    return _rated(
+        return _by_odds(
+            odds * area / SMALL, "the print is small; press the whole fingertip flat on the sensor"
+        )
+    return _by_odds(
         odds, "the ridges are unclear; clean the sensor, and wipe a wet finger or moisten a dry one"
     )
 
 
-def rate_record(minutiae: Minutiae) -> tuple[float, str]:
+def assess_record(minutiae: Minutiae) -> Assessment:
     odds = (minutiae.quality.sum() / FAIR_RECORD) ** 2
-    return _rated(odds, "the record has few minutiae; capture the whole fingertip")
+    return _by_odds(odds, "the record has few minutiae; capture the whole fingertip")
 
 
-def _rated(odds: float, advice: str) -> tuple[float, str]:
-    return float(odds / (1 + odds)), advice if odds < 1 else ""
+def _by_odds(odds: float, advice: str) -> Assessment:
+    return rated(float(odds / (1 + odds)), advice)

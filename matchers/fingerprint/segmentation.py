@@ -27,9 +27,8 @@ def find_print(detail: np.ndarray) -> np.ndarray:
     tensor = structure_tensor(detail).blurred(1.5)
     strength = np.sqrt(blur(0.8 * tensor.directed + 0.2 * tensor.energy, 1.0))
     levels = np.sort(strength[::2, ::2], axis=None)
-    clearest = levels[
-        int(0.92 * (len(levels) - 1) + 0.08 * levels.searchsorted(0.1 * levels[-1]))
-    ]  # blank apart
+    blank = levels.searchsorted(0.1 * levels[-1])
+    clearest = levels[int(0.92 * (len(levels) - 1) + 0.08 * blank)]  # the 92nd percentile of the rest
     mask = (strength > max(FOREGROUND * clearest, LEAST_STRENGTH)).astype(np.uint8)
     mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(3)), cv2.MORPH_OPEN, disc(3))
     outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

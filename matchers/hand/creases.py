@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from multibio.matchers.hand.fingers import Hand
-from multibio.matchers.hand.segmentation import values_at
+from multibio.matchers.hand.rays import values_at
 from multibio.matchers.vectors import unit_rows
 
 ROWS, COLUMNS = 90, 8
@@ -64,11 +64,9 @@ def find_creases(hand: Hand) -> Creases | None:
     joints = strips[:, 10:76, 1:-1]  # clear of the tip, the web and the sides
     # The clearest finger is left out, since a ring crosses a finger as a crease does.
     clarity = float(np.sort(np.mean(joints[..., :-2] * joints[..., 2:], axis=(1, 2)))[:3].mean())
-    return (
-        Creases(np.rint(STEPS * strips).clip(-127, 127).astype(np.int8), clarity)
-        if clarity >= LEAST_CLARITY
-        else None
-    )
+    if clarity < LEAST_CLARITY:
+        return None
+    return Creases(np.rint(STEPS * strips).clip(-127, 127).astype(np.int8), clarity)
 
 
 def over_chance(probes: np.ndarray, references: np.ndarray) -> np.ndarray:

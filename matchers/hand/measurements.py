@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multibio.matchers.hand.fingers import Hand
-from multibio.matchers.hand.segmentation import run_length, values_at
+from multibio.matchers.hand.rays import run_length, values_at
 
 STATIONS = 12  # along a finger, at which its width is taken
 JOINTS = (slice(0, 4), slice(6, 10))  # the stations about the outer and the middle joint

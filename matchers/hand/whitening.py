@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from multibio.matchers.shipped import read_arrays
+
 FOLDER = Path(__file__).parent
 NEAREST = 0.02  # distance: nearer than this is the same picture
 
@@ -34,8 +36,7 @@ class Whitening(NamedTuple):
 
 @cache
 def shipped(matcher: str) -> Whitening:
-    with np.load(FOLDER / f"{matcher}.npz") as arrays:
-        return Whitening(**arrays)
+    return Whitening(**read_arrays(FOLDER / f"{matcher}.npz"))
 
 
 def nearness(probes: np.ndarray, references: np.ndarray) -> np.ndarray:

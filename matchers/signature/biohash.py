@@ -8,7 +8,7 @@ from multibio.matchers.panels import Panel
 from multibio.matchers.signature import pictures
 from multibio.matchers.signature.features import USUAL_RANGE, statistics_of
 from multibio.matchers.signature.motion import motion_of
-from multibio.matchers.signature.quality import judge, read_writing
+from multibio.matchers.signature.quality import assess, read_writing
 from multibio.matchers.templates import Groups, Template, Templates
 
 TOLERANCE = 0.25  # of a feature's range, added at each end
@@ -30,7 +30,7 @@ class Biohash(Matcher):
             "features": np.where(known, features, 0).astype(np.float32),
             "known": known.astype(np.uint8),
         }
-        quality, advice = judge(trace)
+        quality, advice = assess(trace)
         return Template(arrays, quality, advice=advice)
 
     def reference(self, people: Groups, state: State) -> Groups:

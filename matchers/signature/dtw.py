@@ -10,7 +10,7 @@ from multibio.matchers.panels import Panel
 from multibio.matchers.signature import pictures
 from multibio.matchers.signature.channels import channels_of
 from multibio.matchers.signature.motion import motion_of
-from multibio.matchers.signature.quality import judge, read_writing
+from multibio.matchers.signature.quality import assess, read_writing
 from multibio.matchers.signature.warping import alignment, distances
 from multibio.matchers.templates import Groups, Template, Templates
 
@@ -35,7 +35,7 @@ class Dtw(Matcher):
             "channels": channels_of(motion_of(trace)),
             "has_pressure": np.array([trace.pressure is not None], np.uint8),
         }
-        quality, advice = judge(trace)
+        quality, advice = assess(trace)
         return Template(arrays, quality, advice=advice)
 
     def reference(self, people: Groups, state: State) -> Groups:

@@ -11,9 +11,7 @@ RATE = 200  # frames a second: fine enough to take derivatives by differences
 LONGEST_PAUSE = 0.3  # s: a longer stop, on the surface or above it, counts as this long
 LONGEST = 60  # s of writing, without those pauses
 SHORTEST = 0.2  # s
-SMOOTHING = (
-    0.012  # s, a Gaussian's σ: the hand has little above 15 Hz, and a browser records nothing above 30
-)
+SMOOTHING = 0.012  # s, a Gaussian's σ: a hand has little above 15 Hz, and a browser nothing above 30
 USUAL_RHYTHM = (3.0, 10.0)  # turns between up and down a second
 LEAST_SWING = 0.15  # of the standard deviation: going back by less is a tremor, not a turn
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.pen import Trace, read_trace
+from multibio.matchers.quality import Assessment
 from multibio.matchers.signature.motion import turns
 
 LEAST_POSITIONS = 10  # distinct ones
@@ -35,15 +36,15 @@ def read_writing(sample: Sample) -> Trace:
     return trace
 
 
-def judge(trace: Trace) -> tuple[float, str]:
-    """A quality from 0 to 1, and what would raise it if it is poor."""
+def assess(trace: Trace) -> Assessment:
+    """A quality from 0 to 1, and advice if it is no better than that of a trace without time stamps."""
     count = _turns(trace)
     quality, advice = min(
         (count / AMPLE_TURNS, "the signature is short and easy to copy; sign with the full name"),
         (len(trace.xy) / count / AMPLE_POINTS, "the points are few; record 60 or more a second"),
         (1.0 if trace.timed else UNTIMED_QUALITY, "there are no time stamps; save one with each point"),
     )
-    return min(quality, 1.0), advice if quality <= UNTIMED_QUALITY else ""
+    return Assessment(min(quality, 1.0), advice if quality <= UNTIMED_QUALITY else "")
 
 
 def _turns(trace: Trace) -> int:

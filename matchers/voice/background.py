@@ -1,16 +1,19 @@
 """What speech is like in general, and a recording's departure from that.
 
-The statistics in ``background.npz`` are fitted by ``scripts/fit_voice_background.py`` on 222 speakers of
+The statistics in ``background.npz`` are fitted by ``scripts/fit_voice_background.py`` on speakers of
 LibriSpeech (Panayotov, Chen, Povey and Khudanpur, 2015; CC BY 4.0).
 """
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from multibio.matchers.shipped import read_arrays
 from multibio.matchers.vectors import unit_rows
+
+FILE = Path(__file__).with_name("background.npz")
 
 _RELEVANCE = 2  # frames: a component with so few says half as much as it might
 _RIDGE = 0.3  # on a covariance's diagonal, as a few hundred frames do not settle its small eigenvalues
@@ -54,9 +57,7 @@ class Background(NamedTuple):
 @cache
 def shipped(name: str) -> dict[str, np.ndarray]:
     """The arrays of one named tuple in ``background.npz``, where each is stored as ``name.field``."""
-    with (
-        files("multibio.matchers.voice").joinpath("background.npz").open("rb") as file,
-        np.load(file) as arrays,
-    ):
-        keys = [key for key in arrays if key.startswith(f"{name}.")]
-        return {key.removeprefix(f"{name}."): arrays[key].astype(np.float32) for key in keys}
+    prefix = f"{name}."
+    return {
+        key.removeprefix(prefix): array for key, array in read_arrays(FILE).items() if key.startswith(prefix)
+    }

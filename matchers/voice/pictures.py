@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from multibio.matchers.panels import Panel
-from multibio.matchers.voice.quality import POOR, marks, measure
-from multibio.matchers.voice.spectra import BANDS, FRAME_RATE, STEP, mel, mel_edges
+from multibio.matchers.quality import POOR
+from multibio.matchers.voice.quality import marks, measure
+from multibio.matchers.voice.spectra import BANDS, FRAME_RATE, LOWEST_HZ, STEP, mel, mel_edges
 from multibio.matchers.voice.speech import Speech
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def speech_panels(speech: Speech, title: str, features: np.ndarray, noise_mark: 
 
     def spectrogram(axes: "Axes") -> None:
         decibels = 10 * np.log10(speech.bands.T / speech.bands.max() + 10 ** (-_SHOWN_DB / 10))
-        low, high = mel(mel_edges(BANDS, 20)[[1, -2]])
+        low, high = mel(mel_edges(BANDS, LOWEST_HZ)[[1, -2]])
         axes.imshow(decibels, cmap="magma", origin="lower", aspect="auto", extent=(0, times[-1], low, high))
         axes.plot(times, np.where(speech.pitch, mel(speech.pitch), np.nan), ".", color="cyan", markersize=2)
         axes.set_yticks(mel(np.array(_TICKS_HZ)), map(str, _TICKS_HZ))

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multibio.matchers.voice.spectra import BANDS, mel_edges, quantile
+from multibio.matchers.quality import Assessment, rated
+from multibio.matchers.voice.spectra import BANDS, LOWEST_HZ, mel_edges, quantile
 from multibio.matchers.voice.speech import Speech
-
-POOR = 0.5
 
 _GROUP = 4  # neighbouring bands that are measured together
 _CLEAR_DB = 35  # a band with speech so far above its noise can be no better
@@ -52,7 +51,9 @@ def measure(speech: Speech) -> Conditions:
     snr = np.minimum(10 * np.log10(loud / quiet), _CLEAR_DB)[present].mean()
     size = np.abs(speech.audio)
     clipped = np.count_nonzero(size > _PEAK * size.max()) / len(size)
-    return Conditions(speech.seconds, float(snr), mel_edges(BANDS, 20)[(present[-1] + 1) * _GROUP], clipped)
+    return Conditions(
+        speech.seconds, float(snr), mel_edges(BANDS, LOWEST_HZ)[(present[-1] + 1) * _GROUP], clipped
+    )
 
 
 def marks(found: Conditions, noise_mark: float = 1.0) -> dict[str, float]:
@@ -65,8 +66,7 @@ def marks(found: Conditions, noise_mark: float = 1.0) -> dict[str, float]:
     }
 
 
-def assess(speech: Speech, noise_mark: float = 1.0) -> tuple[float, str]:
+def assess(speech: Speech, noise_mark: float = 1.0) -> Assessment:
     """A quality, which is the product of the marks, and advice on the worst fault if it is poor."""
     given = marks(measure(speech), noise_mark)
-    quality = float(math.prod(given.values()))
-    return quality, _ADVICE[min(given, key=given.__getitem__)] if quality < POOR else ""
+    return rated(float(math.prod(given.values())), _ADVICE[min(given, key=given.__getitem__)])

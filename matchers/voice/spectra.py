@@ -10,8 +10,8 @@ from multibio.datasets.audio import RATE
 STEP = 160  # samples between frames
 FRAME_RATE = RATE // STEP
 FFT = 512
-BIN_HZ = RATE / FFT
 BANDS = 80  # of the Kaldi filterbank
+LOWEST_HZ = 20  # where its first band starts
 
 _KALDI_FRAME = 400
 _PRE_EMPHASIS = 0.97
@@ -58,7 +58,7 @@ def filterbank(audio: np.ndarray) -> np.ndarray:
     offset = framed.mean(axis=1, keepdims=True) * (1 - _PRE_EMPHASIS)
     emphasised = np.append(audio[:1], audio[1:] - _PRE_EMPHASIS * audio[:-1])
     window = np.hanning(_KALDI_FRAME).astype(np.float32) ** 0.85
-    return power((frames(emphasised, _KALDI_FRAME) - offset) * window) @ mel_filters(BANDS, 20)
+    return power((frames(emphasised, _KALDI_FRAME) - offset) * window) @ mel_filters(BANDS, LOWEST_HZ)
 
 
 def quantile(values: np.ndarray, share: float) -> np.ndarray:

@@ -93,10 +93,9 @@ def _speech_in(block: np.ndarray) -> Speech | None:
     if not are_vowels(bands, pitch, voiced, harmonic & audible, background):
         return None
     gate = within(audible & within(voiced, _REACH), _MARGIN) & background
-    scale = np.float32(_LOUDNESS / audio[: len(bands) * STEP].reshape(-1, STEP)[gate].std())
-    return Speech(
-        audio[: len(bands) * STEP] * scale, bands * scale**2, pitch.hertz * voiced, gate, background
-    )
+    audio = audio[: len(bands) * STEP]
+    scale = np.float32(_LOUDNESS / audio.reshape(-1, STEP)[gate].std())
+    return Speech(audio * scale, bands * scale**2, pitch.hertz * voiced, gate, background)
 
 
 def within(marked: np.ndarray, reach: int) -> np.ndarray:

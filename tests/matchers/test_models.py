@@ -100,7 +100,7 @@ def test_a_damaged_copy_is_replaced(hub):
 def test_a_broken_download_says_why_and_leaves_nothing(hub, monkeypatch, tmp_path, fault, cause, limit):
     hub.fault = fault
     if limit:
-        monkeypatch.setattr(models, limit, 0.3)
+        monkeypatch.setattr(f"multibio.matchers.hub.{limit}", 0.3)
     with pytest.raises(ModelUnavailable, match=f"({cause}).*multibio models get"):
         model_path("toy")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
@@ -112,7 +112,7 @@ def test_a_name_look_up_that_hangs_is_given_up(hub, monkeypatch):
         raise socket.gaierror
 
     monkeypatch.setattr(socket, "getaddrinfo", hang)
-    monkeypatch.setattr(models, "ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr("multibio.matchers.hub.ANSWER_SECONDS", 0.2)
     with pytest.raises(ModelUnavailable, match="does not answer"):
         model_path("toy")
 

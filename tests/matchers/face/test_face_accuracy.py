@@ -38,9 +38,8 @@ def test_gabor_with_a_gallery(name):
 
 
 def test_eigenfaces_and_fisherfaces():
-    heads = extract_set(
-        get_matcher("face", "eigenface"), load_set("face", "orl")
-    )  # their templates are alike
+    """Their templates are the same."""
+    heads = extract_set(get_matcher("face", "eigenface"), load_set("face", "orl"))
     assert gallery(get_matcher("face", "eigenface"), heads).rank1 >= 0.88
     assert gallery(get_matcher("face", "fisherface"), heads).rank1 >= 0.93
 
