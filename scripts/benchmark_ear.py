@@ -3,8 +3,6 @@
 ``speed`` needs ``uv``, which installs the peer apart.
 """
 
-import sys
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
@@ -12,33 +10,16 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from fit_ear_model import resized, tight_crop
+from ear_crops import CROPS
 from multibio.matchers import Matcher, get_matcher
 from multibio.matchers.dual_tree import transform
-from multibio.matchers.ear.detection import Ear, locate
-from multibio.matchers.ear.framing import RADII
-from picture_trials import peer_seconds, report_refusals, spread
+from multibio.matchers.ear.detection import locate
+from parts import run_parts
+from peers import peer_seconds
+from picture_trials import report_refusals, spread
 from protocols import REJECTED, Extracted, cpu_seconds, extract_set, gallery, load_set, pair_scores, pairs
 
 VIEWS = 6  # of each ear in the set
-
-
-def ear_alone(ear: Ear) -> np.ndarray:
-    """A tight crop, with all that lies outside the ear's oval painted one grey."""
-    points = np.indices(ear.grey.shape[::-1]).T - ear.pose[:, 2]
-    radius = np.linalg.norm(points @ np.linalg.inv(ear.pose[:, :2]).T / RADII, axis=2)
-    kept = np.clip((1.15 - radius) / 0.1, 0, 1)
-    return tight_crop(np.uint8(kept * ear.grey + (1 - kept) * np.median(ear.grey[radius < 1]) / 2), ear.pose)
-
-
-CROPS: dict[str, Callable[[Ear], np.ndarray]] = {
-    "loose, the ear about 240 px high": lambda ear: ear.grey,
-    "loose, 100 px": lambda ear: resized(ear.grey, 150),
-    "loose, 50 px": lambda ear: resized(ear.grey, 75),
-    "tight, 240 px": lambda ear: tight_crop(ear.grey, ear.pose),
-    "tight, 50 px": lambda ear: resized(tight_crop(ear.grey, ear.pose), 50),
-    "tight, the surroundings painted out": ear_alone,
-}
 
 
 @cache
@@ -91,6 +72,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, crops, refusals, speed)}
-    for wanted in sys.argv[1:] or parts:
-        parts[wanted]()
+    run_parts(accuracy, crops, refusals, speed)

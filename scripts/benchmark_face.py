@@ -4,7 +4,6 @@
 """
 
 import os
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -18,7 +17,9 @@ from multibio.matchers import get_matcher
 from multibio.matchers.face import sface
 from multibio.matchers.models import model_path
 from multibio.matchers.runtime import PRECISION_VARIABLE, Network, precision
-from picture_trials import peer_seconds, report_refusals, spread
+from parts import run_parts
+from peers import onnx_session, peer_seconds
+from picture_trials import report_refusals, spread
 from protocols import cpu_seconds, extract_set, gallery, load_set, pairs
 
 SETS = ("lfw", "orl", "yaleb")
@@ -86,14 +87,11 @@ def report_phone(photo: Sample, described: str) -> None:
 
 def runtimes() -> None:
     """The SFace network alone, in the runtime that we use and in its rival."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnx
-    import onnxruntime
 
-    model, options = onnx.load(model_path("sface")), onnxruntime.SessionOptions()
+    model = onnx.load(model_path("sface"))
     del model.graph.input[1:]  # the weights, which this export lists as inputs
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    session = onnx_session(model.SerializeToString())
     batch = np.random.default_rng(0).uniform(0, 255, (1, 3, 112, 112)).astype(np.float32)
     exact = Network("sface", batch.shape, exact=True)
     for name, run in {
@@ -105,6 +103,4 @@ def runtimes() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, refusals, speed, runtimes)}
-    for wanted in sys.argv[1:] or parts:
-        parts[wanted]()
+    run_parts(accuracy, refusals, speed, runtimes)

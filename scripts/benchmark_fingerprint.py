@@ -4,7 +4,6 @@ The parts are accuracy, robustness, quality, records, strangers and speed, which
 Searches are measured by ``benchmark_fingerprint_search.py``.
 """
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -22,6 +21,7 @@ from multibio.datasets.images import read_image
 from multibio.datasets.synthetic import fingerprint as fingers
 from multibio.fusion.rates import eer, fnmr_at
 from multibio.matchers import Groups, Template, Templates, get_matcher
+from parts import run_parts
 from protocols import (
     FMR,
     Extracted,
@@ -176,9 +176,6 @@ def speed() -> None:
     print(f"template {np.mean(sizes):,.0f} bytes, at most {max(sizes):,}")
 
 
-PARTS = {part.__name__: part for part in (accuracy, robustness, quality, records, strangers, speed)}
-
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts(accuracy, robustness, quality, records, strangers, speed)

@@ -64,11 +64,8 @@ def search(synthetic: Templates, enrolled: int, peer_seconds: float) -> None:
     print(f"  {peer_seconds / seconds:.0f} times as fast as nbis-py's {peer_seconds * 1e6:.0f} µs")
     print(f"  rank-1 {found / len(mates):.2%}, and {in_full / len(mates):.2%} if all are compared in full")
     for stage, share in enumerate(np.mean(shares, axis=0) / (1, len(real) - 1, len(gallery) - len(real)), 1):
-        print(
-            "  stage {} passes {:.1%} of mates, {:.1%} of real, {:.1%} of synthetic strangers".format(
-                stage, *share
-            )
-        )
+        line = "  stage {} passes {:.1%} of mates, {:.1%} of real, {:.1%} of synthetic strangers"
+        print(line.format(stage, *share))
 
 
 def real_fingers() -> dict[str, list[Sample]]:

@@ -78,26 +78,12 @@ def main(peer: Path) -> None:
         for task, fmrs in (("EER", []), ("EER and three FNMRs", [0.01, 0.001, 0.0001])):
             for tool, python, code in (("multibio", sys.executable, _OURS), ("bob.measure", peer, _BOB)):
                 run(f"{task}: {tool}", folder, python, "-c", _TIMED.format(library=code.format(fmrs=fmrs)))
-        run(
-            "bob measure metrics, two columns",
-            folder,
-            peer.with_name("bob"),
-            "measure",
-            "metrics",
-            "two-columns.txt",
-        )
+        bob = peer.with_name("bob"), "measure"
+        run("bob measure metrics, two columns", folder, *bob, "metrics", "two-columns.txt")
         run("multibio evaluate, two columns", folder, *multibio, "evaluate", "two-columns.txt")
         run("multibio evaluate, two matchers and llr", folder, *multibio, "evaluate", "scores.csv")
-        run(
-            "multibio fuse, two matchers",
-            folder,
-            *multibio,
-            "fuse",
-            "scores.csv",
-            "scores.csv",
-            "--out",
-            "fused.csv",
-        )
+        files = "scores.csv", "scores.csv", "--out", "fused.csv"
+        run("multibio fuse, two matchers", folder, *multibio, "fuse", *files)
 
 
 if __name__ == "__main__":

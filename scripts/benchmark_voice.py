@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from audio_formats import FORMATS, Format
+from audio_formats import FORMATS, Format, decoded
 from degrade_voice import CHANGED_CHANNEL, Damage, degrade
-from multibio.datasets import Sample, SampleError
-from multibio.datasets.audio import RATE, read_audio
+from multibio.datasets import SampleError
+from multibio.datasets.audio import RATE
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.matchers.models import model_path
 from multibio.matchers.runtime import precision
@@ -29,6 +29,8 @@ from multibio.pipeline import Result, verify
 from multibio.pipeline.entries import pair_quality
 from multibio.pipeline.scorer import shipped_calibration
 from non_speech import SOUNDS, sound
+from parts import run_parts
+from peers import onnx_session
 from protocols import FMR, Extracted, cpu_seconds, extract_set, gallery, load_set, pairs, score_matrix
 
 SETS = ("speechocean", "librispeech")
@@ -74,11 +76,7 @@ def accepted(matcher: Matcher, people: Extracted) -> tuple[float, float]:
     return matches[same].mean(), matches[~same].mean()
 
 
-def decoded(sample: Sample) -> np.ndarray:
-    return np.concatenate(list(read_audio(sample)))
-
-
-def report_errors() -> None:
+def errors() -> None:
     for matcher in (get_matcher("voice", name) for name in catalogue()["voice"]):
         for condition in CONDITIONS:
             print(f"{matcher.name}, {condition}")
@@ -92,7 +90,7 @@ def report_errors() -> None:
                 print(f"  {name}, clean gallery: {gallery(matcher, probes)}", flush=True)
 
 
-def report_formats() -> None:
+def formats() -> None:
     """Each speaker's second recording, saved anew, against their first and against the next speaker's."""
     people = [own for name in SETS for own in load_set("voice", name).values()]
     trials = [
@@ -109,7 +107,7 @@ def report_formats() -> None:
         print(f"{name}: {matches(after)}", flush=True)
 
 
-def report_sounds() -> None:
+def sounds() -> None:
     passed, rooms = [], [Damage(), Damage(snr=20), Damage(snr=5), Damage(echo=0.4, snr=30)]
     trials = [(name, seed, room) for name in SOUNDS for seed in range(100, 125) for room in rooms]
     for name, seed, room in trials:
@@ -119,18 +117,14 @@ def report_sounds() -> None:
     print(f"{len(passed)} of {len(trials)} sounds were taken for speech", *passed, sep="\n  ")
 
 
-def report_speed() -> None:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
+def speed() -> None:
 
     from make_voice_reference import kaldi_filterbank
 
     firsts = {who: own[:1] for name in SETS for who, own in load_set("voice", name).items()}
     audios = [decoded(first) for (first,) in firsts.values()]
     inputs = list(map(kaldi_filterbank, audios))
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model_path("campplus"), options)
+    session = onnx_session(model_path("campplus"))
 
     def embed(bands: np.ndarray) -> object:
         return session.run(None, {session.get_inputs()[0].name: (bands - bands.mean(axis=0))[None]})
@@ -155,7 +149,7 @@ def report_speed() -> None:
         print(f"  {name}: {1e3 * cpu_seconds(work) * RATE / sum(map(len, audios)):.2f}")
 
 
-def report_cost() -> None:
+def cost() -> None:
     """Whole commands, each in a new process. The first finds an empty cache."""
     first, second = next(iter(load_set("voice", SETS[0]).values()))[:2]
     with TemporaryDirectory() as folder:
@@ -173,14 +167,5 @@ def report_cost() -> None:
             subprocess.run([sys.executable, "-c", _METER, *command], env=environment, check=True)
 
 
-PARTS = {
-    "errors": report_errors,
-    "formats": report_formats,
-    "sounds": report_sounds,
-    "speed": report_speed,
-    "cost": report_cost,
-}
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts(errors, formats, sounds, speed, cost)

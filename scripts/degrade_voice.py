@@ -8,8 +8,9 @@ import soxr
 from scipy.fft import prev_fast_len
 from scipy.signal import fftconvolve
 
+from audio_formats import decoded
 from multibio.datasets import Sample
-from multibio.datasets.audio import RATE, read_audio
+from multibio.datasets.audio import RATE
 
 TELEPHONE_HZ = (300, 3400)
 
@@ -60,7 +61,7 @@ def degraded(sample: Sample, chance: np.random.Generator) -> Sample:
 def degrade(sample: Sample, damage: Damage, seed: int) -> Sample:
     """A damaged copy. ``seed`` picks the microphone, the room and the noise's colour: the same seed, the same."""
     rng = np.random.default_rng(seed)
-    audio = np.concatenate(list(read_audio(sample)))
+    audio = decoded(sample)
     cut = int(max(len(audio) - damage.seconds * RATE, 0) / 2)
     audio = audio[cut : len(audio) - cut]
     audio = audio[: prev_fast_len(len(audio), real=True)]

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+import benchmark_fusion
 from fit_hand_whitening import extracted, matcher_without
 from multibio.datasets.virtual import pair_people
 from multibio.fusion import make_method
-from multibio.fusion.rates import fnmr_at
 from multibio.matchers import Groups, Matcher, State, Templates, get_matcher
 from protocols import FMR, REJECTED, Extracted, data_folder, extract_set, load_set
 
@@ -106,8 +106,7 @@ def splits() -> Iterator[tuple[Table, Table]]:
 
 def accepts(scores: np.ndarray, genuine: np.ndarray) -> float:
     """The percentage of genuine comparisons that pass at 0.1% false accepts. A failure does not pass."""
-    scores = np.nan_to_num(scores, nan=REJECTED)
-    return 100 * (1 - fnmr_at(scores[genuine], scores[~genuine], FMR))
+    return benchmark_fusion.accepts(np.nan_to_num(scores, nan=REJECTED), genuine, FMR)
 
 
 def fused_accepts(rule: str, normalize: str | None, train: Table, test: Table) -> float:

@@ -5,10 +5,9 @@ As in the paper, a shrunk probe is enlarged again for its matcher.
 Usage: python scripts/experiment_quality.py [published] [default]
 """
 
-import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -26,6 +25,7 @@ from multibio.matchers.crops import crop
 from multibio.matchers.multiresolution import feature
 from multibio.pipeline import Gallery, Identification
 from multibio.pipeline.fuzzy import FuzzyReference
+from parts import run_parts
 from protocols import REJECTED, load_set
 
 SETS = {"face": "orl", "ear": "ami"}
@@ -109,7 +109,7 @@ class WaveletSystem:
         return Template({"feature": feature(crop(Sample(pixels, self.modality), cropped=True).pixels / 255)})
 
 
-def published(traits: Mapping[str, Trait]) -> Results:
+def published_results(traits: Mapping[str, Trait]) -> Results:
     """The paper's matcher, with its fuzzy quality."""
     systems = {modality: WaveletSystem(trait) for modality, trait in traits.items()}
     whole = {modality: system.compare(np.ones(PEOPLE * PROBES)) for modality, system in systems.items()}
@@ -121,7 +121,7 @@ def published(traits: Mapping[str, Trait]) -> Results:
     return results
 
 
-def default(traits: Mapping[str, Trait]) -> Results:
+def default_results(traits: Mapping[str, Trait]) -> Results:
     """The default matchers in a gallery, with their own quality figures, on whole photos."""
     ears, results = pairing(0), defaultdict(list)
     enrolled = zip(traits["face"].enrolled, (traits["ear"].enrolled[ear] for ear in ears), strict=True)
@@ -210,13 +210,18 @@ def show(results: Results) -> None:
         print(f"{name:16}" + "".join(f"{cell:>16}" for cell in cells))
 
 
-def main() -> None:
-    traits = {modality: Trait.load(modality) for modality in SETS}
-    for part in (published, default):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            print(f"\nThe {part.__name__} matchers")
-            show(part(traits))
+def report(experiment: Callable[[Mapping[str, Trait]], Results], title: str) -> None:
+    print(f"\nThe {title} matchers")
+    show(experiment({modality: Trait.load(modality) for modality in SETS}))
+
+
+def published() -> None:
+    report(published_results, "published")
+
+
+def default() -> None:
+    report(default_results, "default")
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(published, default)

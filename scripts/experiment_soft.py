@@ -18,9 +18,7 @@ from multibio.fusion.soft import Continuous, Discrete, SoftModel, bounded_gain
 
 SYSTEMS = {"fingerprint": ["finger_left"], "face": ["face_c"], "both": ["face_c", "finger_left"]}
 FMR = 0.001
-UNBOUNDED = (
-    "all, unbounded"  # the thesis's plain sum of log ratios, which is not on the scale of a false match rate
-)
+UNBOUNDED = "all, unbounded"  # the thesis's plain sum of log ratios, which is no false match rate
 
 # The simulation. Heights are those of Jain et al.; the sensors' errors are those of the thesis.
 KINDS = (Discrete, Discrete, Continuous)

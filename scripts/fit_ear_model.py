@@ -12,12 +12,13 @@ import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from ear_crops import resized, tight_crop
 from multibio.datasets.synthetic import face, fingerprint, hand
 from multibio.datasets.synthetic.ear import photos
 from multibio.matchers.ear import texture
 from multibio.matchers.ear.detection import ALIGN, POSES, REACH, SEARCH, Ear, find
 from multibio.matchers.ear.edges import edge_field, log_brightness
-from multibio.matchers.ear.framing import RADII, UPRIGHT, Cut, Frame, compose, halvings, posed
+from multibio.matchers.ear.framing import UPRIGHT, Cut, Frame, compose, halvings, posed
 from multibio.matchers.ear.model import FILE, Model
 from synthetic_scenes import blobs, clutter, degrade, rings
 
@@ -92,17 +93,6 @@ def not_ears(rng: np.random.Generator) -> Iterator[np.ndarray]:
     for file in (trait.samples(person, 1)[0] for trait in (hand, fingerprint) for person in PEOPLE[:25]):
         grey = resized(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_GRAYSCALE), 150)
         yield from (np.rot90(grey, turns).copy() for turns in range(4))
-
-
-def tight_crop(grey: np.ndarray, pose: np.ndarray) -> np.ndarray:
-    """The least upright rectangle that holds an ear."""
-    half = 1.03 * np.linalg.norm(pose[:, :2] * RADII, axis=1)
-    (left, top), (right, bottom) = np.maximum([pose[:, 2] - half, pose[:, 2] + half], 0).astype(int)
-    return grey[top:bottom, left:right]
-
-
-def resized(grey: np.ndarray, height: float) -> np.ndarray:
-    return cv2.resize(grey, None, fx=height / len(grey), fy=height / len(grey), interpolation=cv2.INTER_AREA)
 
 
 def check(ears: list[Ear], model: Model, rng: np.random.Generator) -> np.ndarray:

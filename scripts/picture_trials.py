@@ -1,7 +1,5 @@
-"""What the face and ear benchmarks share: pictures of other things, and peers that need their own packages."""
+"""Pictures from the public sets, and how many of other things a face or ear matcher takes for its trait."""
 
-import subprocess
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -44,9 +42,3 @@ def report_refusals(matcher: Matcher, count: int = 60) -> None:
     for name, templates in extract_set(matcher, {**others, "scenes": scenes(matcher.modality)}).items():
         qualities = [f"{template.quality:.2f}" for template in templates if template]
         print(f"{matcher.name} takes {len(qualities)} of {len(templates)} from {name}", *qualities)
-
-
-def peer_seconds(script: str, packages: Sequence[str], *arguments: object) -> float:
-    """The number that a script of this folder prints, when run with these packages alone."""
-    command = ["uv", "run", "--quiet", "--isolated", "--no-project", *(f"--with={name}" for name in packages)]
-    return float(subprocess.check_output([*command, Path(__file__).with_name(script), *map(str, arguments)]))

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmark_ear import CROPS, extracted
+from benchmark_ear import extracted
+from ear_crops import CROPS
 from multibio.matchers import get_matcher
 from multibio.matchers.ear.detection import locate
 from picture_trials import spread

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fit_ear_model import resized, tight_crop
+from ear_crops import resized, tight_crop
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.synthetic.ear import photos
 from multibio.matchers import get_matcher

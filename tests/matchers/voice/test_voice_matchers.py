@@ -4,8 +4,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from audio_formats import FORMATS
-from benchmark_voice import SETS, accepted, decoded, extracted
+from audio_formats import FORMATS, decoded
+from benchmark_voice import SETS, accepted, extracted
 from degrade_voice import Damage, degrade, degraded
 from multibio.matchers import Groups, get_matcher
 from multibio.matchers.voice.gmm import FEWEST_PEOPLE
