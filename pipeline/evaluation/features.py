@@ -1,4 +1,4 @@
-"""Feature fusion of a session's fixed-length templates."""
+"""Feature fusion of a split's fixed-length templates."""
 
 import numpy as np
 
@@ -6,36 +6,36 @@ from multibio.fusion import FusionError
 from multibio.matchers import Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
 from multibio.pipeline.evaluation.experiment import Scored
-from multibio.pipeline.evaluation.session import Session
+from multibio.pipeline.evaluation.trained import TrainedSplit
 from multibio.pipeline.scorer import Scorer
 
 CONCATENATION = "concat"
 
 
-def concatenated(session: Session, fusable: np.ndarray) -> Scored:
+def concatenated(trained: TrainedSplit, fusable: np.ndarray) -> Scored:
     """Each person's mean vectors, joined across matchers and units, against each probe's."""
     from multibio.fusion.features import Concatenation, average_templates
 
     people, probes, used = [], [], []
-    for scorer in session.scorers:
-        if scorer.key not in session.references or scorer.key not in session.asked:
+    for scorer in trained.scorers:
+        if scorer.key not in trained.references or scorer.key not in trained.asked:
             continue
-        enrolled, asked = session.references[scorer.key], session.asked[scorer.key]
+        enrolled, asked = trained.references[scorer.key], trained.asked[scorer.key]
         if (vectors := _vectors(scorer, Templates.join([enrolled.templates, asked.templates]))) is None:
             continue
         used.append(scorer.matcher)
         known, new = np.split(vectors, [len(enrolled)])
         for unit in np.unique(enrolled.labels["unit"]):
             ours, theirs = asked.labels["unit"] == unit, enrolled.labels["unit"] == unit
-            probes.append(average_templates(new[ours], asked.owner[ours], len(session.probes)))
-            people.append(average_templates(known[theirs], enrolled.owner[theirs], len(session.enrolled)))
+            probes.append(average_templates(new[ours], asked.owner[ours], len(trained.probes)))
+            people.append(average_templates(known[theirs], enrolled.owner[theirs], len(trained.enrolled)))
     if not used:
         raise FusionError("none of these matchers has templates of a fixed length")
     joined = Concatenation().fit(people)
     scores = joined.compare(joined.transform(probes), joined.transform(people)).ravel()
     traits = list(dict.fromkeys(matcher.modality for matcher in used))
     detail = ", ".join(matcher.name for matcher in used)
-    return Scored(CONCATENATION, "fusion", detail, scores, fusable & session.tried(traits), traits=traits)
+    return Scored(CONCATENATION, "fusion", detail, scores, fusable & trained.tried(traits), traits=traits)
 
 
 def _vectors(scorer: Scorer, templates: Templates) -> np.ndarray | None:

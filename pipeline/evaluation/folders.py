@@ -11,8 +11,8 @@ from multibio.fusion.figures import Estimate
 from multibio.pipeline.choice import Names, choose_matchers
 from multibio.pipeline.evaluation.experiment import Experiment, Failures, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION, concatenated
-from multibio.pipeline.evaluation.session import Session
 from multibio.pipeline.evaluation.split import Split, split_people
+from multibio.pipeline.evaluation.trained import TrainedSplit
 from multibio.pipeline.results import Skipped
 
 MOST_COMPARISONS = 20_000_000
@@ -28,9 +28,9 @@ def folder_experiment(
     """Extract, train and score as a gallery does. ``enroll`` is as for ``split_people``."""
     split, notes = _testable(source, people, enroll)
     traits = sorted({sample.modality for _, samples in split.probes for sample in samples})
-    session = Session.of(split, choose_matchers(traits, matcher))
-    scores, comparisons = session.scores(), session.comparisons()
-    fusable = session.tried(traits) & np.array(split.complete)[comparisons.probe]
+    trained = TrainedSplit.of(split, choose_matchers(traits, matcher))
+    scores, comparisons = trained.scores(), trained.comparisons()
+    fusable = trained.tried(traits) & np.array(split.complete)[comparisons.probe]
     if incomplete := split.complete.count(False):
         notes.append(
             f"{incomplete} probes lack a trait that ran out of samples, and count for single traits only."
@@ -48,24 +48,24 @@ def folder_experiment(
         return " + ".join(files), split.names[comparisons.reference[row]]
 
     share = "half" if enroll is None else str(enroll)
-    failed = [one for group in (*session.enrolled, *session.probes) for one in group if not one.templates]
+    failed = [one for group in (*trained.enrolled, *trained.probes) for one in group if not one.templates]
     return Experiment(
         source,
         f"The first {share} of each person's samples were enrolled, and each other was compared with everyone.",
         comparisons,
         names,
-        singles=[single for trait in traits for single in _singles(session, trait, scores, len(traits) == 1)],
-        columns={scorer.key: scores[scorer.key] for scorer in session.scorers},
+        singles=[single for trait in traits for single in _singles(trained, trait, scores, len(traits) == 1)],
+        columns={scorer.key: scores[scorer.key] for scorer in trained.scorers},
         fusable=fusable,
         people=len(people),
-        quality={scorer.key: scores[f"{scorer.matcher.modality} quality"] for scorer in session.scorers},
+        quality={scorer.key: scores[f"{scorer.matcher.modality} quality"] for scorer in trained.scorers},
         fused={
             DEFAULT_METHOD: partial(
                 Scored, DEFAULT_METHOD, "fusion", "", scores["score"], fusable, calibrated=True
             ),
-            CONCATENATION: partial(concatenated, session, fusable),
+            CONCATENATION: partial(concatenated, trained, fusable),
         },
-        failures={trait: _failures(session, trait) for trait in traits},
+        failures={trait: _failures(trained, trait) for trait in traits},
         skipped=[*skipped, *split.copies, *(Skipped(one.sample.name, one.cause) for one in failed)],
         notes=notes,
     )
@@ -100,10 +100,12 @@ def _testable(
     return split, notes
 
 
-def _singles(session: Session, trait: str, scores: Mapping[str, np.ndarray], alone: bool) -> Iterator[Scored]:
+def _singles(
+    trained: TrainedSplit, trait: str, scores: Mapping[str, np.ndarray], alone: bool
+) -> Iterator[Scored]:
     """A trait, and each of its matchers if it has several. If it is ``alone``, those together are the fusion."""
-    own = [scorer for scorer in session.scorers if scorer.matcher.modality == trait]
-    tried = session.tried([trait])
+    own = [scorer for scorer in trained.scorers if scorer.matcher.modality == trait]
+    tried = trained.tried([trait])
     if len(own) == 1 or not alone:
         detail = "+".join(scorer.matcher.name for scorer in own)
         yield Scored(trait, "trait", detail, scores[trait], tried, calibrated=True, traits=[trait])
@@ -111,12 +113,12 @@ def _singles(session: Session, trait: str, scores: Mapping[str, np.ndarray], alo
         yield Scored(scorer.key, "matcher", "", scores[scorer.key], tried, traits=[trait])
 
 
-def _failures(session: Session, trait: str) -> Failures:
-    enrolled = [[one for one in group if one.sample.modality == trait] for group in session.enrolled]
+def _failures(trained: TrainedSplit, trait: str) -> Failures:
+    enrolled = [[one for one in group if one.sample.modality == trait] for group in trained.enrolled]
     unenrolled = np.array([not any(one.templates for one in own) for own in enrolled if own])
     attempts = [
         (not one.templates, person)
-        for (person, _), group in zip(session.split.probes, session.probes, strict=True)
+        for (person, _), group in zip(trained.split.probes, trained.probes, strict=True)
         for one in group
         if one.sample.modality == trait
     ]

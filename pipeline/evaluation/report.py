@@ -8,7 +8,7 @@ from itertools import cycle
 from string import Template
 
 from multibio.pipeline.evaluation import plots
-from multibio.pipeline.evaluation.figures import Comparison, Evaluation, System
+from multibio.pipeline.evaluation.figures import Evaluation, ScoredPair, System
 from multibio.pipeline.evaluation.tables import TOO_FEW, Cell, Table, percent, tables
 
 # Okabe and Ito's colours, which colour-blind readers tell apart, and two more.
@@ -93,7 +93,7 @@ def _distributions(systems: Sequence[System]) -> str:
 
 
 def _worst(systems: Sequence[System]) -> str:
-    def listing(title: str, comparisons: Sequence[Comparison]) -> str:
+    def listing(title: str, comparisons: Sequence[ScoredPair]) -> str:
         cells = (
             (escape(c.probe).replace(" + ", "<br>"), escape(c.reference), f"{c.score:.4g}")
             for c in comparisons
@@ -115,9 +115,8 @@ def _skipped(evaluation: Evaluation) -> str:
         return ""
     shown = evaluation.skipped[:_MOST_SKIPPED]
     items = _each("li", (f"<code>{escape(one.name)}</code>: {escape(one.cause)}" for one in shown))
-    remark = f"The first {len(shown):,} of {len(evaluation.skipped):,}." * (
-        len(shown) < len(evaluation.skipped)
-    )
+    total = len(evaluation.skipped)
+    remark = f"The first {len(shown):,} of {total:,}." if len(shown) < total else ""
     return _section("Files not used", remark, f"<ul>{items}</ul>")
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
 from multibio.datasets.scores import ScoreFile, lists_samples, read_scores
@@ -12,10 +14,12 @@ from multibio.fusion.figures import FMRS, LEAST_ERRORS
 from multibio.pipeline.choice import Names, listed
 from multibio.pipeline.evaluation.experiment import Experiment, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION
-from multibio.pipeline.evaluation.figures import Evaluation, System, measure
+from multibio.pipeline.evaluation.figures import Evaluation, System
 from multibio.pipeline.evaluation.files import file_experiment
 from multibio.pipeline.evaluation.folders import folder_experiment
 from multibio.pipeline.evaluation.fusions import Choice, choose_fusions, fused, lacking
+from multibio.pipeline.evaluation.measuring import measure
+from multibio.pipeline.evaluation.tables import rate_label
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
 
 
@@ -26,7 +30,7 @@ def evaluate(
     matcher: Names = None,
     method: Names = None,
     normalize: Names = None,
-    fmr: Sequence[float] = FMRS,
+    fmr: float | Sequence[float] = FMRS,
     distance: Names = None,
     enroll: int | None = None,
     layout: str | None = None,
@@ -39,13 +43,14 @@ def evaluate(
         source: People, as ``Gallery.enroll`` takes them, or a score file.
         matcher: In place of the defaults; several of one trait are compared. For a score file, its columns.
         method, normalize: The fusions to measure: each method with each normalisation. Either may be ``all``.
-        fmr: The false match rates at which to give the FNMR.
+        fmr: The false match rate, or rates, at which to give the FNMR.
         distance: The columns of a score file in which lower is more alike, or ``none``. By default the labels
             tell.
         enroll: How many of each person's samples of a trait are enrolled; by default the first half.
         modality, layout, rate, dpi: As for ``Gallery.enroll``.
     """
-    for target in fmr:
+    fmrs = np.ravel(fmr).tolist()
+    for target in fmrs:
         require_rate("fmr", target)
     if enroll is not None and enroll < 1:
         raise InputError(f"enroll is a number of samples, from 1, not {enroll}")
@@ -64,12 +69,10 @@ def evaluate(
         people, _ = reader.people(source, layout)
         name = "the samples" if isinstance(source, Mapping) else str(source)
         experiment = folder_experiment(name, people, matcher, enroll, reader.skipped)
-    return evaluate_experiment(experiment, choices, sorted(set(fmr), reverse=True))
+    return _measured(experiment, choices, sorted(set(fmrs), reverse=True))
 
 
-def evaluate_experiment(
-    experiment: Experiment, choices: Sequence[Choice], fmrs: Sequence[float]
-) -> Evaluation:
+def _measured(experiment: Experiment, choices: Sequence[Choice], fmrs: Sequence[float]) -> Evaluation:
     notes, systems = list(experiment.notes), []
     if len(experiment.columns) < 2:
         if any(choice.named and choice.method != CONCATENATION for choice in choices):
@@ -109,7 +112,7 @@ def _cautions(systems: Sequence[System]) -> list[str]:
     if unshown := [point.target for one in figures for point in one.at_fmr if point.too_few]:
         target, fewest = max(unshown), min(one.impostor for one in figures)
         cautions.append(
-            f"Too few comparisons for a false match rate of {100 * target:g}% or less: that takes "
+            f"Too few comparisons for a false match rate of {rate_label(target)} or less: that takes "
             f"{round(LEAST_ERRORS / target):,} impostor comparisons, and there are {fewest:,}."
         )
     if any(one.eer.low is None for one in figures):

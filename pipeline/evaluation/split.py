@@ -34,7 +34,7 @@ def split_people(people: Mapping[str, Sequence[Sample]], enroll: int | None = No
     for person, samples in enumerate(people.values()):
         series: dict[tuple[str, str], list[Sample]] = defaultdict(list)
         for sample in samples:
-            if (first := _first_alike(sample, seen)) is sample:
+            if (first := _earlier_copy(sample, seen)) is None:
                 series[sample.modality, sample.unit].append(sample)
             else:
                 split.copies.append(Skipped(sample.name, f"a copy of {first.name}"))
@@ -47,9 +47,12 @@ def split_people(people: Mapping[str, Sequence[Sample]], enroll: int | None = No
     return split
 
 
-def _first_alike(sample: Sample, seen: dict[tuple[str, bytes], Sample]) -> Sample:
-    """A copy would match itself, and flatter every figure."""
+def _earlier_copy(sample: Sample, seen: dict[tuple[str, bytes], Sample]) -> Sample | None:
+    """A copy would match itself, and flatter every figure. A sample that has none joins those ``seen``."""
     try:
-        return seen.setdefault((sample.modality, sample.digest()), sample)
+        key = sample.modality, sample.digest()
     except SampleError:
-        return sample  # extraction reports it
+        return None  # extraction reports it
+    earlier = seen.get(key)
+    seen.setdefault(key, sample)
+    return earlier

@@ -117,12 +117,12 @@ class Gate:
     def _audited(self, send: Send, facts: dict[str, Any]) -> Send:
         """No answer leaves before its line is in the log."""
 
-        async def logging(message: Message) -> None:
+        async def recording(message: Message) -> None:
             if message["type"] == "http.response.start":
                 self.audit.write({**facts, "status": message["status"]})
             await send(message)
 
-        return logging
+        return recording
 
 
 def _secured(send: Send) -> Send:

@@ -11,6 +11,7 @@ from multibio.datasets import InputError, Sample
 from multibio.fusion import METHODS
 from multibio.pipeline import Gallery
 from multibio.pipeline.evaluation import evaluate
+from multibio.pipeline.evaluation.split import split_people
 
 # EER, genuine accepts at 0.1% and 0.01% false accepts, and rank 1, as scikit-learn's roc_curve gives them.
 PUBLIC = {
@@ -94,6 +95,17 @@ def test_a_copy_does_not_meet_itself(people):
     found = evaluate(everyone)
     assert found["vector"].verification.genuine == 24
     assert [tuple(one) for one in found.skipped] == [("again", "a copy of p0/vector/0")]
+
+
+def test_one_sample_given_twice_is_a_copy():
+    sample = Sample(np.ones(3), "vector", "twice")
+    split = split_people({"ada": [sample, sample]})
+    assert (len(split.probes), len(split.copies)) == (0, 1)
+
+
+def test_one_rate_needs_no_list(people):
+    [point] = evaluate(people(traits=["vector"]), fmr=0.05)["vector"].verification.at_fmr
+    assert point.target == 0.05
 
 
 def test_every_method_is_ranked(people):

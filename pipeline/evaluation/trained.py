@@ -23,7 +23,7 @@ _BATCH = 100_000  # comparisons that one thread makes at a time
 
 
 @dataclass(frozen=True, eq=False)
-class Session:
+class TrainedSplit:
     """Templates, and scorers that have seen only the enrolled ones.
 
     Attributes:
@@ -39,7 +39,7 @@ class Session:
     scorers: list[Scorer]
 
     @classmethod
-    def of(cls, split: Split, matchers: Sequence[Matcher]) -> "Session":
+    def of(cls, split: Split, matchers: Sequence[Matcher]) -> "TrainedSplit":
         groups = [*split.enrolled, *(samples for _, samples in split.probes)]
         samples, done = [sample for group in groups for sample in group], []
         for extracted in extract_samples(samples, matchers):
