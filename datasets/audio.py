@@ -79,6 +79,8 @@ def _from_array(array: np.ndarray, rate: float | None) -> Iterator[_Chunk]:
         raise SampleError(f"audio is (samples,), with any channels on a second axis, not {array.shape}")
     channels = array.T if array.ndim == 2 and array.shape[0] > array.shape[1] else np.atleast_2d(array)
     _check(rate, channels.shape[1] / max(rate, 1))
+    if array.dtype.kind == "i" and array.itemsize > 2 and array.min() >= -(2**15) and array.max() < 2**15:
+        channels = channels.astype(np.int16)  # 16-bit values in a wider type, as from a list, are not silence
     step = _CHUNK // len(channels)
     for start in range(0, channels.shape[1], step):
         yield _full_scale(channels[:, start : start + step]), rate

@@ -74,7 +74,7 @@ def read_people(path: PathLike, modality: str | None = None, layout: str | None 
     if not people and skipped and not sorter.untold:
         raise InputError("{} has no samples that can be used ({}: {})".format(path, *skipped[0]))
     _settle(path, sorter, bool(people), on_skip)
-    others = [f"{len(sorter.others)} files of other traits left out"] if sorter.others else []
+    others = [f"left out {_others(sorter)}"] if sorter.others else []
     ordered = {person: people[person] for person in sorted(people, key=natural_order)}
     return Collection(ordered, next(iter(examples)), "; ".join([*examples.values(), *others]), skipped)
 
@@ -138,9 +138,9 @@ def _is_one_probe(found: list[tuple[File, Sample]]) -> bool:
 
 
 def _start(path: PathLike, modality: str | None) -> tuple[Path, Sorter]:
+    if not os.path.exists(path):  # noqa: PTH110 - Path raises on a name that is too long, and reads "" as "."
+        raise InputError(f"{path or 'an empty path'}: no such file or folder")
     path = Path(path)
-    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
-        raise InputError(f"{path}: no such file or folder")
     parts = Path(os.path.abspath(path)).parts  # noqa: PTH100 - a link's own name is the label
     around = parts[-1:] if path.is_dir() else parts[-2:-4:-1]
     return path, Sorter(clean_modality(modality) if modality else None, around)
@@ -151,7 +151,7 @@ def _read(path: PathLike, modality: str | None, on_skip: OnSkip) -> list[tuple[F
     found = list(_labelled(list_files(path, on_skip), sorter) if path.is_dir() else _single(path, sorter))
     _settle(path, sorter, bool(found), on_skip)
     if sorter.others and path.is_dir():
-        log.info("Left out %d files of other traits, such as %s", len(sorter.others), sorter.others[0])
+        log.info("Left out %s", _others(sorter))
     return found
 
 
@@ -186,6 +186,11 @@ def _settle(path: Path, sorter: Sorter, any_found: bool, on_skip: OnSkip) -> Non
         raise InputError(f"{path} has no {sorter.given} samples; {sorter.others[0]} is of another trait")
     if not any_found:
         raise InputError(f"{path} has no samples")
+
+
+def _others(sorter: Sorter) -> str:
+    first, count = sorter.others[0], len(sorter.others)
+    return f"{count} files of other traits, such as {first}" if count > 1 else f"{first}, of another trait"
 
 
 def _describe(placed: Placed, given: str | None) -> str:

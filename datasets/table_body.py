@@ -29,6 +29,8 @@ class Block(NamedTuple):
 def read_runs(file: BinaryIO, name: str, max_bytes: int) -> Iterator[str]:
     """The text of a plain or gzipped file in runs of whole lines, within the limits."""
     with io.BufferedReader(file) as buffered:  # type: ignore[type-var]
+        if buffered.peek(4).startswith(b"PK\3\4"):
+            raise InputError(f'{name} is a zip archive or a workbook; unpack it, or save it as "CSV UTF-8"')
         packed = buffered.peek(2).startswith(b"\x1f\x8b")
         text = io.TextIOWrapper(gzip.GzipFile(fileobj=buffered) if packed else buffered, "utf-8-sig")
         size = 0

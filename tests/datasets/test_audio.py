@@ -41,6 +41,10 @@ def test_every_format_gives_16_khz_mono(name):
     assert_is_the_tone(read(FORMATS[name].encode(tone())))
 
 
+def test_16_bit_values_in_a_wider_type_are_not_silence():
+    assert_is_the_tone(read((tone() * 2**15).astype(np.int64), RATE))
+
+
 @given(
     rate=st.integers(8000, 192_000),
     gains=st.sampled_from([(1,), (1, 1), (0, 1), (1, -1), (0, 0.1, 1)]),

@@ -287,3 +287,8 @@ def test_every_public_set_reads_without_options(data, modality):
         collection = read_people(folder, modality)
         assert set(collection.people) == {path.name for path in folder.iterdir() if path.is_dir()}
         assert not collection.skipped
+
+
+def test_an_empty_path_is_not_the_current_folder():
+    with pytest.raises(InputError, match="an empty path"):
+        read_people("", "face")

@@ -94,6 +94,7 @@ def test_separators_are_read_where_they_leave_no_doubt(text, expected):
         ("a,b\n1,2\n".encode("utf-16"), "UTF-8"),
         ("a,b\n1,2\n".encode("utf-16-le"), "UTF-8"),
         (gzip.compress(b"a,b\n1,2\n")[:-9], "cut short"),
+        (b"PK\3\4\x14\0", "a zip archive or a workbook"),
         (b"a,A\n1,2\n", "2 columns are named 'a'"),
         (b"b,c\n1,2\n", "no column 'a'; its columns are b, c"),
         (b"a,b\n1,2\n1,2\n0,5,2\n1,2\n1,2\n", "line 4: 3 cells"),
