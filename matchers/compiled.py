@@ -3,12 +3,16 @@
 import inspect
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import config, event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from multibio.datasets.notices import log
@@ -24,17 +28,37 @@ def kernel(function: Function) -> Function:
     # Numba reads this setting as it wraps a function, so other code's kernels keep their own folder.
     chosen = config.CACHE_DIR  # type: ignore[attr-defined]
     config.CACHE_DIR = chosen or _cache_folder(Path(inspect.getfile(function)).parent)  # type: ignore[attr-defined]
-    try:
-        compiler: Any = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-        return compiler(function)
-    finally:
-        config.CACHE_DIR = chosen  # type: ignore[attr-defined]
+    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    with suppress(RuntimeError):  # where no folder can be written, each process compiles
+        compiled._cache = _QuickCache(function)
+    config.CACHE_DIR = chosen  # type: ignore[attr-defined]
+    return compiled
 
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. With no wrapper for Python, it compiles sooner."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
     return numba.extending.register_jitable(fastmath=_FAST_MATH, error_model="numpy", **options)(function)
+
+
+class _QuickCache(FunctionCache):
+    """Loads a kernel without first loading Numba's compiler, which takes as long as all the rest of a command."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, _ForLoading(context))
+
+
+@dataclass
+class _ForLoading:
+    """Numba's context, in which getting ready means only the runtime that compiled code calls."""
+
+    context: Any
+
+    def refresh(self) -> None:
+        rtsys.initialize(self.context)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.context, name)
 
 
 @cache

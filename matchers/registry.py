@@ -41,16 +41,17 @@ def register(matcher: type[Matcher]) -> None:
     )
 
 
-def _names(modality: str) -> dict[str, str]:
+def known_modality(modality: str) -> str:
+    """The modality itself, or an error with the choices if it has no matcher."""
     if modality not in catalogue():
         raise InputError(f"unknown modality {modality!r}; choose from {', '.join(catalogue())}")
-    return catalogue()[modality]
+    return modality
 
 
 @cache
 def get_matcher(modality: str, name: str) -> Matcher:
     """The shared instance of a matcher."""
-    names = _names(modality)
+    names = catalogue()[known_modality(modality)]
     if name not in names:
         raise InputError(f"{name!r} is not a {modality} matcher; choose from {', '.join(names)}")
     return shared_instance(pkgutil.resolve_name(names[name]))
@@ -59,7 +60,7 @@ def get_matcher(modality: str, name: str) -> Matcher:
 @cache
 def default_matcher(modality: str) -> Matcher:
     """The best matcher of a trait whose models can be had."""
-    names = list(_names(modality))
+    names = list(catalogue()[known_modality(modality)])
     *preferred, built_in = _traits()[modality].DEFAULTS if modality in _traits() else names[:1]
     for name in preferred:
         try:

@@ -18,7 +18,8 @@ from multibio.matchers.models import model_path
 
 PRECISION_VARIABLE = "MULTIBIO_PRECISION"
 
-_starting = threading.Lock()
+_starting = threading.RLock()
+_MOST_WAITS = 16  # for a busy copy, which together cost less than starting another
 
 
 class Network:
@@ -37,21 +38,26 @@ class Network:
         self, model: str, shape: Sequence[int], exact: bool = False, edit: Callable[[Any], None] | None = None
     ) -> None:
         self._model, self._shape, self._exact, self._edit = model, list(shape), exact, edit
-        self._loaded = False
+        self._loaded, self._waits = False, 0
         # A compiled model serves one caller at a time, so there is a copy for each caller at the busiest moment.
         self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
 
     def load(self) -> None:
         """Get the model ready, or raise ``ModelUnavailable``."""
         if not self._loaded:
-            self._idle.put(self._start())
+            with _starting:
+                if not self._loaded:
+                    self._idle.put(self._start())
+                    self._loaded = True
 
     def __call__(self, batch: np.ndarray) -> list[np.ndarray]:
         """The model's outputs, in its own order, as ``float32``."""
+        self.load()
         try:
             request = self._idle.get_nowait()
         except queue.Empty:
-            request = self._start()
+            self._waits += 1
+            request = self._idle.get() if self._waits <= _MOST_WAITS else self._start()
         try:
             return list(request.infer([np.ascontiguousarray(batch, np.float32)]).to_tuple())
         finally:
@@ -80,7 +86,6 @@ class Network:
                     f"{path} is damaged, or is not the model {self._model}; "
                     f"run `multibio models get --to {path.parent}`"
                 ) from error
-        self._loaded = True
         return request
 
 

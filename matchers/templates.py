@@ -142,6 +142,10 @@ class Groups:
         sizes = self.starts[groups + 1] - self.starts[groups]
         return Groups(self.rows.take(spans(self.starts[groups], sizes)), starts_of(sizes))
 
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Values of (rows, ...) to (groups, ...)."""
+        return np.add.reduceat(values, self.starts[:-1])
+
     def best(self, scores: np.ndarray) -> np.ndarray:
         """Scores of (probes, rows) to (probes, groups), by each group's highest that is not NaN."""
         return np.fmax.reduceat(scores, self.starts[:-1], axis=1)

@@ -30,7 +30,7 @@ class VectorMatcher(Matcher):
     def reference(self, people: Groups, state: State) -> Groups:
         means = unit_rows(self.embed(people.rows, state))
         if len(people) < len(means):
-            means = unit_rows(np.add.reduceat(means, people.starts[:-1]))
+            means = unit_rows(people.sums(means))
         return Groups.singles(_split(means))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:

@@ -90,7 +90,7 @@ class References:
             labels["unit"][first],
             people.rows.kind[first],
             people.sizes.astype(np.int32),
-            (np.add.reduceat(people.rows.quality, first) / people.sizes).astype(np.float32),
+            (people.sums(people.rows.quality) / people.sizes).astype(np.float32),
         )
 
     def __len__(self) -> int:

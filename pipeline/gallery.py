@@ -19,6 +19,7 @@ from multibio.pipeline.results import Duplicate, Enrolment, Identification, Iden
 from multibio.pipeline.soft import SoftTraits
 from multibio.pipeline.store.checking import find_damage
 from multibio.pipeline.store.database import Database
+from multibio.pipeline.store.errors import UnknownSubject
 from multibio.pipeline.summary import GalleryInfo, list_people, summarise
 from multibio.pipeline.workers import workers_at
 
@@ -200,7 +201,10 @@ class Gallery:
         """Erase people, and train again without them. If any name is unknown, nobody is removed."""
         self._database.sweep()
         with self._database.writing() as session:
-            for person in {session.require_person(clean_name(subject)) for subject in subjects}:
+            found = {name: session.person(name) for name in map(clean_name, subjects)}
+            if unknown := [name for name, person in found.items() if person is None]:
+                raise UnknownSubject(f"nobody is enrolled as {unknown[0]!r}, so nobody was removed")
+            for person in filter(None, found.values()):
                 session.remove_person(person)
             training.refit(session)
         self._database.sweep()

@@ -104,7 +104,7 @@ class Reader:
             ]
         if isinstance(given, list | tuple):
             return [s for n, one in enumerate(given, 1) for s in self._samples(one, modality, f"{name} {n}")]
-        raise TypeError(f"{name} must be a path, bytes or an array, not {type(given).__name__}")
+        raise TypeError(f"{name} must be a path, bytes or one array, not {type(given).__name__}")
 
     def _finish(self, samples: list[Sample]) -> list[Sample]:
         return [replace(sample, dpi=self.dpi) for sample in samples] if self.dpi else samples

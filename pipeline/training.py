@@ -11,7 +11,7 @@ from multibio.pipeline.store.session import Session, Settings
 from multibio.pipeline.trials import cross_validated_trials, plain_trials
 
 _GROWTH = 1.2
-_MOST_TEMPLATES = 1500  # a larger gallery learns from a sample of about this many
+MOST_TRAINED = 1500  # a larger gallery learns from a sample of about this many
 _LEAST_PEOPLE = 5  # under this, too few strangers can be held out to calibrate on
 _FITTED_TRIALS = 600  # probes, and references
 _PLAIN_TRIALS = (120, 400)  # the least and the most
@@ -26,7 +26,7 @@ def refit(session: Session, fusion: tuple[str, str | None] | None = None) -> Non
     ``fusion`` is a new choice of method and normalisation.
     """
     for key in (outdated := due(session.settings)):
-        entries = session.sample_entries(key, _MOST_TEMPLATES)
+        entries = session.sample_entries(key, MOST_TRAINED)
         session.save_scorer(train(session.settings.columns[key].matcher, entries))
     if fusion:
         session.settings.fusion.method, session.settings.fusion.normalize = fusion

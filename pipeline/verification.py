@@ -10,6 +10,7 @@ import numpy as np
 from multibio.datasets import InputError, Sample
 from multibio.datasets.modalities import clean_modality, clean_name
 from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
+from multibio.matchers.registry import known_modality
 from multibio.pipeline.choice import Names, listed, pair_scorers
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.extraction import Probe, extract_probes, probe_entries
@@ -86,6 +87,8 @@ def verify_claim(
 ) -> Result:
     """Whether the samples are of the person enrolled as ``claim``; see ``Gallery.verify``."""
     require_rate("fmr", fmr)
+    if not isinstance(claim, str):
+        raise InputError(f"{claim!r} is not a name")
     with index.database.reading() as session:
         person = session.require_person(clean_name(claim))
         stored = session.entries_of([person])
@@ -95,7 +98,7 @@ def verify_claim(
     if absent := required - set(enrolled):
         return _lacking(absent, "the claimed person must be enrolled by")
     if absent := required - _traits(samples):
-        return _lacking(absent, "this claim also needs")
+        return _lacking(absent, "unless --require names fewer traits, this claim also needs")
     if not scorers:
         return _lacking(enrolled, "this claim needs one of")
     for scorer in scorers:
@@ -159,7 +162,7 @@ def _row(
 
 def _required(require: Names, default: set[str]) -> set[str]:
     names = listed(require)
-    return {clean_modality(name) for name in names if name != ANY} if names else default
+    return {known_modality(clean_modality(name)) for name in names if name != ANY} if names else default
 
 
 def _lacking(traits: Collection[str], needs: str) -> Result:

@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
-from importlib import import_module
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -24,6 +23,7 @@ from typing import NamedTuple
 import httpx
 import psutil
 
+from multibio.datasets.synthetic import synthetic_trait
 from multibio.pipeline import Gallery
 from multibio.pipeline.service.access import new_token
 
@@ -62,7 +62,7 @@ class Request(NamedTuple):
 
 
 def draw(traits: Sequence[str], number: int) -> Person:
-    return {t: import_module(f"multibio.datasets.synthetic.{t}").samples(number, 3) for t in traits}
+    return {t: synthetic_trait(t).samples(number, 3) for t in traits}
 
 
 def some(person: Person, which: slice) -> Person:

@@ -4,13 +4,13 @@ There is one of synthetic people for each gallery format and template version. N
 """
 
 import json
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import synthetic_vectors
+from multibio.datasets.synthetic import synthetic_trait
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.pipeline import Gallery, Identification
 from multibio.pipeline.store.database import FORMAT
@@ -46,7 +46,7 @@ def search_vectors(path: Path) -> list[dict[str, Any]]:
 
 
 def _write_matcher(matcher: Matcher, path: Path) -> None:
-    trait = import_module(f"multibio.datasets.synthetic.{matcher.modality}")
+    trait = synthetic_trait(matcher.modality)
     for name, content in (("mate", trait.samples(1, 3)[2]), ("stranger", trait.samples(STRANGER, 1)[0])):
         if not (probe := FOLDER / "probes" / f"{matcher.modality}-{name}{trait.SUFFIX}").exists():
             probe.write_bytes(content)

@@ -1,6 +1,5 @@
 import os
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -8,6 +7,7 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from multibio.datasets import Sample
+from multibio.datasets.synthetic import synthetic_trait
 from multibio.pipeline.cli.app import app
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -33,7 +33,7 @@ def synthetic():
 
     @cache
     def samples(modality, person, count=4):
-        module = import_module(f"multibio.datasets.synthetic.{modality}")
+        module = synthetic_trait(modality)
         contents = module.samples(person, count)
         return [Sample(c, modality, f"{person}_{n}{module.SUFFIX}") for n, c in enumerate(contents, 1)]
 

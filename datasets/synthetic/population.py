@@ -1,13 +1,13 @@
 """Synthetic people written as ordinary folders: some to enrol, and probes of them and of strangers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from multibio.datasets.notices import progress
 from multibio.datasets.sample import InputError
+from multibio.datasets.synthetic import synthetic_trait
 
 PEOPLE = 12
 STRANGERS = 3
@@ -36,7 +36,7 @@ def _write_trait(folder: Path, person: int, modality: str) -> None:
     else:
         names = [f"people/person-{person:02}/{modality}/{number}" for number in range(1, _SAMPLES + 1)]
         names += [f"probes/person-{person:02}/{modality}/1"] * (person <= _PROBED)
-    trait = import_module(f"multibio.datasets.synthetic.{modality}")
+    trait = synthetic_trait(modality)
     for name, content in zip(names, trait.samples(person, len(names)), strict=True):
         path = folder / f"{name}{trait.SUFFIX}"
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -63,7 +63,7 @@ class EarTexture(Matcher):
         maps = _pooled(people, state)
         if state:
             return Groups.singles(Templates.from_stacks(map=maps, appeal=appeal(maps, state["members"])))
-        discounts = np.add.reduceat(_discount(people.rows), people.starts[:-1])
+        discounts = people.sums(_discount(people.rows))
         return Groups.singles(Templates.from_stacks(map=maps, discount=discounts / people.sizes[:, None]))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
@@ -103,7 +103,7 @@ def _evened(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _pooled(people: Groups, state: State) -> np.ndarray:
     """One map for each person."""
-    return _unit(np.add.reduceat(_maps(people.rows, state), people.starts[:-1]))
+    return _unit(people.sums(_maps(people.rows, state)))
 
 
 def _weighted(templates: Templates) -> tuple[np.ndarray, np.ndarray]:
@@ -120,7 +120,7 @@ def _residuals(cells: np.ndarray, weights: np.ndarray, average: np.ndarray) -> n
 
 def _steadiness(maps: np.ndarray, people: Groups) -> np.ndarray:
     """How many times more each cell (rows, columns, 1) varies over everyone than within a person."""
-    means = np.add.reduceat(maps, people.starts[:-1]) / np.float32(people.sizes[:, None, None, None])
+    means = people.sums(maps) / np.float32(people.sizes[:, None, None, None])
     within = np.square(maps - means[people.labels]).sum(axis=0) / max(len(maps) - len(people), 1)
     total = np.square(maps).mean(axis=0)
     floor = LEAST_VARIANCE * total.mean() + 1e-12

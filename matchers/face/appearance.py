@@ -87,7 +87,7 @@ class Fisherface(_Appearance):
             return {}
         pixels = _normalised(people.rows)
         whiten = whitening(pixels, people.labels, SHRINKAGE)
-        means = np.add.reduceat(whiten(pixels), people.starts[:-1]) / np.float32(people.sizes[:, None])
+        means = people.sums(whiten(pixels)) / np.float32(people.sizes[:, None])
         return {**whiten._asdict(), "discriminants": principal_components(means, EIGENFACES).axes}
 
     def reference(self, people: Groups, state: State) -> Groups:

@@ -18,7 +18,7 @@ class DiscountedMatcher(VectorMatcher):
 
     def reference(self, people: Groups, state: State) -> Groups:
         means = super().reference(people, state).rows
-        discounts = np.add.reduceat(self.discount(people.rows, state), people.starts[:-1]) / people.sizes
+        discounts = people.sums(self.discount(people.rows, state)) / people.sizes
         stacks = {name: means.stack(name) for name in means.data}
         return Groups.singles(Templates.from_stacks(**stacks, discount=discounts.astype(np.float32)[:, None]))
 

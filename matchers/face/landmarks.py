@@ -55,7 +55,7 @@ def describe(grey: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray, np.nd
     # On a log scale, shading is added to the features and does not scale them.
     log = cv2.GaussianBlur(np.log(patch + 0.02 * patch.mean() + 1), (3, 3), 0.6)
     dx, dy = cv2.Sobel(log, -1, 1, 0, ksize=1), cv2.Sobel(log, -1, 0, 1, ksize=1)
-    strength = cv2.magnitude(dx, dy) + 1e-6
+    strength = np.sqrt(dx * dx + dy * dy) + 1e-6
     doubled = cv2.merge([(dx * dx - dy * dy) / strength, 2 * dx * dy / strength])
     edges = np.maximum(cv2.transform(doubled, _TUNING), 0)
     detail = log - cv2.blur(log, (7, 7))

@@ -22,7 +22,8 @@ class Tensor(NamedTuple):
     @property
     def directed(self) -> np.ndarray:
         """The part of the energy that lies in one direction."""
-        return cv2.magnitude(self.cos, self.sin)
+        # The last bit of cv2.magnitude depends on where the arrays lie in memory.
+        return np.sqrt(self.cos * self.cos + self.sin * self.sin)
 
     @property
     def coherence(self) -> np.ndarray:

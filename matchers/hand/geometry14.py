@@ -31,7 +31,7 @@ class Geometry14(Matcher):
         return Template({"shape": found.fourteen()[None]}, quality, advice=advice)
 
     def reference(self, people: Groups, state: State) -> Groups:
-        sums = np.add.reduceat(self._directions(people.rows), people.starts[:-1])
+        sums = people.sums(self._directions(people.rows))
         return Groups.singles(Templates.from_stacks(direction=unit_rows(sums)))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The tree of commands, and what all of them do about errors."""
 
+import os
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -35,9 +37,15 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
         try:
             with notices():
-                command(*arguments, **options)
-        except (typer.Exit, BrokenPipeError):
+                try:
+                    command(*arguments, **options)
+                finally:
+                    sys.stdout.flush()
+        except typer.Exit:
             raise
+        except BrokenPipeError:  # the reader has left, as `head` does, and the last flush must stay quiet
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(FAILED) from None
         except KeyboardInterrupt:
             say("Interrupted. Run the command again to finish.")
             raise typer.Exit(INTERRUPTED) from None

@@ -135,7 +135,7 @@ def fuse(
     from multibio.pipeline.choice import listed
     from multibio.pipeline.cli.console import counted, say
     from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_csv
-    from multibio.pipeline.evaluation.files import fuse_scores, with_scores
+    from multibio.pipeline.evaluation.fused_file import fuse_scores, with_scores
 
     check_output(out, [train, test], b",score\n")
     parameters = dict(map(_setting, param or ()))

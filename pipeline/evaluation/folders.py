@@ -8,6 +8,7 @@ import numpy as np
 from multibio.datasets import InputError, Sample
 from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.figures import Estimate
+from multibio.matchers.registry import known_modality
 from multibio.pipeline.choice import Names, choose_matchers
 from multibio.pipeline.evaluation.experiment import Experiment, Failures, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION, concatenated
@@ -26,6 +27,8 @@ def folder_experiment(
     skipped: Sequence[Skipped] = (),
 ) -> Experiment:
     """Extract, train and score as a gallery does. ``enroll`` is as for ``split_people``."""
+    for trait in {sample.modality for samples in people.values() for sample in samples}:
+        known_modality(trait)
     split, notes = _testable(source, people, enroll)
     traits = sorted({sample.modality for _, samples in split.probes for sample in samples})
     trained = TrainedSplit.of(split, choose_matchers(traits, matcher))

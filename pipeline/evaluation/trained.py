@@ -15,10 +15,9 @@ from multibio.pipeline.evaluation.split import Split
 from multibio.pipeline.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.scorer import Scorer, key_of
 from multibio.pipeline.scoring import score
-from multibio.pipeline.training import train
+from multibio.pipeline.training import MOST_TRAINED, train
 from multibio.pipeline.workers import cores, parallel
 
-_MOST_TRAINED = 1500  # templates, as in a gallery
 _BATCH = 100_000  # comparisons that one thread makes at a time
 
 
@@ -108,5 +107,5 @@ def _training_set(entries: Entries | None) -> Entries | None:
         return None
     people = np.unique(entries.owner)
     return entries.take(
-        np.isin(entries.owner, thinned(people, _MOST_TRAINED * len(people) // len(entries) + 1))
+        np.isin(entries.owner, thinned(people, MOST_TRAINED * len(people) // len(entries) + 1))
     )

@@ -102,7 +102,10 @@ class Database:
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         if not self._location.is_file():
-            raise GalleryError(f"{self.path}: " + ("is not a file" if self.exists() else "no such gallery"))
+            raise GalleryError(
+                f"{self.path}: "
+                + ("is a folder, where a gallery belongs" if self._location.is_dir() else "no such gallery")
+            )
         with _explained(self.path), closing(_open(self._uri)) as connection:
             if _patiently(connection, "PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise GalleryError(f"{self.path}: not a multibio gallery")

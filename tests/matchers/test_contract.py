@@ -87,21 +87,22 @@ def test_one_person_with_one_sample_works(matcher, people):
     assert own > other
 
 
-def png(pixels):
+def saved(pixels, format="PNG"):
     file = io.BytesIO()
-    Image.fromarray(pixels.astype(np.uint8)).save(file, "PNG")
+    Image.fromarray(pixels.astype(np.uint8)).save(file, format)
     return file.getvalue()
 
 
 JUNK = {
     "empty": b"",
     "bytes": np.random.default_rng(0).bytes(5000),
-    "white": png(np.full((300, 260), 255)),
-    "black": png(np.zeros((112, 92))),
-    "noise": png(np.random.default_rng(0).integers(0, 256, (300, 260))),
-    "colour-noise": png(np.random.default_rng(0).integers(0, 256, (112, 92, 3))),
-    "gradient": png(np.tile(np.arange(256), (300, 1))),
-    "dot": png(np.zeros((1, 1))),
+    "white": saved(np.full((300, 260), 255)),
+    "black": saved(np.zeros((112, 92))),
+    "noise": saved(np.random.default_rng(0).integers(0, 256, (300, 260))),
+    "colour-noise": saved(np.random.default_rng(0).integers(0, 256, (112, 92, 3))),
+    "dark-frame": saved(np.random.default_rng(0).normal(10, 3, (480, 400)).clip(0), "JPEG"),
+    "gradient": saved(np.tile(np.arange(256), (300, 1))),
+    "dot": saved(np.zeros((1, 1))),
 }
 
 
