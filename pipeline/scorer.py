@@ -1,6 +1,5 @@
 """A matcher together with what it learnt and what its scores mean."""
 
-import inspect
 import json
 import sys
 from dataclasses import dataclass
@@ -47,8 +46,8 @@ def key_of(matcher: Matcher) -> str:
 def shipped_calibration(matcher: Matcher) -> Calibration:
     """The calibration in ``calibrations/<modality>.<name>.json`` of the package that has the matcher."""
     package = type(matcher).__module__.partition(".")[0]
-    home = __file__ if package == "multibio" else inspect.getfile(sys.modules[package])
+    home = __file__ if package == "multibio" else getattr(sys.modules[package], "__file__", "")
     file = Path(home).parent / "calibrations" / f"{key_of(matcher)}.json"
-    if not file.is_file():
+    if not home or not file.is_file():  # a matcher that is typed into a notebook has no home
         return Calibration({}, 0, 0, "nothing", ceiling=matcher.ceiling)
     return Calibration.from_json(json.loads(file.read_bytes()))

@@ -98,7 +98,7 @@ def verify_claim(
     if absent := required - set(enrolled):
         return _lacking(absent, "the claimed person must be enrolled by")
     if absent := required - _traits(samples):
-        return _lacking(absent, "unless --require names fewer traits, this claim also needs")
+        return _lacking(absent, "this claim also needs", "; give that too, or name fewer with --require")
     if not scorers:
         return _lacking(enrolled, "this claim needs one of")
     for scorer in scorers:
@@ -165,8 +165,8 @@ def _required(require: Names, default: set[str]) -> set[str]:
     return {known_modality(clean_modality(name)) for name in names if name != ANY} if names else default
 
 
-def _lacking(traits: Collection[str], needs: str) -> Result:
-    return Result(decision="error", reason=f"{needs}: {_words(traits)}")
+def _lacking(traits: Collection[str], needs: str, advice: str = "") -> Result:
+    return Result(decision="error", reason=f"{needs}: {_words(traits)}{advice}")
 
 
 def _traits(samples: Sequence[Sample]) -> set[str]:

@@ -3,11 +3,14 @@
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 from typer.main import get_command
 
+from multibio.matchers import catalogue
 from multibio.pipeline.cli.app import app
 
 ROOT = Path(__file__).parent.parent
@@ -22,10 +25,11 @@ def text_of(page):
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if EXAMPLE.search(text_of(page))))
 def test_examples_run(page, demo, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(demo[0], tmp_path / "demo"))
-    names = {"__name__": "example"}
+    monkeypatch.setitem(sys.modules, "example", example := ModuleType("example"))
+    monkeypatch.setitem(catalogue(), "face", dict(catalogue()["face"]))  # an example registers a matcher
     for language, code in EXAMPLE.findall(text_of(page)):
         if language == "python":
-            exec(compile(code, page, "exec"), names)
+            exec(compile(code, page, "exec"), vars(example))
         else:
             for command in re.findall(r"^\$ multibio (.*)", code.replace("\\\n", " "), re.MULTILINE):
                 run = cli(*shlex.split(command, comments=True))

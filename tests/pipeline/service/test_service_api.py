@@ -79,7 +79,8 @@ def test_every_face_of_a_photo(data, running, faces, tmp_path):
 def test_a_serial_claim_and_required_traits(two_traits, faces):
     face = {"face": faces(4)[3:]}
     lacking = two_traits.post("/verify", face, claim="p4")
-    assert (lacking.status_code, lacking.json()["reason"]) == (422, "this claim also needs: fingerprint")
+    assert lacking.status_code == 422
+    assert lacking.json()["reason"].startswith("this claim also needs: fingerprint")
     assert two_traits.post("/verify", face, claim="p4", require="any").json()["decision"] == "match"
     assert (
         two_traits.post("/verify", face, claim="p4", serial=True, fmr=1e-99).json()["next_trait"]
