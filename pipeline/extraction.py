@@ -8,6 +8,7 @@ from itertools import islice, tee
 from multibio.datasets import Sample, SampleError
 from multibio.matchers import Matcher, Template
 from multibio.matchers.contract import Box
+from multibio.pipeline import processes
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.results import Skipped
 from multibio.pipeline.scorer import key_of
@@ -52,7 +53,12 @@ def extract_samples(
 ) -> Iterator[Extracted]:
     """Run every matcher of each sample's trait, in order. A sample is usable if any of them can use it."""
     kept, sent = tee(samples)
-    done = workers.map(partial(_templates, matchers), map(workers.portable, sent), ahead=32)
+    extract = partial(_templates, matchers)
+    # Networks leave the interpreter free, and would only be loaded again in each process.
+    if workers is LOCAL and processes.allowed() and not all(matcher.models for matcher in matchers):
+        done = processes.in_processes(extract, sent)
+    else:
+        done = workers.map(extract, map(workers.portable, sent), ahead=32)
     return (Extracted(sample, *outcome) for outcome, sample in zip(done, kept, strict=True))
 
 

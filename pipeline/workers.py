@@ -1,13 +1,17 @@
-"""Work spread over this machine's cores. Matchers free the GIL, so threads are enough."""
+"""Work spread over this machine's cores. Kernels and networks free the GIL, so threads serve."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from contextlib import ExitStack
+from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from multibio.datasets import Sample, SampleError
 
@@ -15,6 +19,8 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 _THREAD_NAME = "multibio-worker"
+
+_counting, _running, _limits = threading.RLock(), 0, ExitStack()
 
 
 def cores() -> int:
@@ -38,7 +44,30 @@ def parallel(function: Callable[[Item], Output], items: Iterable[Item], ahead: f
     first = list(islice(items, 2))
     if len(first) < 2 or cores() == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
         return map(function, chain(first, items))
-    return in_order((_pool().submit(function, item) for item in chain(first, items)), int(ahead * cores()))
+    futures = (_pool().submit(function, item) for item in chain(first, items))
+    return _alone(in_order(futures, int(ahead * cores())))
+
+
+def _alone(work: Iterator[Output]) -> Iterator[Output]:
+    """Hold BLAS to one thread while any such work runs, since its idle threads would spin on the same cores."""
+    global _running
+    with _counting:
+        if not _running:
+            _limits.enter_context(_blas(len(sys.modules)).limit(limits=1))
+        _running += 1
+    try:
+        yield from work
+    finally:
+        with _counting:
+            _running -= 1
+            if not _running:
+                _limits.close()
+
+
+@lru_cache(maxsize=1)
+def _blas(modules: int) -> ThreadpoolController:
+    """The BLAS libraries in use, sought again when the number of imported ``modules`` changes."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 def in_order(futures: Iterator[Future[Output]], window: int) -> Iterator[Output]:

@@ -144,6 +144,7 @@ def start_up(job: Job) -> str:
         "numpy",
         "openvino",
         "PIL",
+        "pydantic",
         "scipy",
         "skimage",
         "sklearn",

@@ -11,7 +11,7 @@ from multibio.matchers import Groups, get_matcher
 from multibio.matchers.voice.gmm import FEWEST_PEOPLE
 from multibio.pipeline import Gallery, verify
 from non_speech import sound
-from protocols import FMR, gallery, pairs
+from protocols import FMR, gallery, load_set, pairs
 
 NAMES = ("campplus", "voice-gmm", "lbg")
 
