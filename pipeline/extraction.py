@@ -14,6 +14,9 @@ from multibio.pipeline.results import Skipped
 from multibio.pipeline.scorer import key_of
 from multibio.pipeline.workers import LOCAL, Workers
 
+# Once glibc has freed a block this large, it reuses smaller ones, and no longer maps each picture's arrays anew.
+bytes(8 << 20)
+
 
 @dataclass(frozen=True)
 class Extracted:

@@ -46,9 +46,9 @@ def grow(folder: Path, people: int, probes: int) -> None:
     for _ in gallery.identify_each(list(synthetic_vectors.identities(probes, seed=1))):
         pass
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    searching = time.perf_counter() - enrolled
+    enrolling, searching = enrolled - start, time.perf_counter() - enrolled
     print(
-        f"{people} people, {probes} probes: enrol {enrolled - start:.1f} s, search {searching:.1f} s, {peak:.0f} MB"
+        f"{people} people, {probes} probes: enrol {enrolling:.1f} s, search {searching:.1f} s, {peak:.0f} MB"
     )
 
 
