@@ -5,7 +5,6 @@ growth is timed on synthetic vectors, in a new process for each size.
 """
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ from calibration_sets import SETS
 from multibio.pipeline import Gallery
 from protocols import load_set, wall_seconds
 
-PROBES = {"face": 1500, "voice": 800, "ear": 2000}  # or else 4,000: about 20 s on one core
+PROBES = {"face": 1500, "voice": 1500, "ear": 2000}  # or else 4,000: 15 to 25 s on one core
 
 
 def cores(modality: str, folder: Path) -> None:
@@ -45,7 +44,7 @@ def grow(folder: Path, people: int, probes: int) -> None:
     enrolled = time.perf_counter()
     for _ in gallery.identify_each(list(synthetic_vectors.identities(probes, seed=1))):
         pass
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1e3
     enrolling, searching = enrolled - start, time.perf_counter() - enrolled
     print(
         f"{people} people, {probes} probes: enrol {enrolling:.1f} s, search {searching:.1f} s, {peak:.0f} MB"
