@@ -19,6 +19,7 @@ _TAIL_SHARE = 0.005  # ...or this share of them, since a few look-alikes fill th
 _LEAST_IN_BAND = 1000  # impostors, for a band of quality to get its own thresholds
 _LEAST_MATES_IN_BAND = 20
 _UNMEASURED_MARGIN = 0.15
+_UNMEASURED_MISS = 0.15  # of mates that are poorer than any measured, so that such a sample rules nobody out
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,14 @@ class Curve:
     def with_mates(self, raw: np.ndarray, quality: np.ndarray) -> "Curve":
         """The same thresholds, with the genuine scores modelled on these."""
         scores, band = self.score(raw, quality), _band(quality)
-        bands = [scores[band == b] for b in range(len(QUALITIES))]
-        mates = np.array([fit_mates(b if len(b) >= _LEAST_MATES_IN_BAND else scores) for b in bands], MATES)
+        mates, counts = (
+            np.array([fit_mates(scores)] * len(QUALITIES), MATES),
+            np.bincount(band, minlength=len(QUALITIES)),
+        )
+        for own in np.flatnonzero(counts >= _LEAST_MATES_IN_BAND):
+            mates[own] = fit_mates(scores[band == own])
+        unmeasured = (counts < _LEAST_MATES_IN_BAND) & (np.arange(len(counts)) < counts.argmax())
+        mates["miss"][unmeasured] = np.maximum(mates["miss"][unmeasured], _UNMEASURED_MISS)
         # A poorer pair is never surer to show a mate.
         mates["miss"] = np.maximum.accumulate(mates["miss"][::-1])[::-1]
         return Curve(self.thresholds, mates)

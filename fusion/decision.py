@@ -1,7 +1,7 @@
 """Fused scores to decisions."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 LEAST_IDENTIFY_SCORE = 3.0  # however few people there are, unless the caller names a rate
 DEFAULT_FMR = 0.001
@@ -25,8 +25,12 @@ def identify_threshold(fpir: float | None, people: int) -> float:
     return threshold if fpir and fpir > DEFAULT_FPIR else max(threshold, LEAST_IDENTIFY_SCORE)
 
 
-def objection(score: float, threshold: float, llrs: Mapping[str, float]) -> str:
-    """Why a comparison is no match, given each trait's log likelihood ratio. Empty for a match."""
+def objection(score: float, threshold: float, llrs: Mapping[str, float], poor: Collection[str] = ()) -> str:
+    """Why a comparison is no match, given each trait's log likelihood ratio. Empty for a match.
+
+    ``poor`` traits are required but badly captured. They can rule nobody out, so they must at least not speak
+    against the match, or a spoilt sample would do in place of the right one.
+    """
     against = [trait for trait, llr in llrs.items() if llr <= CLEAR_MISMATCH]
     strong = [trait for trait, llr in llrs.items() if llr >= threshold - 1]
     if against and (score >= threshold or strong):
@@ -36,7 +40,10 @@ def objection(score: float, threshold: float, llrs: Mapping[str, float]) -> str:
                 f"the traits disagree: a match by {' and '.join(agree)}, but clearly none by "
                 f"{' and '.join(against)}; this may be a spoof or a mix-up"
             )
-    return "" if score >= threshold else f"the score is under the threshold of {threshold:.2f}"
+    if score < threshold:
+        return f"the score is under the threshold of {threshold:.2f}"
+    unconfirmed = " and ".join(trait for trait in sorted(poor) if llrs[trait] < 0)
+    return unconfirmed and f"capture again: the {unconfirmed} is too poor to confirm the match"
 
 
 def too_close(best: float, second: float) -> bool:

@@ -12,13 +12,15 @@ import numpy as np
 
 from multibio.datasets.notices import log, progress
 from multibio.pipeline.entries import Entries
-from multibio.pipeline.index import Index, View
+from multibio.pipeline.index import Index
 from multibio.pipeline.results import Duplicate
+from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.scoring import score
 from multibio.pipeline.search import best_people
 from multibio.pipeline.workers import batched
 
 _LEAST_SCORE = 5.0  # however small the check, so that everyday enrolments are not interrupted by chance
+_CHANCE_SCORE = 2.0
 _TOP = 4  # people for each sample: its own, and a few others
 _PEOPLE_AT_ONCE = 64
 _ARRIVAL_BUDGET = (
@@ -35,7 +37,7 @@ class _Hit(NamedTuple):
     modality: str
     sample: int
     score: float
-    odd_one_out: bool  # it fits the other person better than it fits its own person's remaining samples
+    odd_one_out: bool  # it is a stranger to its own person's remaining samples
 
 
 def check_arrivals(index: Index, people: Sequence[int]) -> list[Duplicate]:
@@ -89,21 +91,35 @@ def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold:
         entries = entries.take(np.argsort(entries.labels["sample"]))
         probes[key] = entries.owned_by(np.searchsorted(samples, entries.labels["sample"]))
     view, table = best_people(index, [modality], probes, _TOP, keep=_TOP)
+    # Training has taught a matcher to like each sample where it is filed, so it judges as it ships if it can.
+    judges = [
+        Scorer.unfitted(s.matcher) if s.state and not s.matcher.needs_training else s for s in view.scorers
+    ]
     for row in table[(table["score"] >= threshold) & (table["person"] != owners[table["probe"]])]:
         person, sample, value = int(owners[row["probe"]]), int(samples[row["probe"]]), float(row["score"])
-        odd = _against_siblings(view, stored, person, sample) < value / 2
-        yield _Hit(person, int(row["person"]), modality, sample, value, odd)
+        itself, siblings = _parted(stored, person, sample)
+        with index.database.reading() as session:
+            theirs = session.entries_of([other := int(row["person"])])
+        odd = _score(judges, itself, siblings) < min(_score(judges, itself, theirs) / 2, _CHANCE_SCORE)
+        yield _Hit(person, other, modality, sample, value, odd)
 
 
-def _against_siblings(view: View, stored: Mapping[str, Entries], person: int, sample: int) -> float:
-    """A sample's score against its person's other samples; NaN if there are none."""
-    probes, references = {}, {}
-    for scorer in view.scorers:
-        if entries := stored.get(scorer.key):
-            itself = entries.labels["sample"] == sample
-            if itself.any() and (rest := entries.take((entries.owner == person) & ~itself)):
-                probes[scorer.key], references[scorer.key] = entries.take(itself), scorer.references(rest)
-    return next(iter(score(view.scorers, probes, references)["score"]), math.nan)
+def _parted(
+    stored: Mapping[str, Entries], person: int, sample: int
+) -> tuple[Mapping[str, Entries], Mapping[str, Entries]]:
+    """One sample's templates, and those of its person's other samples."""
+    itself, siblings = {}, {}
+    for key, entries in stored.items():
+        own = entries.labels["sample"] == sample
+        itself[key], siblings[key] = entries.take(own), entries.take((entries.owner == person) & ~own)
+    return itself, siblings
+
+
+def _score(scorers: Sequence[Scorer], first: Mapping[str, Entries], second: Mapping[str, Entries]) -> float:
+    """Some templates of one person against some of one person; NaN if there are none to compare."""
+    shared = [scorer for scorer in scorers if first.get(scorer.key) and second.get(scorer.key)]
+    references = {scorer.key: scorer.references(second[scorer.key]) for scorer in shared}
+    return next(iter(score(shared, first, references)["score"]), math.nan) if shared else math.nan
 
 
 def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Duplicate]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from multibio.fusion.decision import objection
+from multibio.matchers.quality import POOR
 from multibio.pipeline.extraction import Probe
 from multibio.pipeline.results import Result, Skipped
 from multibio.pipeline.scorer import Scorer
@@ -32,7 +33,8 @@ def verdict(
         reason = _why_not(sides, lacking or given, skipped)
         return Result(decision="error", reason=reason, traits=traits, threshold=threshold, skipped=skipped)
     fused = float(row["score"])
-    against = objection(fused, threshold, trait_llrs(row))
+    poor = [trait for trait in required if (traits[trait].quality or 0) < POOR]
+    against = objection(fused, threshold, trait_llrs(row), poor)
     advice = [note for side in sides for note in side.advice] if against else []
     return Result(
         decision="no-match" if against else "match",

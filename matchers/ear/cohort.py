@@ -8,6 +8,7 @@ from multibio.matchers.ear.elastic import correlations
 
 MOST_MEMBERS = 64
 USUAL_SPREAD = 0.04  # of one probe's correlations with strangers
+MOST_SPREADS = 5  # above the median
 USUAL_WEIGHT = 5  # in people, of that against the spread in the cohort
 
 
@@ -35,5 +36,9 @@ def appeal(maps: np.ndarray, members: np.ndarray) -> np.ndarray:
 
 
 def _strangers(scores: np.ndarray) -> np.ndarray:
-    """Each row of scores against a cohort without its best, which may be of its own person."""
-    return np.sort(scores, axis=1)[:, :-1]
+    """Each row of scores against a cohort without its best, which may be of its own person.
+
+    The rest are held to what strangers reach, since that person may be there again under another name.
+    """
+    ranked = np.sort(scores, axis=1)
+    return np.minimum(ranked[:, :-1], ranked[:, ranked.shape[1] // 2, None] + MOST_SPREADS * USUAL_SPREAD)

@@ -18,7 +18,7 @@ LEAST_MINUTIAE = 4
 # The blocks of a JPEG of noise, and textures such as grass, are ridged here and there, as the poorest prints are.
 SURE_RIDGED_SHARE = 0.35  # of the mask; with less, the ridges must also be deep and flow
 LEAST_DEPTH = 5.0  # grey levels; prints have 7 or more, and such blocks 1 to 4
-LEAST_FLOW, FLOW_REACH = 0.85, 3.0  # how well directions agree over that many cells; prints have 0.87 or more
+LEAST_FLOW, FLOW_REACH = 0.83, 3.0  # how well directions agree over that many cells; noise has 0.81 at most
 
 # A logistic regression of false rejects on the poorer print of a pair, shifted so that 0.5 is one in eight.
 CLEAR = 0.5  # the clarity of a cell that counts towards the area

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.fusion.calibration import Calibration, Trials
-from multibio.fusion.decision import identify_threshold, objection, too_close
+from multibio.fusion.decision import CLEAR_MISMATCH, identify_threshold, objection, too_close
 
 LAWS = {
     "normal": lambda chance, size: chance.normal(size=size),
@@ -116,6 +116,17 @@ def test_a_clear_mismatch_objects_to_any_score():
     assert objection(9, 3, {"face": 8, "voice": 0.2}) == ""
     assert "spoof" in objection(9, 3, {"face": 10, "voice": -2})
     assert "threshold" in objection(2, 3, {"face": 1})
+
+
+def test_a_required_trait_cannot_be_met_with_a_spoilt_sample():
+    assert "capture again" in objection(9, 3, {"face": 10, "ear": -0.7}, poor=["ear"])
+    assert objection(9, 3, {"face": 10, "ear": 0.5}, poor=["ear"]) == ""
+
+
+def test_a_sample_poorer_than_any_measured_rules_nobody_out():
+    ones = np.ones(2, int)
+    evidence = Calibration.fit(trials(0), "some").evidence(np.zeros(2), np.array([0.3, 0.9]), 0 * ones, ones)
+    assert evidence.llr[1] < CLEAR_MISMATCH < evidence.llr[0]
 
 
 def test_a_margin_grows_with_the_score():
