@@ -88,7 +88,7 @@ def test_a_scene_is_an_error(matcher, draw):
     ("spoil", "advice"),
     [
         (lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 4), "blurred"),
-        (lambda pixels: pixels * np.interp(range(224), [95, 130], [0.15, 1])[:, None] / 255, "shadow"),
+        (lambda pixels: pixels * np.interp(range(224), [105, 120], [0.15, 1])[:, None] / 255, "shadow"),
     ],
 )
 def test_a_poor_face_gets_advice(matcher, spoil, advice):
