@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-MODALITIES = ("face", "fingerprint", "hand", "ear", "voice", "signature")
-
 _SYNONYMS = {
     "face": "face facial portrait headshot mugshot selfie",
     "fingerprint": "fingerprint finger fp",

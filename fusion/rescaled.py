@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from multibio.fusion.methods.base import Method
 
 _STRANGERS = 40_000
-_FAR_MEAN = (
-    3.0  # half of the simulated scores are drawn this high and weighted down, to reach far into the tail
-)
+_FAR_MEAN = 3.0  # half of the scores are drawn this high and weighted down, to reach far into the tail
 
 
 @dataclass(frozen=True, eq=False)

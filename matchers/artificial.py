@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from multibio.matchers.shipped import read_arrays
+
 FILE = Path(__file__).with_suffix(".npz")
 
 
@@ -20,5 +22,5 @@ def told_apart(embeddings: np.ndarray, network: str) -> np.ndarray:
 @cache
 def _shared(network: str) -> tuple[np.ndarray, np.ndarray]:
     """Orthonormal axes, and the cosine with the first from which an embedding is artificial."""
-    with np.load(FILE) as arrays:
-        return arrays[f"{network}.axes"], arrays[f"{network}.level"]
+    arrays = read_arrays(FILE)
+    return arrays[f"{network}.axes"], arrays[f"{network}.level"]

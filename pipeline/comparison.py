@@ -15,7 +15,7 @@ from multibio.pipeline.extraction import Probe, extract_probes, probe_entries
 from multibio.pipeline.index import Shard
 from multibio.pipeline.inputs import PathLike, Source, require_rate
 from multibio.pipeline.results import Pair, Skipped
-from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.scorer import Scorer, references_of
 from multibio.pipeline.scoring import score
 from multibio.pipeline.verdicts import NOT_COMPARABLE
 from multibio.pipeline.verification import index_of, pair_reader
@@ -54,8 +54,7 @@ class Comparison:
             yield from self._pairs(first, second)
 
     def _pairs(self, first: list[Probe], second: list[Probe]) -> Iterator[Pair]:
-        entries = probe_entries(second)
-        references = {s.key: s.references(entries[s.key]) for s in self._scorers if s.key in entries}
+        references = references_of(self._scorers, probe_entries(second))
         step = max(1, min(_PAIRS_AT_ONCE // len(second), len(first) // 16))
         starts = range(0, len(first), step)
         rows = partial(self._scores, first, references, len(second), step)

@@ -7,7 +7,7 @@ import numpy as np
 from multibio.fusion.decision import CLEAR_MISMATCH
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.extraction import Extracted, entries_of
-from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.scorer import Scorer, references_of
 from multibio.pipeline.scoring import score, trait_llrs
 
 _CONVINCING = 2.0  # log10 likelihood ratio
@@ -43,6 +43,5 @@ def clearly_differ(
 def _llrs(
     new: Mapping[str, Entries], scorers: Sequence[Scorer], known: Mapping[str, Entries]
 ) -> dict[int, float]:
-    references = {s.key: s.references(known[s.key]) for s in scorers if s.key in known}
-    table = score(scorers, new, references)
+    table = score(scorers, new, references_of(scorers, known))
     return {int(row["probe"]): sum(trait_llrs(row).values()) for row in table}

@@ -6,15 +6,16 @@ Each trait is searched alone, since someone who registers twice may offer other 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from multibio.datasets.notices import log, progress
 from multibio.pipeline.entries import Entries
-from multibio.pipeline.index import Index
+from multibio.pipeline.index import Index, Shard
 from multibio.pipeline.results import Duplicate
-from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.scorer import Scorer, references_of
 from multibio.pipeline.scoring import score
 from multibio.pipeline.search import best_people
 from multibio.pipeline.workers import batched
@@ -95,12 +96,17 @@ def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold:
     judges = [
         Scorer.unfitted(s.matcher) if s.state and not s.matcher.needs_training else s for s in view.scorers
     ]
+
+    @cache
+    def references(other: int) -> Shard:
+        with index.database.reading() as session:
+            return references_of(judges, session.entries_of([other]))
+
     for row in table[(table["score"] >= threshold) & (table["person"] != owners[table["probe"]])]:
         person, sample, value = int(owners[row["probe"]]), int(samples[row["probe"]]), float(row["score"])
         itself, siblings = _parted(stored, person, sample)
-        with index.database.reading() as session:
-            theirs = session.entries_of([other := int(row["person"])])
-        odd = _score(judges, itself, siblings) < min(_score(judges, itself, theirs) / 2, _CHANCE_SCORE)
+        other, at_home = int(row["person"]), _score(judges, itself, references_of(judges, siblings))
+        odd = at_home < min(_score(judges, itself, references(other)) / 2, _CHANCE_SCORE)
         yield _Hit(person, other, modality, sample, value, odd)
 
 
@@ -115,11 +121,10 @@ def _parted(
     return itself, siblings
 
 
-def _score(scorers: Sequence[Scorer], first: Mapping[str, Entries], second: Mapping[str, Entries]) -> float:
+def _score(scorers: Sequence[Scorer], probe: Mapping[str, Entries], references: Shard) -> float:
     """Some templates of one person against some of one person; NaN if there are none to compare."""
-    shared = [scorer for scorer in scorers if first.get(scorer.key) and second.get(scorer.key)]
-    references = {scorer.key: scorer.references(second[scorer.key]) for scorer in shared}
-    return next(iter(score(shared, first, references)["score"]), math.nan) if shared else math.nan
+    shared = [scorer for scorer in scorers if probe.get(scorer.key) and scorer.key in references]
+    return next(iter(score(shared, probe, references)["score"]), math.nan) if shared else math.nan
 
 
 def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Duplicate]:

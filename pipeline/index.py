@@ -62,12 +62,14 @@ class Index:
                 scorers.append(cached[1])
         return scorers
 
-    def fusion(self) -> TrainedFusion | None:
+    def fusion(self, session: Session | None = None) -> TrainedFusion | None:
         """The gallery's own fusion method; None where the default serves."""
-        with self.database.reading() as session:
-            stamp = session.settings.identity, session.settings.fusion.fitted_at
-            if (cached := self._fusion)[0] != stamp:
-                cached = self._fusion = stamp, TrainedFusion.read(session)
+        if session is None:
+            with self.database.reading() as session:
+                return self.fusion(session)
+        stamp = session.settings.identity, session.settings.fusion.fitted_at
+        if (cached := self._fusion)[0] != stamp:
+            cached = self._fusion = stamp, TrainedFusion.read(session)
         return cached[1]
 
     def view(self, modalities: Collection[str]) -> View:

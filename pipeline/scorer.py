@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,11 @@ class Scorer:
             raise InputError(
                 f"{self.matcher.name} ships no calibration, so it needs a gallery of at least five people"
             )
+
+
+def references_of(scorers: Iterable[Scorer], entries: Mapping[str, Entries]) -> dict[str, References]:
+    """What each scorer searches of some templates, for those that have any."""
+    return {scorer.key: scorer.references(own) for scorer in scorers if (own := entries.get(scorer.key))}
 
 
 def key_of(matcher: Matcher) -> str:

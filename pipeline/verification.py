@@ -18,7 +18,7 @@ from multibio.pipeline.index import Index
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
 from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Result
-from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.scorer import Scorer, references_of
 from multibio.pipeline.scoring import score, trait_llrs
 from multibio.pipeline.soft import SoftEvidence
 from multibio.pipeline.verdicts import verdict
@@ -94,6 +94,7 @@ def verify_claim(
         stored = session.entries_of([person])
         enrolled = list(dict.fromkeys(session.settings.columns[key].modality for key in stored))
         scorers = index.scorers(_traits(samples) & set(enrolled), session)
+        rescoring = Rescoring(index.fusion(session), soft)
     required = _required(require, set() if serial else set(enrolled))
     if absent := required - set(enrolled):
         return _lacking(absent, "the claimed person must be enrolled by")
@@ -104,7 +105,7 @@ def verify_claim(
     for scorer in scorers:
         scorer.require_calibrated()
     samples = [sample for sample in samples if sample.modality in enrolled]
-    row_of = partial(_row, scorers, Rescoring(index.fusion(), soft), reference=stored)
+    row_of = partial(_row, scorers, rescoring, reference=stored)
     if serial:
         return _in_turn(
             scorers, name, samples, row_of, enrolled, verify_threshold(fmr / len(enrolled)), required
@@ -156,7 +157,7 @@ def _in_turn(
 def _row(
     scorers: Sequence[Scorer], rescoring: Rescoring, probe: Probe, reference: Mapping[str, Entries]
 ) -> np.void | None:
-    references = {s.key: s.references(reference[s.key]) for s in scorers if s.key in reference}
+    references = references_of(scorers, reference)
     return next(iter(rescoring.apply(score(scorers, probe_entries([probe]), references), [probe.name])), None)
 
 

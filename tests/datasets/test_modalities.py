@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from multibio.datasets.modalities import MODALITIES, clean_modality, clean_name, clean_unit, modality_named
+from multibio.datasets.modalities import clean_modality, clean_name, clean_unit, modality_named
+
+MODALITIES = ("face", "fingerprint", "hand", "ear", "voice", "signature")
 
 
 @pytest.mark.parametrize(
