@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
-from multibio.datasets import wsq
+from multibio.datasets.formats import wsq
 from multibio.datasets.sample import Sample, SampleError
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photo

@@ -28,6 +28,7 @@ class Sample:
         unit: Which of a person's several, such as ``left-index``; empty when unknown.
         rate: Samples a second of an audio array.
         dpi: The resolution of an image, in place of what its file says.
+        channel: Which channel of a recording to hear, from 1; by default all.
     """
 
     source: Path | bytes | np.ndarray = field(repr=False)
@@ -36,6 +37,7 @@ class Sample:
     unit: str = ""
     rate: float | None = None
     dpi: float | None = None
+    channel: int | None = None
 
     def open(self) -> BinaryIO:
         """The encoded contents of a sample that is not an array."""

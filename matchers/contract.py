@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
 
@@ -18,6 +19,24 @@ Box = tuple[int, int, int, int]
 """Left, top, width and height, in pixels of the upright, full-size image."""
 
 
+@dataclass(frozen=True)
+class Found:
+    """One of the people in a sample that may hold several.
+
+    Attributes:
+        template: None if this person cannot be recognised; ``cause`` then says why.
+        box: Where they are in a picture.
+        times: When they are in a recording, as starts and ends in seconds.
+        channel: Which channel of a recording they are on, from 1, if its channels differ.
+    """
+
+    template: Template | None
+    cause: str = ""
+    box: Box | None = None
+    times: tuple[tuple[float, float], ...] = ()
+    channel: int | None = None
+
+
 class ModelUnavailable(InputError):
     """A pretrained model cannot be had. The message says how to get it."""
 
@@ -30,6 +49,8 @@ class Matcher(ABC):
         modality: The trait that it reads.
         reveals: What someone who holds a template learns, as a phrase: "a small, recognisable picture".
         version: Raised whenever ``extract`` changes so that old templates no longer fit new ones.
+        revision: Raised whenever raw scores change while templates still fit. A gallery then trains again
+            from its templates, as its stored state and calibration no longer hold.
         models: The pretrained models that it runs, by name.
         needs_training: It is meant to be fitted, so a pair is compared only with a gallery.
         pools: ``reference`` merges a person's templates. Otherwise a person scores as their best template.
@@ -41,6 +62,7 @@ class Matcher(ABC):
     modality: ClassVar[str]
     reveals: ClassVar[str]
     version: ClassVar[int] = 1
+    revision: ClassVar[int] = 1
     models: ClassVar[tuple[str, ...]] = ()
     needs_training: ClassVar[bool] = False
     pools: ClassVar[bool] = False
@@ -58,8 +80,12 @@ class Matcher(ABC):
     def extract(self, sample: Sample) -> Template:
         """One sample to one template, or a ``SampleError`` that tells the user what is wrong with it."""
 
-    def extract_all(self, sample: Sample) -> list[tuple[Box, Template]]:
-        """A template for everyone in a sample that shows several people."""
+    def extract_units(self, sample: Sample) -> list[Template]:
+        """A template for each of one person's units in a sample, such as the fingers of a slap."""
+        return [self.extract(sample)]
+
+    def extract_all(self, sample: Sample) -> list[Found]:
+        """Everyone in a sample that holds several people."""
         raise InputError(f"{self.name} cannot search for several people in one sample")
 
     def fit(self, people: Groups) -> State:

@@ -41,7 +41,7 @@ class VectorMatcher(Matcher):
     ) -> tuple[np.ndarray, np.ndarray]:
         if len(references) < max(_SCAN_FROM, 10 * keep):
             return super().search(probes, references, state, keep)
-        from multibio.matchers.scan import shortlist
+        from multibio.matchers.maths.scan import shortlist
 
         vectors, rows = _even(unit_rows(self.embed(probes, state))), references.rows
         found = shortlist(vectors, rows.stack("coarse"), rows.data["step"], keep)

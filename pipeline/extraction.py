@@ -7,7 +7,7 @@ from itertools import islice, tee
 
 from multibio.datasets import Sample, SampleError
 from multibio.matchers import Matcher, Template
-from multibio.matchers.contract import Box
+from multibio.matchers.contract import Box, Found
 from multibio.pipeline import processes
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.results import Skipped
@@ -80,7 +80,14 @@ def extract_everyone(samples: Sequence[Sample], matcher: Matcher, workers: Worke
         if isinstance(found, str):
             yield [Probe(sample.name, [Extracted(sample, cause=found)])]
         else:
-            yield [Probe(sample.name, [Extracted(sample, {key_of(matcher): t})], box) for box, t in found]
+            yield [
+                Probe(
+                    sample.name,
+                    [Extracted(sample, {key_of(matcher): one.template} if one.template else {}, one.cause)],
+                    one.box,
+                )
+                for one in found
+            ]
 
 
 def _templates(matchers: Sequence[Matcher], sample: Sample | SampleError) -> tuple[dict[str, Template], str]:
@@ -96,7 +103,7 @@ def _templates(matchers: Sequence[Matcher], sample: Sample | SampleError) -> tup
     return templates, next(iter(causes), f"nobody is enrolled by {sample.modality}")
 
 
-def _everyone(matcher: Matcher, sample: Sample | SampleError) -> list[tuple[Box, Template]] | str:
+def _everyone(matcher: Matcher, sample: Sample | SampleError) -> list[Found] | str:
     try:
         return str(sample) if isinstance(sample, SampleError) else matcher.extract_all(sample)
     except SampleError as error:

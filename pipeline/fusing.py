@@ -7,9 +7,9 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from multibio.datasets.notices import log
+from multibio.fusion.calibration.rescaled import Rescaled
 from multibio.fusion.catalogue import DEFAULT_METHOD, METHODS, load_method, make_method
 from multibio.fusion.errors import FusionError
-from multibio.fusion.rescaled import Rescaled
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.scoring import ranked, score
 from multibio.pipeline.store.session import Session

@@ -8,8 +8,8 @@ import numpy as np
 
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.notices import log
-from multibio.fusion.fuzzy import fuzzy_quality, illumination_quality, resolution_quality
-from multibio.matchers.crops import crop
+from multibio.fusion.methods.fuzzy import fuzzy_quality, illumination_quality, resolution_quality
+from multibio.matchers.imaging.crops import crop
 from multibio.pipeline.inputs import Reader, Source
 from multibio.pipeline.workers import LOCAL
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from multibio.datasets import InputError
 from multibio.datasets.modalities import clean_modality, clean_name
-from multibio.datasets.soft import Soft
+from multibio.datasets.tables.soft import Soft
 from multibio.fusion.decision import DEFAULT_FMR
-from multibio.fusion.soft import DEFAULT_FORM
+from multibio.fusion.soft.model import DEFAULT_FORM
 from multibio.pipeline import duplicates, identification, merging, training, verification
 from multibio.pipeline.choice import Names, choose_fusion, choose_matchers, listed
 from multibio.pipeline.enrolment import Enroller

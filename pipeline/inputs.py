@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.folders import read_files, read_people, read_probe, read_probes
+from multibio.datasets.layouts.folders import read_files, read_people, read_probe, read_probes
 from multibio.datasets.modalities import clean_modality, clean_name, clean_unit
 from multibio.pipeline.results import Skipped
 

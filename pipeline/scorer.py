@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from multibio.datasets import InputError
-from multibio.fusion.calibration import Calibration
+from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher, State
 from multibio.pipeline.entries import Entries, References
 
@@ -50,10 +50,11 @@ def key_of(matcher: Matcher) -> str:
 
 @cache
 def shipped_calibration(matcher: Matcher) -> Calibration:
-    """The calibration in ``calibrations/<modality>.<name>.json`` of the package that has the matcher."""
-    package = type(matcher).__module__.partition(".")[0]
-    home = __file__ if package == "multibio" else getattr(sys.modules[package], "__file__", "")
-    file = Path(home).parent / "calibrations" / f"{key_of(matcher)}.json"
-    if not home or not file.is_file():  # a matcher that is typed into a notebook has no home
-        return Calibration({}, 0, 0, "nothing", ceiling=matcher.ceiling)
-    return Calibration.from_json(json.loads(file.read_bytes()))
+    """The calibration in ``calibrations/<modality>.<name>.json`` of the nearest package around the matcher."""
+    module = type(matcher).__module__
+    while module:
+        home = getattr(sys.modules[module], "__file__", None)  # a matcher typed into a notebook has none
+        if home and (file := Path(home).parent / "calibrations" / f"{key_of(matcher)}.json").is_file():
+            return Calibration.from_json(json.loads(file.read_bytes()))
+        module = module.rpartition(".")[0]
+    return Calibration({}, 0, 0, "nothing", ceiling=matcher.ceiling)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multibio.fusion.evidence import Evidence, average, best_of, fuse
+from multibio.fusion.calibration.evidence import Evidence, average, best_of, fuse
 from multibio.pipeline.entries import UNNAMED, Entries, References, pair_quality
 from multibio.pipeline.matching import Cells, match_all, match_best, pair_codes, split_pairs
 from multibio.pipeline.results import TraitResult

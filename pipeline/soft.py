@@ -14,8 +14,8 @@ import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import log
-from multibio.datasets.soft import Soft, Value, Values, read_probes, read_subjects, require_one_kind
-from multibio.fusion.soft import DEFAULT_FORM, FORMS, Continuous, Discrete, SoftModel, bounded_gain
+from multibio.datasets.tables.soft import Soft, Value, Values, read_probes, read_subjects, require_one_kind
+from multibio.fusion.soft.model import DEFAULT_FORM, FORMS, Continuous, Discrete, SoftModel, bounded_gain
 from multibio.pipeline.results import Skipped
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.session import Session

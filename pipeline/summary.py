@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from multibio.datasets.listing import natural_order
-from multibio.fusion.calibration import Expected
+from multibio.datasets.layouts.listing import natural_order
+from multibio.fusion.calibration.matcher import Expected
 from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.fusion.decision import identify_threshold
 from multibio.pipeline.index import Index

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from multibio.fusion.calibration import Calibration
+from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.fusing import train_fusion

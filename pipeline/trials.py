@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from multibio.fusion.calibration import Trials
+from multibio.fusion.calibration.matcher import Trials
 from multibio.matchers import Groups, Matcher, State
 from multibio.matchers.templates import spans, starts_of
 from multibio.pipeline.entries import Entries, pair_quality

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from multibio.datasets.audio import RATE, wav_bytes
+from multibio.datasets.formats.audio import RATE, wav_bytes
 
 SUFFIX = ".wav"
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from multibio.fusion.catalogue import METHODS
 from multibio.fusion.errors import FusionError
-from multibio.fusion.normalization import Normalizer, checked_training
+from multibio.fusion.normalization.normalizer import Normalizer, checked_training
 
 Extra = ArrayLike | None
 

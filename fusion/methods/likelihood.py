@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from multibio.fusion.calibration.curves import Curve
+from multibio.fusion.calibration.evidence import MATES, Evidence, average, fuse
 from multibio.fusion.columns import thinned
-from multibio.fusion.curves import Curve
-from multibio.fusion.evidence import MATES, Evidence, average, fuse
 from multibio.fusion.methods.base import Method, Rows, by_pattern
 
 _MOST_IMPOSTORS = 50_000  # that are kept, to map the sum under any pattern of missing scores

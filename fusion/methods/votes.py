@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from multibio.fusion.curves import Curve
+from multibio.fusion.calibration.curves import Curve
 from multibio.fusion.methods.base import Method, Rows, by_pattern
 from multibio.fusion.methods.likelihood import fit_curve
 

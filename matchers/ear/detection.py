@@ -15,7 +15,7 @@ from multibio.matchers.ear.edges import CELL, edge_field, log_brightness
 from multibio.matchers.ear.framing import UPRIGHT, Cut, Frame, compose, halvings, magnification, posed
 from multibio.matchers.ear.model import Model, shipped
 from multibio.matchers.ear.texture import FRAME, describe
-from multibio.matchers.image_quality import require_content
+from multibio.matchers.imaging.quality import require_content
 
 SMALLEST = 20  # px: the width of a tight crop, 50 px high, of an ear seen from behind
 ENOUGH = 240  # px of the shorter side

@@ -7,7 +7,7 @@ from multibio.matchers.ear.detection import locate
 from multibio.matchers.ear.framing import Frame
 from multibio.matchers.ear.pictures import detection_panel
 from multibio.matchers.ear.quality import assess
-from multibio.matchers.multiresolution import Dtcwt
+from multibio.matchers.imaging.multiresolution import Dtcwt
 from multibio.matchers.panels import Panel
 
 EAR = Frame((128, 192), 1.7)

@@ -6,7 +6,7 @@ programming finds the best shifts exactly. Each map makes half of a shift, so th
 
 import numpy as np
 
-from multibio.matchers.compiled import inner, kernel
+from multibio.matchers.maths.compiled import inner, kernel
 
 BLOCK_ROWS, BLOCK_COLUMNS = 3, 4  # cells; a map is three blocks wide
 REACH = 2  # cells that a block may slide each way

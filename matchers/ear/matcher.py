@@ -12,9 +12,9 @@ from multibio.matchers.ear.model import shipped
 from multibio.matchers.ear.pictures import detection_panel
 from multibio.matchers.ear.quality import assess
 from multibio.matchers.ear.texture import FRAME, LEVELS, OVAL, blurred, describe, without_paint
-from multibio.matchers.multiresolution import subband_panels
+from multibio.matchers.imaging.multiresolution import subband_panels
+from multibio.matchers.maths.subspace import Whitening, whitening
 from multibio.matchers.panels import Panel
-from multibio.matchers.subspace import Whitening, whitening
 from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import unit_rows
 

@@ -1,4 +1,4 @@
-"""What ears have in common, as ``scripts/fit_ear_model.py`` learnt it from synthetic pictures alone."""
+"""What ears have in common, as ``scripts/fitting/ear_model.py`` learnt it from synthetic pictures alone."""
 
 from functools import cache
 from pathlib import Path

@@ -4,7 +4,7 @@ import numpy as np
 
 from multibio.matchers.ear.detection import Ear
 from multibio.matchers.ear.framing import Frame, magnification
-from multibio.matchers.image_quality import sharpness
+from multibio.matchers.imaging.quality import sharpness
 from multibio.matchers.quality import Assessment, ramp, worst
 
 WHOLE = Frame((80, 144), 1.5)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from multibio.matchers.dual_tree import ANGLES, transform
 from multibio.matchers.ear.edges import log_brightness
 from multibio.matchers.ear.framing import Cut, Frame
+from multibio.matchers.maths.dual_tree import ANGLES, transform
 
 FRAME = Frame((128, 192), 1.5)
 ROWS, COLUMNS = 18, 12

@@ -8,8 +8,8 @@ from multibio.matchers.face.alignment import Frame
 from multibio.matchers.face.detection import locate
 from multibio.matchers.face.pictures import basis_panels, detection_panel
 from multibio.matchers.face.quality import assess
+from multibio.matchers.maths.subspace import Projection, Whitening, distances, principal_components, whitening
 from multibio.matchers.panels import Panel
-from multibio.matchers.subspace import Projection, Whitening, distances, principal_components, whitening
 from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import unit_rows
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from multibio.matchers.compiled import inner, kernel
+from multibio.matchers.maths.compiled import inner, kernel
 
 WINDOW = 24  # px, the size that the cascade was trained at
 SCALE_STEP = 1.12  # a face answers over a range of sizes about 1.4 wide, so at three scales or so

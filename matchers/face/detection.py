@@ -11,7 +11,7 @@ from multibio.matchers.face.alignment import Face, apply, dominant, warp
 from multibio.matchers.face.cascade import find_windows
 from multibio.matchers.face.jets import FACE, resemblance
 from multibio.matchers.face.landmarks import refine
-from multibio.matchers.image_quality import require_content, sharpness
+from multibio.matchers.imaging.quality import require_content, sharpness
 from multibio.matchers.quality import ramp
 
 SMALLEST_PICTURE = 24  # px, the cascade's window

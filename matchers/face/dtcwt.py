@@ -7,7 +7,7 @@ from multibio.matchers.face.alignment import Frame
 from multibio.matchers.face.detection import locate
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
-from multibio.matchers.multiresolution import Dtcwt
+from multibio.matchers.imaging.multiresolution import Dtcwt
 from multibio.matchers.panels import Panel
 
 HEAD = Frame(-4, -8, 128 / 120, (128, 128))

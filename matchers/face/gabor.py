@@ -9,8 +9,8 @@ from multibio.matchers.face.discount import DiscountedMatcher
 from multibio.matchers.face.jets import FACE, even_light, generic_whitening, jets, magnitudes
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
+from multibio.matchers.maths.subspace import Whitening, whitening
 from multibio.matchers.panels import Panel
-from multibio.matchers.subspace import Whitening, whitening
 from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import unit_rows
 

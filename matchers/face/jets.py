@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from multibio.matchers.face.alignment import Frame
+from multibio.matchers.maths.subspace import Whitening
 from multibio.matchers.shipped import read_arrays
-from multibio.matchers.subspace import Whitening
 
-# How one face varies with pose, expression and light, from synthetic people: see scripts/fit_face_whitening.py.
+# How one face varies with pose, expression and light, in synthetic people: see scripts/fitting/face_whitening.py.
 WHITENING = Path(__file__).with_name("whitening.npz")
 
 FACE = Frame(21.5, 30, 0.8, (56, 64))  # from the brows to the chin, centred on the midline

@@ -2,7 +2,7 @@
 
 Each step cuts out the face where it is believed to be and regresses the landmarks from its gradients. A
 small network then says whether what it settled on is a face. The weights come from synthetic portraits:
-see ``scripts/fit_face_landmarks.py``.
+see ``scripts/fitting/face_landmarks.py``.
 """
 
 from functools import cache

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from multibio.matchers.face.alignment import Face, Frame
-from multibio.matchers.image_quality import sharpness
+from multibio.matchers.imaging.quality import sharpness
 from multibio.matchers.quality import POOR, Assessment, ramp
 
 INNER = Frame(24, 36, 1.0, (64, 64))  # from the brows to the lips, without hair or background

@@ -9,17 +9,17 @@ import numpy as np
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import Picture, read_image
 from multibio.matchers.artificial import told_apart
-from multibio.matchers.contract import Box, State
+from multibio.matchers.contract import Box, Found, State
 from multibio.matchers.face import yunet
 from multibio.matchers.face.alignment import NO_FACE, STANDARD_SIDE, Face, Frame, dominant
 from multibio.matchers.face.discount import DiscountedMatcher
 from multibio.matchers.face.exposure import brighten
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
-from multibio.matchers.image_quality import require_content
+from multibio.matchers.imaging.quality import require_content
+from multibio.matchers.networks.runtime import Network
 from multibio.matchers.panels import Panel
 from multibio.matchers.quality import ramp
-from multibio.matchers.runtime import Network
 from multibio.matchers.templates import Template, Templates
 
 NETWORK = Network("sface", (1, 3, STANDARD_SIDE, STANDARD_SIDE))
@@ -58,13 +58,13 @@ class SFace(DiscountedMatcher):
     def extract(self, sample: Sample) -> Template:
         return _subject(sample).template()
 
-    def extract_all(self, sample: Sample) -> list[tuple[Box, Template]]:
+    def extract_all(self, sample: Sample) -> list[Found]:
         """From left to right, leaving out faces that are too poor to recognise."""
         rgb = _read(sample, None).pixels
         found, problem = [], SampleError(NO_FACE)
         for face in sorted(_everyone(rgb), key=lambda face: face.box[0]):
             try:
-                found.append((_box(face, rgb), _Sighting.of(rgb, face).template()))
+                found.append(Found(_Sighting.of(rgb, face).template(), box=_box(face, rgb)))
             except SampleError as error:
                 problem = error
         if not found:

@@ -5,7 +5,7 @@ import numpy as np
 
 from multibio.matchers.face.alignment import Face, Frame, apply, mirror
 from multibio.matchers.face.exposure import brighten
-from multibio.matchers.runtime import Network
+from multibio.matchers.networks.runtime import Network
 
 NETWORK = Network("yunet", (1, 3, -1, -1), exact=True)  # it is quick anyway, and its landmarks steer all else
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, uint32, uintp
 
-from multibio.matchers.compiled import inner
 from multibio.matchers.fingerprint.instructions import popcount
 from multibio.matchers.fingerprint.pairing import Candidates, rotation
 from multibio.matchers.fingerprint.prints import COS, SIN, X, Y
 from multibio.matchers.fingerprint.skin import FROM_X, FROM_Y, TO_X, TO_Y, VARIANCE, Motion, Skin, lay, pin
+from multibio.matchers.maths.compiled import inner
 
 WOBBLE = 0.2  # radians: the error in the direction of a minutia
 SEED_FIT = 0.15  # the least fit with the seed of a candidate that is pinned early

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from multibio.matchers.compiled import inner, kernel
 from multibio.matchers.fingerprint.alignment import Alignment, align
 from multibio.matchers.fingerprint.overlap import (
     CHOICE,
@@ -24,6 +23,7 @@ from multibio.matchers.fingerprint.overlap import (
 )
 from multibio.matchers.fingerprint.pairing import Candidates, best_partners, consensus, propose, transpose
 from multibio.matchers.fingerprint.prints import GUESSED, MOST_MINUTIAE, PERIOD, Print, Prints, X, print_at
+from multibio.matchers.maths.compiled import inner, kernel
 
 CANDIDATES, MINUTIAE, RIDGES = range(3)  # the stages
 GATES = (-7.0, -6.0)  # the log-odds under which the first two end a comparison
@@ -66,7 +66,7 @@ def compare_prints(
 
 @cache
 def shipped_weights() -> np.ndarray:
-    """A row for each stage and a column for each measure, from ``scripts/fit_fingerprint_weights.py``."""
+    """A row for each stage and a column for each measure, from ``scripts/fitting/fingerprint_weights.py``."""
     return np.array(json.loads(Path(__file__).with_name("weights.json").read_text()))
 
 

@@ -8,7 +8,6 @@ so it shrinks with squeezed skin.
 import numpy as np
 from numpy import float32, int32, uint64
 
-from multibio.matchers.compiled import inner, kernel
 from multibio.matchers.fingerprint.instructions import popcount
 from multibio.matchers.fingerprint.minutiae import Minutiae
 from multibio.matchers.fingerprint.resolution import TYPICAL_PERIOD
@@ -20,6 +19,7 @@ from multibio.matchers.fingerprint.ridge_map import (
     FREQUENCY_UNIT,
     RidgeMap,
 )
+from multibio.matchers.maths.compiled import inner, kernel
 
 RADIUS = 62.0  # pixels
 SPOTS = 64

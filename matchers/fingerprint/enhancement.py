@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy import float32, uintp
 
-from multibio.matchers.compiled import kernel
 from multibio.matchers.fingerprint.cells import CELL, blur, disc, shrink
 from multibio.matchers.fingerprint.instructions import filter_cell
 from multibio.matchers.fingerprint.orientation import structure_tensor
+from multibio.matchers.maths.compiled import kernel
 
 ALONG = 6.0  # pixels: the blur's sigma
 ALONG_TAPS = 6  # each way, out to two sigmas

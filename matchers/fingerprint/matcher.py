@@ -3,7 +3,7 @@
 import numpy as np
 
 from multibio.datasets import Sample
-from multibio.datasets.minutiae_records import is_record
+from multibio.datasets.formats.minutiae_records import is_record
 from multibio.matchers.contract import Matcher, State
 from multibio.matchers.fingerprint.comparison import compare_prints
 from multibio.matchers.fingerprint.extractor import analyse_sample

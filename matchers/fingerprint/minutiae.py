@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from multibio.matchers.compiled import inner, kernel
 from multibio.matchers.fingerprint.cells import CELL, blur
 from multibio.matchers.fingerprint.skeleton import neighbour_bits, neighbourhood
+from multibio.matchers.maths.compiled import inner, kernel
 
 ENDING, LINE, BIFURCATION = 1, 2, 3  # crossing numbers
 BORDER = 8  # pixels; nearer the edge of the print, ridges end because the contact does

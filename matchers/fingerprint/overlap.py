@@ -3,7 +3,6 @@
 import numpy as np
 from numpy import float32, int32, uintp
 
-from multibio.matchers.compiled import inner
 from multibio.matchers.fingerprint.alignment import Alignment
 from multibio.matchers.fingerprint.prints import COLUMNS, FORKS, LEFT, QUALITY, STEP, TOP, Print, X, Y
 from multibio.matchers.fingerprint.ridge_map import (
@@ -15,6 +14,7 @@ from multibio.matchers.fingerprint.ridge_map import (
     PHASE,
 )
 from multibio.matchers.fingerprint.skin import TO_X, TO_Y, unmoved, warp
+from multibio.matchers.maths.compiled import inner
 
 # What is measured of a comparison, in the order of its stages.
 (

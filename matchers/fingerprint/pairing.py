@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, int32, uintp
 
-from multibio.matchers.compiled import inner
 from multibio.matchers.fingerprint.cylinders import similarity
 from multibio.matchers.fingerprint.prints import COS, MOST_MINUTIAE, SIN, X, Y
+from multibio.matchers.maths.compiled import inner
 
 CANDIDATES = 32
 SLACK = 7.7  # pixels by which two pairs may disagree

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multibio.matchers.compiled import inner
 from multibio.matchers.fingerprint.cylinders import describe
 from multibio.matchers.fingerprint.minutiae import Minutiae
 from multibio.matchers.fingerprint.ridge_map import RidgeMap
+from multibio.matchers.maths.compiled import inner
 from multibio.matchers.templates import Template, Templates
 
 MOST_MINUTIAE = 72  # the clearest are kept; with the largest ridge map, they take under 16,000 bytes

@@ -3,7 +3,13 @@
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.minutiae_records import BIFURCATION, ENDING, FingerView, read_record, write_record
+from multibio.datasets.formats.minutiae_records import (
+    BIFURCATION,
+    ENDING,
+    FingerView,
+    read_record,
+    write_record,
+)
 from multibio.datasets.notices import log
 from multibio.matchers.fingerprint.minutiae import Minutiae, doubt_crowds
 from multibio.matchers.fingerprint.prints import HEIGHT, WIDTH, Source, minutiae_of

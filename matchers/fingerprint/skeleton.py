@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy import uintp
 
-from multibio.matchers.compiled import inner, kernel
+from multibio.matchers.maths.compiled import inner, kernel
 
 PASSES = 12  # each peels one side, so this thins ridges of up to 12 pixels
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from multibio.matchers.compiled import inner
 from multibio.matchers.fingerprint.prints import COS, SIN, X, Y
+from multibio.matchers.maths.compiled import inner
 
 JITTER = 3.6  # pixels: the error in the place of a minutia
 BULGE = 9.0  # pixels: how far skin moves locally

@@ -11,7 +11,7 @@ import numpy as np
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
 from multibio.matchers.hand.background import differences
-from multibio.matchers.image_quality import require_content
+from multibio.matchers.imaging.quality import require_content
 
 SIDE = 300  # px: the shorter side at which a picture is worked on
 SMALLEST = 100  # px a side

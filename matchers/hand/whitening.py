@@ -13,7 +13,7 @@ NEAREST = 0.02  # distance: nearer than this is the same picture
 
 
 class Whitening(NamedTuple):
-    """What ``scripts/fit_hand_whitening.py`` learnt of some measurements, as ``float32``.
+    """What ``scripts/fitting/hand_whitening.py`` learnt of some measurements, as ``float32``.
 
     Attributes:
         mean: Of each.

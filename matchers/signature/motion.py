@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multibio.datasets import SampleError
-from multibio.datasets.pen import Trace
+from multibio.datasets.formats.pen import Trace
 
 RATE = 200  # frames a second: fine enough to take derivatives by differences
 LONGEST_PAUSE = 0.3  # s: a longer stop, on the surface or above it, counts as this long

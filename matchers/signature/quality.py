@@ -3,7 +3,7 @@
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.pen import Trace, read_trace
+from multibio.datasets.formats.pen import Trace, read_trace
 from multibio.matchers.quality import Assessment
 from multibio.matchers.signature.motion import turns
 

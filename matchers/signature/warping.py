@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from multibio.matchers.compiled import inner, kernel
+from multibio.matchers.maths.compiled import inner, kernel
 from multibio.matchers.signature.channels import PRESSURE_CHANNELS, STEPS, WEIGHTS
 from multibio.matchers.templates import Templates
 

@@ -16,7 +16,7 @@ from safetensors.numpy import load, save
 from multibio.datasets import InputError, Sample
 from multibio.matchers.face.alignment import Frame
 from multibio.matchers.face.detection import locate
-from multibio.matchers.subspace import discriminants
+from multibio.matchers.maths.subspace import discriminants
 from multibio.matchers.vectors import unit_rows
 
 HEAD = Frame(-8, -16, 42 / 128, (42, 42))  # from the hair to the chin

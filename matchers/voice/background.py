@@ -1,6 +1,6 @@
 """What speech is like in general, and a recording's departure from that.
 
-The statistics in ``background.npz`` are fitted by ``scripts/fit_voice_background.py`` on speakers of
+The statistics in ``background.npz`` are fitted by ``scripts/fitting/voice_background.py`` on speakers of
 LibriSpeech (Panayotov, Chen, Povey and Khudanpur, 2015; CC BY 4.0).
 """
 

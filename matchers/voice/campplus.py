@@ -7,9 +7,9 @@ import numpy as np
 from multibio.datasets import Sample
 from multibio.matchers.artificial import told_apart
 from multibio.matchers.contract import State
+from multibio.matchers.maths.subspace import Whitening
+from multibio.matchers.networks.runtime import Network
 from multibio.matchers.panels import Panel
-from multibio.matchers.runtime import Network
-from multibio.matchers.subspace import Whitening
 from multibio.matchers.templates import Template, Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
 from multibio.matchers.voice.background import shipped

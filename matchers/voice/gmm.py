@@ -4,8 +4,8 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
+from multibio.matchers.maths.subspace import Whitening
 from multibio.matchers.panels import Panel
-from multibio.matchers.subspace import Whitening
 from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
 from multibio.matchers.voice.background import Background, shipped

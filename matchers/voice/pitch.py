@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from multibio.datasets.audio import RATE
+from multibio.datasets.formats.audio import RATE
 from multibio.matchers.vectors import unit_rows
 from multibio.matchers.voice.spectra import FRAME_RATE, power, quantile
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from multibio.datasets.audio import RATE
+from multibio.datasets.formats.audio import RATE
 
 STEP = 160  # samples between frames
 FRAME_RATE = RATE // STEP

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.audio import RATE, read_audio
+from multibio.datasets.formats.audio import RATE, read_audio
 from multibio.matchers.voice.pitch import track_pitch
 from multibio.matchers.voice.spectra import FRAME_RATE, STEP, filterbank, quantile
 from multibio.matchers.voice.vowels import are_vowels

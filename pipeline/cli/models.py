@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 def list_() -> None:
     """List the pretrained models, and where they are."""
-    from multibio.matchers.models import list_models
+    from multibio.matchers.networks.models import list_models
     from multibio.pipeline.cli.console import show_table
 
     rows = [(m.name, m.purpose, m.licence, path if ready else "not here") for m, path, ready in list_models()]
@@ -22,7 +22,7 @@ def get(
     ] = None,
 ) -> None:
     """Download models now, and check them."""
-    from multibio.matchers.models import get_models
+    from multibio.matchers.networks.models import get_models
     from multibio.pipeline.cli.console import show
 
     for path in get_models(names or (), to):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from multibio.datasets import InputError
 from multibio.datasets.modalities import MEDIA_SUFFIXES
-from multibio.datasets.tables import write_table
+from multibio.datasets.tables.table import write_table
 from multibio.pipeline.store.database import is_gallery
 
 STANDARD_OUTPUT = Path("-")

@@ -67,8 +67,8 @@ def evaluate(
 ) -> None:
     """Measure error rates, of each matcher and of their fusion."""
     from multibio.datasets import InputError
-    from multibio.datasets.scores import read_score_pair
-    from multibio.fusion.figures import FMRS
+    from multibio.datasets.tables.scores import read_score_pair
+    from multibio.fusion.metrics.figures import FMRS
     from multibio.pipeline import evaluation
     from multibio.pipeline.choice import listed
     from multibio.pipeline.cli.console import say, show_json
@@ -131,7 +131,7 @@ def fuse(
     out: CsvOut = None,
 ) -> None:
     """Train a fusion method on one score file, and add its score to the rows of another."""
-    from multibio.datasets.scores import read_scores
+    from multibio.datasets.tables.scores import read_scores
     from multibio.pipeline.choice import listed
     from multibio.pipeline.cli.console import counted, say
     from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_csv

@@ -84,7 +84,7 @@ def classify(
     out: CsvOut = None,
 ) -> None:
     """Give each face its class, or "reject" if that is unclear."""
-    from multibio.datasets.soft import REJECTED
+    from multibio.datasets.tables.soft import REJECTED
     from multibio.matchers.soft.classifier import Classifier, head_of
     from multibio.pipeline.cli.output import check_output
 
@@ -111,7 +111,7 @@ class _Batch:
 
     def files(self, photos: Path, *others: Path | None) -> list["Sample"]:
         """The photos, without the command's ``others`` files that may lie among them."""
-        from multibio.datasets.folders import read_files
+        from multibio.datasets.layouts.folders import read_files
 
         own = {path.resolve() for path in others if path}
         samples = read_files(photos, "face", self.skip)
@@ -153,8 +153,8 @@ def _marker(text: str) -> tuple[float, float]:
 
 
 def _by_table(folder: Path, layout: str | None, labels: Path, trait: str, batch: _Batch) -> Labelled:
-    from multibio.datasets.folders import read_people
-    from multibio.datasets.soft import read_classes
+    from multibio.datasets.layouts.folders import read_people
+    from multibio.datasets.tables.soft import read_classes
 
     classes, found = read_classes(labels, trait), read_people(folder, "face", layout)
     for name, cause in [*found.skipped, *((n, "has no label") for n in found.people if n not in classes)]:

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from multibio.fusion.comparisons import Comparisons
-from multibio.fusion.figures import Estimate
+from multibio.fusion.metrics.comparisons import Comparisons
+from multibio.fusion.metrics.figures import Estimate
 from multibio.pipeline.results import Skipped
 
 Kind = Literal["matcher", "trait", "fusion"]

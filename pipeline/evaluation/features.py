@@ -14,7 +14,7 @@ CONCATENATION = "concat"
 
 def concatenated(trained: TrainedSplit, fusable: np.ndarray) -> Scored:
     """Each person's mean vectors, joined across matchers and units, against each probe's."""
-    from multibio.fusion.features import Concatenation, average_templates
+    from multibio.fusion.methods.features import Concatenation, average_templates
 
     people, probes, used = [], [], []
     for scorer in trained.scorers:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from multibio.fusion.figures import Verification
-from multibio.fusion.searches import Identification
+from multibio.fusion.metrics.figures import Verification
+from multibio.fusion.metrics.searches import Identification
 from multibio.pipeline.evaluation.experiment import Experiment, Failures, Kind
 from multibio.pipeline.results import Skipped
 

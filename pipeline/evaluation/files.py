@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from multibio.datasets import InputError
-from multibio.datasets.scores import Names, ScoreFile
-from multibio.datasets.tables import column_key
+from multibio.datasets.tables.scores import Names, ScoreFile
+from multibio.datasets.tables.table import column_key
 from multibio.fusion.columns import is_distance, split_classes
-from multibio.fusion.comparisons import Comparisons
+from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.pipeline.evaluation.experiment import Experiment, Scored
 
 NO_DISTANCES = "none"

@@ -7,7 +7,7 @@ import numpy as np
 
 from multibio.datasets import InputError, Sample
 from multibio.fusion import DEFAULT_METHOD
-from multibio.fusion.figures import Estimate
+from multibio.fusion.metrics.figures import Estimate
 from multibio.matchers.registry import known_modality
 from multibio.pipeline.choice import Names, choose_matchers
 from multibio.pipeline.evaluation.experiment import Experiment, Failures, Scored

@@ -7,8 +7,8 @@ import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import log
-from multibio.datasets.scores import ScoreFile
-from multibio.datasets.tables import column_key
+from multibio.datasets.tables.scores import ScoreFile
+from multibio.datasets.tables.table import column_key
 from multibio.fusion import METHODS, FusionError, make_method
 from multibio.pipeline.evaluation.files import distance_columns
 

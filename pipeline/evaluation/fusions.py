@@ -59,7 +59,7 @@ def fused(choice: Choice, experiment: Experiment) -> Scored:
         raise FusionError(f"it needs {need}")
     if method in experiment.fused and normalize in (None, "none"):
         return experiment.fused[method]()
-    from multibio.fusion.validation import cross_validate
+    from multibio.fusion.methods.validation import cross_validate
 
     rows = experiment.fusable
     usable = [name for name, column in experiment.columns.items() if not np.isnan(column).all()]

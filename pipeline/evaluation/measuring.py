@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from multibio.fusion.figures import verification
-from multibio.fusion.searches import identification
+from multibio.fusion.metrics.figures import verification
+from multibio.fusion.metrics.searches import identification
 from multibio.pipeline.evaluation.experiment import Experiment, Scored
 from multibio.pipeline.evaluation.figures import Curves, ScoredPair, System
 

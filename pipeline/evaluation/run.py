@@ -8,9 +8,9 @@ import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
-from multibio.datasets.scores import ScoreFile, lists_samples, read_scores
+from multibio.datasets.tables.scores import ScoreFile, lists_samples, read_scores
 from multibio.fusion import FusionError
-from multibio.fusion.figures import FMRS, LEAST_ERRORS
+from multibio.fusion.metrics.figures import FMRS, LEAST_ERRORS
 from multibio.pipeline.choice import Names, listed
 from multibio.pipeline.evaluation.experiment import Experiment, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from multibio.fusion.figures import Estimate, Point
+from multibio.fusion.metrics.figures import Estimate, Point
 from multibio.pipeline.evaluation.figures import Evaluation, System
 
 TOO_FEW = "too few"

@@ -8,7 +8,7 @@ import numpy as np
 
 from multibio.datasets.notices import progress
 from multibio.fusion.columns import thinned
-from multibio.fusion.comparisons import Comparisons
+from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.matchers import Matcher
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.evaluation.split import Split

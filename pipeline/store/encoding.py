@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from safetensors.numpy import load, save
 
-from multibio.fusion.calibration import Calibration
+from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher, Templates
 from multibio.pipeline.entries import LABELS, Entries
 from multibio.pipeline.scorer import Scorer

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audio_formats import BROWSER, FORMATS, Format
-from multibio.datasets import InputError, Sample, SampleError, audio
-from multibio.datasets.audio import MAX_SECONDS, RATE, read_audio, wav_bytes
+from multibio.datasets import InputError, Sample, SampleError
+from multibio.datasets.formats import audio
+from multibio.datasets.formats.audio import MAX_SECONDS, RATE, read_audio, wav_bytes
+from scripts.conditions.audio_formats import BROWSER, FORMATS, Format
 
 
 def tone(rate=RATE, seconds=1):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.datasets import InputError
-from multibio.datasets.folders import LAYOUTS, read_files, read_people, read_probe, read_probes
+from multibio.datasets.layouts.folders import LAYOUTS, read_files, read_people, read_probe, read_probes
 
 
 def touch(root, names):

@@ -9,15 +9,15 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from multibio.datasets.audio import MAX_SECONDS
+from multibio.datasets.formats.audio import MAX_SECONDS
 
 CAPPED = """
 import os, resource, sys
 from pathlib import Path
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.audio import read_audio
+from multibio.datasets.formats.audio import read_audio
 from multibio.datasets.images import read_image
-from multibio.datasets.pen import read_trace
+from multibio.datasets.formats.pen import read_trace
 
 READERS = {"face": lambda s: read_image(s, "RGB"), "voice": lambda s: next(read_audio(s)), "signature": read_trace}
 used = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")

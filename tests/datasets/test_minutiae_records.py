@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.minutiae_records import MAX_BYTES, is_record, read_record, write_record
+from multibio.datasets.formats.minutiae_records import MAX_BYTES, is_record, read_record, write_record
 
 # Type, x, y, angle in steps that both kinds of standard can hold (a quarter turn), and quality.
 MINUTIA = st.tuples(

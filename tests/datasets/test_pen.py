@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.pen import read_trace
-from multibio.datasets.pen_formats import MAX_POINTS
+from multibio.datasets.formats.pen import read_trace
+from multibio.datasets.formats.pen_formats import MAX_POINTS
 
 STROKE = np.repeat([0, 1], 12)
 X, Y = 3.0 * np.arange(24), np.arange(24.0) ** 2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from multibio.datasets import InputError
-from multibio.datasets.scores import lists_samples, read_score_pair, read_scores
+from multibio.datasets.tables.scores import lists_samples, read_score_pair, read_scores
 
 OURS = "probe,reference,genuine,face,finger\na2,a1,1,0.9,40\na2,b1,0,0.2,\nb2,a1,0,0.1,3\nb2,b1,1,0.8,NA\n"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from multibio.datasets import InputError
-from multibio.datasets.soft import read_classes, read_probes, read_subjects
+from multibio.datasets.tables.soft import read_classes, read_probes, read_subjects
 
 EXPECTED = {
     "007": [{"height": 172.5, "eye_colour": "brown"}, {"height": 170.0}],

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from multibio.datasets import InputError, table_body
-from multibio.datasets.tables import read_table, write_table
+from multibio.datasets import InputError
+from multibio.datasets.tables import body as table_body
+from multibio.datasets.tables.table import read_table, write_table
 
 CLEAN = "probe,reference,score\n007,Zoë A,0.5\n7,b,-1.25\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

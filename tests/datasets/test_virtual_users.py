@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.datasets import InputError
-from multibio.datasets.folders import read_people
-from multibio.datasets.tables import read_table
+from multibio.datasets.layouts.folders import read_people
+from multibio.datasets.tables.table import read_table
 from multibio.datasets.virtual import SOURCES, pair_people, write_virtual_users
 
 SETS = {"signature": list("abcdefg"), "voice": list("abcxy")}  # a, b and c are real users

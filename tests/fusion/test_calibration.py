@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from multibio.fusion.calibration import Calibration, Trials
+from multibio.fusion.calibration.matcher import Calibration, Trials
 from multibio.fusion.decision import CLEAR_MISMATCH, identify_threshold, objection, too_close
 
 LAWS = {

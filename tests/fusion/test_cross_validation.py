@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from multibio.fusion import FusionError, make_method
-from multibio.fusion.comparisons import Comparisons
-from multibio.fusion.features import Concatenation, average_templates
+from multibio.fusion.methods.features import Concatenation, average_templates
+from multibio.fusion.methods.validation import cross_validate, folds
+from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.rates import eer
-from multibio.fusion.validation import cross_validate, folds
 
 
 def comparisons_of(table):

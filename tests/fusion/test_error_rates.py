@@ -8,13 +8,14 @@ from scipy.stats import norm
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import roc_curve
 
-from multibio.fusion import FusionError, bootstrap
-from multibio.fusion.bootstrap import Bootstrap, interval, share_draws
-from multibio.fusion.comparisons import Comparisons
-from multibio.fusion.costs import cllr, min_cllr
-from multibio.fusion.figures import verification
+from multibio.fusion import FusionError
+from multibio.fusion.metrics import bootstrap
+from multibio.fusion.metrics.bootstrap import Bootstrap, interval, share_draws
+from multibio.fusion.metrics.comparisons import Comparisons
+from multibio.fusion.metrics.costs import cllr, min_cllr
+from multibio.fusion.metrics.figures import verification
+from multibio.fusion.metrics.searches import identification
 from multibio.fusion.rates import Rates, eer, fnmr_at
-from multibio.fusion.searches import identification
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from multibio.fusion.evidence import MATES, Evidence, average, best_of, fit_mates, fuse
+from multibio.fusion.calibration.evidence import MATES, Evidence, average, best_of, fit_mates, fuse
 
 models = st.tuples(st.floats(0.005, 0.9), st.floats(1.5, 25))
 

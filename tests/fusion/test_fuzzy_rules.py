@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from multibio.fusion.fuzzy import QUALITIES, fuzzy_quality, illumination_quality, resolution_quality
+from multibio.fusion.methods.fuzzy import QUALITIES, fuzzy_quality, illumination_quality, resolution_quality
 
 share = st.floats(0, 1)
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from multibio.fusion import NORMALIZATIONS
-from multibio.fusion.normalization import Normalizer
+from multibio.fusion.normalization.normalizer import Normalizer
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from multibio.fusion import FusionError
-from multibio.fusion.soft import FORMS, Continuous, Discrete, SoftModel, bounded_gain
+from multibio.fusion.soft.model import FORMS, Continuous, Discrete, SoftModel, bounded_gain
 
 KINDS = [Discrete, Continuous, Continuous]
 NO_PAIRS = np.empty((0, 3))

@@ -1,4 +1,4 @@
-"""Our dual-tree transform, against values that the ``dtcwt`` package gave: see scripts/make_dtcwt_reference.py."""
+"""Our dual-tree transform, against the ``dtcwt`` package's values: see scripts/fixtures/dtcwt_reference.py."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.fft import dctn
 
-from multibio.matchers.dual_tree import ANGLES, transform
-from multibio.matchers.multiresolution import feature
+from multibio.matchers.imaging.multiresolution import feature
+from multibio.matchers.maths.dual_tree import ANGLES, transform
 
 
 def test_it_agrees_with_the_package():

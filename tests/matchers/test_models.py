@@ -11,8 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from multibio.datasets import InputError
-from multibio.matchers import ModelUnavailable, models
-from multibio.matchers.models import get_models, list_models, model_path
+from multibio.matchers import ModelUnavailable
+from multibio.matchers.networks import models
+from multibio.matchers.networks.models import get_models, list_models, model_path
 
 CONTENTS = bytes(range(256)) * 1000
 TOY = replace(
@@ -100,7 +101,7 @@ def test_a_damaged_copy_is_replaced(hub):
 def test_a_broken_download_says_why_and_leaves_nothing(hub, monkeypatch, tmp_path, fault, cause, limit):
     hub.fault = fault
     if limit:
-        monkeypatch.setattr(f"multibio.matchers.hub.{limit}", 0.3)
+        monkeypatch.setattr(f"multibio.matchers.networks.hub.{limit}", 0.3)
     with pytest.raises(ModelUnavailable, match=f"({cause}).*multibio models get"):
         model_path("toy")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
@@ -112,7 +113,7 @@ def test_a_name_look_up_that_hangs_is_given_up(hub, monkeypatch):
         raise socket.gaierror
 
     monkeypatch.setattr(socket, "getaddrinfo", hang)
-    monkeypatch.setattr("multibio.matchers.hub.ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr("multibio.matchers.networks.hub.ANSWER_SECONDS", 0.2)
     with pytest.raises(ModelUnavailable, match="does not answer"):
         model_path("toy")
 

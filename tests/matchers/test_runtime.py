@@ -10,9 +10,9 @@ import pytest
 from multibio.datasets import InputError
 from multibio.matchers import ModelUnavailable, get_matcher
 from multibio.matchers.face import sface
-from multibio.matchers.models import MODELS
-from multibio.matchers.runtime import Network, precision
-from picture_trials import spread
+from multibio.matchers.networks.models import MODELS
+from multibio.matchers.networks.runtime import Network, precision
+from scripts.harness.picture_trials import spread
 
 WATCHED_RUN = """
 import sys

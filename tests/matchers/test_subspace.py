@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 
-from multibio.matchers.subspace import discriminants, distances, principal_components, whitening
+from multibio.matchers.maths.subspace import discriminants, distances, principal_components, whitening
 
 
 @given(st.integers(5, 30), st.integers(5, 30), st.integers(0, 1000))

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.matchers import Groups, Templates
-from multibio.matchers.scan import shortlist
+from multibio.matchers.maths.scan import shortlist
 from multibio.matchers.vectors import unit_rows
-from synthetic_vectors import Given
+from scripts.synthetic.vectors import Given
 
 
 @given(st.integers(1, 70), st.integers(5, 200), st.integers(1, 40), st.integers(0, 99))

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-import synthetic_vectors
 from multibio.pipeline import Gallery
+from scripts.synthetic import vectors as synthetic_vectors
 
 ENROLLED = range(1, 7)
 STRANGER = 7

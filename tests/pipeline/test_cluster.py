@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-import synthetic_vectors
 from multibio.pipeline import Gallery, compare, index
+from scripts.synthetic import vectors as synthetic_vectors
 
 distributed = pytest.importorskip("distributed")
 
@@ -19,7 +19,7 @@ distributed = pytest.importorskip("distributed")
 def cluster(tmp_path_factory):
     """The scheduler's address, and its three workers' processes."""
     folder = tmp_path_factory.mktemp("cluster")
-    environment = os.environ | {"PYTHONPATH": str(Path(synthetic_vectors.__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": str(Path(synthetic_vectors.__file__).parents[2])}
 
     def start(role, *options):
         shared = ["--host", "127.0.0.1", "--scheduler-file", "address.json", "--no-dashboard"]

@@ -6,12 +6,12 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-import benchmark_fusion
 from multibio.datasets import InputError, Sample
 from multibio.fusion import METHODS
 from multibio.pipeline import Gallery
 from multibio.pipeline.evaluation import evaluate
 from multibio.pipeline.evaluation.split import split_people
+from scripts.benchmarks import fusion as benchmark_fusion
 
 # EER, genuine accepts at 0.1% and 0.01% false accepts, and rank 1, as scikit-learn's roc_curve gives them.
 PUBLIC = {

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-import synthetic_vectors
 from multibio.fusion.catalogue import METHODS
 from multibio.pipeline import Gallery, InputError
+from scripts.synthetic import vectors as synthetic_vectors
 
 PEOPLE = 30
 NOISE = 1.8  # so that neither trait is sure alone

@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from interruptions import AT_ONCE, PEOPLE, interrupt, require_whole, start
 from multibio.pipeline import Gallery, enrolment
+from scripts.benchmarks.interruptions import AT_ONCE, PEOPLE, interrupt, require_whole, start
 
 LEFT = PEOPLE - PEOPLE // AT_ONCE
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmark_end_to_end import run
 from multibio.pipeline import Gallery
-from protocols import load_set
+from scripts.benchmarks.end_to_end import run
+from scripts.harness.protocols import load_set
 
 
 def test_the_defaults_identify_real_people(data, tmp_path):

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from make_gallery_fixtures import FOLDER, path_of, search_probes, search_vectors
 from multibio.matchers import catalogue, get_matcher
 from multibio.pipeline import Gallery
+from scripts.fixtures.gallery_fixtures import FOLDER, path_of, search_probes, search_vectors
 
 DECISIONS = json.loads((FOLDER / "decisions.json").read_text())
 MATCHERS = [get_matcher(modality, name) for modality, names in catalogue().items() for name in names]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from multibio.datasets.soft import read_probes
+from multibio.datasets.tables.soft import read_probes
 
 MARKERS = ("--marker", "100=200", "--marker", "300=100")
 

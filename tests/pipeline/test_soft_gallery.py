@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
-import synthetic_vectors
 from multibio.datasets import InputError
-from multibio.fusion.soft import FORMS
+from multibio.fusion.soft.model import FORMS
 from multibio.pipeline import Gallery
-from synthetic_vectors import captures, identities
+from scripts.synthetic import vectors as synthetic_vectors
+from scripts.synthetic.vectors import captures, identities
 
 PEOPLE = 50
 NAMES = [f"p{number}" for number in range(PEOPLE)]

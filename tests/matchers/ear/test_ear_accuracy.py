@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmark_ear import extracted
-from ear_crops import CROPS
 from multibio.matchers import get_matcher
 from multibio.matchers.ear.detection import locate
-from picture_trials import spread
-from protocols import extract_set, gallery, load_set, pair_scores, pairs
+from scripts.benchmarks.ear import extracted
+from scripts.conditions.ear_crops import CROPS
+from scripts.harness.picture_trials import spread
+from scripts.harness.protocols import extract_set, gallery, load_set, pair_scores, pairs
 
 pytestmark = pytest.mark.usefixtures("data")
 

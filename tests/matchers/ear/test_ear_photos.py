@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ear_crops import resized, tight_crop
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.synthetic.ear import photos
 from multibio.matchers import get_matcher
 from multibio.matchers.ear.detection import locate
 from multibio.matchers.ear.elastic import correlations
-from protocols import score_matrix
-from synthetic_scenes import blobs, clutter, rings
+from scripts.conditions.ear_crops import resized, tight_crop
+from scripts.harness.protocols import score_matrix
+from scripts.synthetic.scenes import blobs, clutter, rings
 
 MATCHER = get_matcher("ear", "ear-texture")
 PHOTO = photos(0, 5)[4]

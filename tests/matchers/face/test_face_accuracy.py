@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from multibio.matchers import get_matcher
-from picture_trials import spread
-from protocols import extract_set, gallery, load_set, pair_scores, pairs
+from scripts.harness.picture_trials import spread
+from scripts.harness.protocols import extract_set, gallery, load_set, pair_scores, pairs
 
 pytestmark = pytest.mark.usefixtures("data")
 

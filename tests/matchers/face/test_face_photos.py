@@ -9,8 +9,8 @@ from multibio.datasets.synthetic.face import portraits
 from multibio.matchers import Groups, Templates, get_matcher
 from multibio.matchers.face.alignment import apply
 from multibio.matchers.face.detection import locate
-from protocols import score_matrix
-from synthetic_scenes import blobs, clutter
+from scripts.harness.protocols import score_matrix
+from scripts.synthetic.scenes import blobs, clutter
 
 ALICE, AGAIN = portraits(0, 2)
 BOB, CAROL = (portraits(person, 1)[0] for person in (1, 2))
@@ -100,8 +100,8 @@ def test_a_poor_face_gets_advice(matcher, spoil, advice):
 
 def test_every_face_of_a_group_is_found_with_its_box(sface):
     found = sface.extract_all(Sample(scene((CAROL, 0.6, 100), (AGAIN, 1.3, 400), (BOB, 0.8, 680)), "face"))
-    assert [whose(sface, template) for _, template in found] == [2, 0, 1]
-    assert [left + width / 2 for (left, _, width, _), _ in found] == pytest.approx([100, 400, 680], abs=15)
+    assert [whose(sface, one.template) for one in found] == [2, 0, 1]
+    assert [one.box[0] + one.box[2] / 2 for one in found] == pytest.approx([100, 400, 680], abs=15)
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])

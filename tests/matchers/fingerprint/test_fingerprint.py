@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
-import protocols
-from degrade_fingerprint import FLAWS, as_record, degraded
 from multibio.datasets import Sample, SampleError
+from multibio.datasets.formats.minutiae_records import FingerView, read_record, write_record
 from multibio.datasets.images import read_image
-from multibio.datasets.minutiae_records import FingerView, read_record, write_record
 from multibio.fusion.rates import eer
 from multibio.matchers import Groups, Templates, get_matcher
 from multibio.matchers.fingerprint.enhancement import smooth_along
 from multibio.matchers.fingerprint.extractor import analyse
 from multibio.matchers.fingerprint.prints import minutiae_of
 from multibio.pipeline import Gallery, inspect, verify
+from scripts.conditions.fingerprint import FLAWS, as_record, degraded
+from scripts.harness import protocols
 
 MATCHER = get_matcher("fingerprint", "minutiae")
 SURE = 4  # a raw score that no stranger of the public sets reaches

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from benchmark_hand import held_out_pairs
-from fit_hand_whitening import fit
 from multibio.matchers.hand.whitening import shipped
+from scripts.benchmarks.hand import held_out_pairs
+from scripts.fitting.hand_whitening import fit
 
 pytestmark = pytest.mark.usefixtures("data")
 

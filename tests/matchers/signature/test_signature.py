@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmark_signature import DEVICES, SETS, extracted, skilled_eer
 from multibio.datasets import Sample, SampleError
 from multibio.matchers import Template, Templates, get_matcher
 from multibio.matchers.signature.channels import STEPS, WEIGHTS
 from multibio.matchers.signature.warping import STRETCH_COST, distances
-from protocols import gallery, score_matrix
+from scripts.benchmarks.signature import DEVICES, SETS, extracted, skilled_eer
+from scripts.harness.protocols import gallery, score_matrix
 
 DTW, BIOHASH = (get_matcher("signature", name) for name in ("dtw", "biohash"))
 both = pytest.mark.parametrize("matcher", [DTW, BIOHASH], ids=["dtw", "biohash"])

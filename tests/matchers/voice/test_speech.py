@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from degrade_voice import Damage, degrade
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.audio import RATE, read_audio
+from multibio.datasets.formats.audio import RATE, read_audio
 from multibio.matchers.quality import POOR
 from multibio.matchers.voice.quality import assess
 from multibio.matchers.voice.speech import ENOUGH_SECONDS, find_speech
-from non_speech import SOUNDS, sound
+from scripts.conditions.voice import Damage, degrade
+from scripts.synthetic.non_speech import SOUNDS, sound
 
 
 @pytest.fixture(scope="module")

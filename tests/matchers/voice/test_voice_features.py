@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from multibio.datasets.audio import RATE
+from multibio.datasets.formats.audio import RATE
 from multibio.matchers import Groups, Template, Templates, get_matcher
 from multibio.matchers.voice.campplus import windows
 from multibio.matchers.voice.lbg import CENTROIDS, FILTERS, cepstra, codebook
@@ -13,7 +13,9 @@ from multibio.matchers.voice.pitch import track_pitch
 from multibio.matchers.voice.spectra import BANDS, filterbank, mel, mel_edges
 from multibio.matchers.voice.speech import Speech
 
-REFERENCE = dict(np.load(Path(__file__).with_name("reference.npz")))  # from scripts/make_voice_reference.py
+REFERENCE = dict(
+    np.load(Path(__file__).with_name("reference.npz"))
+)  # from scripts/fixtures/voice_reference.py
 
 
 def test_the_filterbank_is_kaldis():

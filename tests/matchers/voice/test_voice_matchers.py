@@ -4,14 +4,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from audio_formats import FORMATS, decoded
-from benchmark_voice import SETS, accepted, extracted
-from degrade_voice import Damage, degrade, degraded
 from multibio.matchers import Groups, get_matcher
 from multibio.matchers.voice.gmm import FEWEST_PEOPLE
 from multibio.pipeline import Gallery, verify
-from non_speech import sound
-from protocols import FMR, gallery, load_set, pairs
+from scripts.benchmarks.voice import SETS, accepted, extracted
+from scripts.conditions.audio_formats import FORMATS, decoded
+from scripts.conditions.voice import Damage, degrade, degraded
+from scripts.harness.protocols import FMR, gallery, load_set, pairs
+from scripts.synthetic.non_speech import sound
 
 NAMES = ("campplus", "voice-gmm", "lbg")
 

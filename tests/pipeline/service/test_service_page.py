@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from headless_chromium import chromium, find_chromium
 from multibio.pipeline import Gallery
+from scripts.harness.headless_chromium import chromium, find_chromium
 
 pytestmark = pytest.mark.skipif(not find_chromium(), reason="chromium is not on PATH")
 

@@ -1,0 +1,1 @@
+"""The readers of sound, pen data, minutiae records and WSQ. Images have `multibio.datasets.images`."""

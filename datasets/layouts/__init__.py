@@ -1,0 +1,1 @@
+"""Folders and manifests to samples: whose each file is, and of which trait and unit."""

@@ -1,0 +1,135 @@
+"""What the names of files and folders say about a sample's trait and unit."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from multibio.datasets.layouts.listing import File
+from multibio.datasets.modalities import (
+    FINGERS,
+    SIDE_INITIALS,
+    SIDES,
+    WORD,
+    clean_name,
+    modality_named,
+    modality_of_suffix,
+    unit_named,
+    words_of,
+)
+from multibio.datasets.sample import Sample
+
+# Words that say nothing of whose sample it is, as in "face_images" and "IMG_0042".
+FILLERS = frozenset(
+    {"image", "images", "img", "imgs", "photo", "photos", "pic", "pics", "picture", "pictures", "scan"}
+    | {"scans", "sample", "samples", "recording", "recordings", "data", "dsc", "dscn", "pxl", "frame"}
+)
+_SEPARATORS = " _-.,"
+_SURNAMES = ("little", "ring")  # fingers only beside a side or a trait, or alone: not in "Ann Little"
+_SINGLE = ("face", "voice", "signature")  # a person has one, so "left" is a pose and not a unit
+
+
+class Label(NamedTuple):
+    """The name of one file or folder, split into what it says of the sample and what remains."""
+
+    modality: str | None = None
+    unit: str = ""
+    rest: str = ""
+
+    @property
+    def says_something(self) -> bool:
+        """Whether a trait or a unit is named."""
+        return bool(self.modality or self.unit)
+
+    @property
+    def says_no_more(self) -> bool:
+        """Whether a trait or a unit is named, and nothing that could be a person."""
+        return self.says_something and FILLERS.issuperset(words_of(self.rest))
+
+
+@lru_cache(maxsize=4096)
+def read_label(name: str, given: str | None = None) -> Label:
+    """Split a name such as ``alice_left-index_1``. The trait ``given`` may be a plug-in's."""
+    spans = list(WORD.finditer(name))
+    words = [span[0].lower() for span in spans]
+    traits = {word: trait for word in words if (trait := _trait_named(word, given))}
+    unit = unit_named(words)
+    if unit in _SURNAMES and not traits and any(w.isalpha() and w not in FILLERS | {unit} for w in words):
+        unit = ""
+    if not traits and not unit:
+        return Label(rest=name)
+
+    named = set(traits.values())
+    if unit.rpartition("-")[2] in FINGERS and ("-" in unit or named & {"hand", "fingerprint"}):
+        named = {"fingerprint"}
+    taken = traits.keys() | {word for word in words if _unit_word(word) in unit.split("-")}
+    rest = name
+    for span, word in zip(reversed(spans), reversed(words), strict=True):
+        if word in taken:
+            rest = rest[: span.start()].rstrip(_SEPARATORS) + rest[span.end() :]
+    return Label(named.pop() if len(named) == 1 else None, unit, rest.strip(_SEPARATORS))
+
+
+def _trait_named(word: str, given: str | None) -> str | None:
+    return given if given and word in (given, f"{given}s") else modality_named(word)
+
+
+def _unit_word(word: str) -> str | None:
+    return SIDES.get(word) or SIDE_INITIALS.get(word) or FINGERS.get(word)
+
+
+def is_label(folder: str, given: str | None) -> bool:
+    """Whether a folder is named after a trait or a unit, and nothing else."""
+    return folder.lower() == given or read_label(folder, given).says_no_more
+
+
+def plain_folders(folders: Iterable[str], given: str | None) -> list[str]:
+    """The folders that are not named after a trait or a unit."""
+    return [clean_name(folder) for folder in folders if not is_label(folder, given)]
+
+
+def mostly_labelled(names: Iterable[str], given: str | None) -> bool:
+    """Whether most names hold a trait or a unit. Where few do, they are people: Hand, Little, Finger."""
+    labelled = [read_label(name, given).says_something for name in names]
+    return 2 * sum(labelled) > len(labelled)
+
+
+class Sorter:
+    """Turns files into samples by their labels, and counts those that belong to another trait.
+
+    Args:
+        given: The trait that the user asked for, if any.
+        around: Names of the enclosing folders, innermost first: the last resort for a trait.
+    """
+
+    def __init__(self, given: str | None, around: Sequence[str] = ()) -> None:
+        self.given = given
+        labels = [read_label(name, given) for name in around if is_label(name, given)]
+        self.around = next((label.modality for label in labels if label.modality), None)
+        self.unit = next((label.unit for label in labels if label.unit not in FINGERS), "")  # not Little
+        self.others: list[str] = []
+        self.untold: list[str] = []
+
+    def sample(self, file: File, folders: Sequence[str], stem: str) -> Sample | None:
+        """The sample, going by those parts of its path that do not name its person."""
+        labels = [read_label(folder, self.given) for folder in folders if is_label(folder, self.given)]
+        labels.append(read_label(stem, self.given))
+        named = [label.modality for label in labels if label.modality]
+        if named[:1] == ["hand"] and "fingerprint" in named:  # left-hand/index-finger.png
+            named = ["fingerprint"]
+        modality = next(iter(named), None) or modality_of_suffix(file.suffix) or self.given or self.around
+        if modality is None:
+            self.untold.append(file.name)
+        elif self.given and modality != self.given:
+            self.others.append(file.name)
+        else:
+            unit = unit_of(modality, [self.unit, *(label.unit for label in labels)])
+            return Sample(file.path, modality, file.name, unit)
+        return None
+
+
+def unit_of(modality: str, units: Sequence[str]) -> str:
+    """The unit that the parts of a path name together, if the trait has such a unit."""
+    if modality in _SINGLE or not any(units):
+        return ""
+    words = "-".join(units).split("-")
+    return unit_named(word for word in words if modality == "fingerprint" or word in SIDES)

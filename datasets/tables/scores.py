@@ -1,0 +1,280 @@
+"""Score files: multibio's CSV, bob's four layouts, and pyeer's pairs of files."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from multibio.datasets.notices import log
+from multibio.datasets.sample import InputError
+from multibio.datasets.tables.numerals import MISSING, is_number
+from multibio.datasets.tables.table import Table, column_key, read_table
+
+PathLike = str | os.PathLike[str]
+
+_PROBE = ("probe", "probe_id", "query", "probe_template_id", "probe_key")
+_REFERENCE = ("reference", "reference_id", "gallery", "bio_ref_template_id", "bio_ref_key")
+_GENUINE = ("genuine", "is_genuine", "label", "mated")
+_PROBE_PERSON = ("probe_subject", "probe_subject_id")
+_REFERENCE_PERSON = ("reference_subject", "reference_subject_id", "bio_ref_subject_id")
+_ATTACK = ("probe_attack_type",)
+_NOT_SCORES = (*_PROBE, *_REFERENCE, *_GENUINE, *_PROBE_PERSON, *_REFERENCE_PERSON, *_ATTACK, "id", "index")
+
+_LABELS = {
+    **dict.fromkeys(("1", "+1", "true", "yes", "genuine", "mated", "target"), True),
+    **dict.fromkeys(("0", "-1", "false", "no", "impostor", "imposter", "non-mated", "nontarget"), False),
+}
+_PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
+_HEAD_BYTES = 4096
+_MOST_IN_HISTOGRAM = 50_000_000
+
+
+class Names(NamedTuple):
+    """A column of names: (rows,) ``numbers`` that index the distinct ``texts``."""
+
+    numbers: np.ndarray
+    texts: Sequence[str]
+
+    def of(self, row: int) -> str:
+        return self.texts[self.numbers[row]]
+
+    def each(self) -> np.ndarray:
+        return np.array(self.texts, str)[self.numbers]
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreFile:
+    """Comparisons and their scores. What the file does not give is None.
+
+    Attributes:
+        matchers: The names of the columns of ``scores``.
+        scores: (rows, matchers), NaN where missing.
+        genuine: (rows,) whether both sides are one person.
+        people: (2, rows) a number for the person of the probe and of the reference.
+        attack: (rows,) whether the probe is a presentation attack, and so neither genuine nor an impostor.
+        quality: From 0 to 1, shaped as ``scores``, if each matcher has a column such as ``face_quality``.
+        table: The file as it was written.
+    """
+
+    name: str
+    matchers: list[str]
+    scores: np.ndarray = field(repr=False)
+    genuine: np.ndarray | None = field(default=None, repr=False)
+    probe: Names | None = field(default=None, repr=False)
+    reference: Names | None = field(default=None, repr=False)
+    people: np.ndarray | None = field(default=None, repr=False)
+    attack: np.ndarray | None = field(default=None, repr=False)
+    quality: np.ndarray | None = field(default=None, repr=False)
+    table: Table | None = field(default=None, repr=False)
+
+    @property
+    def bona_fide(self) -> slice | np.ndarray:
+        """The rows that are no attack."""
+        return slice(None) if self.attack is None else ~self.attack
+
+    def labels(self) -> np.ndarray:
+        """``genuine``, for a use that cannot do without it."""
+        if self.genuine is None:
+            raise InputError(f"{self.name} has no column 'genuine', with 1 for the same person and else 0")
+        return self.genuine
+
+
+def read_scores(path: PathLike, matchers: Sequence[str] = (), *, labelled: bool = True) -> ScoreFile:
+    """Read a score file, with the named columns of scores or else all of them.
+
+    One of pyeer's files is read with the other, if their names differ only by "genuine" and "impostor".
+    Unless ``labelled``, a column ``genuine`` is not read, and may hold anything.
+    """
+    table = _read(Path(path))
+    if not len(table):
+        raise InputError(f"{table.name} has no rows")
+    if table.has_header:
+        return _named_columns(table, matchers, labelled)
+    if len(table.columns) == 1:
+        return read_score_pair(*_pyeer_pair(Path(path)))
+    return _bob_columns(table)
+
+
+def read_score_pair(genuine: PathLike, impostor: PathLike, histogram: bool = False) -> ScoreFile:
+    """pyeer's two files, with a score at the end of each line.
+
+    With ``histogram``, or that word in its name, line n of the impostors' file counts the score n, from 0.
+    """
+    paths = [Path(genuine), Path(impostor)]
+    if "impost" in paths[0].name.lower() and "genuine" in paths[1].name.lower():
+        paths.reverse()
+    tables = [_read(path) for path in paths]
+    mates, others = (table.numbers(table.columns[-1], missing=True) for table in tables)
+    if histogram or "histogram" in paths[1].name.lower():
+        if (wrong := ~(others >= 0) | (others != np.floor(others))).any():
+            raise tables[1].error(int(wrong.argmax()), "a histogram has a count on each line")
+        if others.sum() > _MOST_IN_HISTOGRAM:
+            raise InputError(f"{paths[1]} counts more than the limit of {_MOST_IN_HISTOGRAM:,} scores")
+        others = np.repeat(np.arange(len(others)), others.astype(int))
+    scores = np.concatenate([mates, others])[:, None]
+    return ScoreFile(f"{paths[0]} and {paths[1]}", ["score"], scores, np.arange(len(scores)) < len(mates))
+
+
+def lists_samples(path: PathLike) -> bool:
+    """Whether a file begins as a manifest does: with a column of paths, and none of labels."""
+    if not Path(path).is_file():
+        return False  # a pipe can be read only once
+    with suppress(InputError, OSError), Path(path).open("rb") as file:
+        head = read_table(b"".join(file.readlines(_HEAD_BYTES)), expect=_PATH)
+        return bool(head.find(*_PATH)) and not head.find(*_GENUINE)
+    return False
+
+
+def _read(path: Path) -> Table:
+    """A first row that ends in a number, and has no name that we know, is a row of scores."""
+    try:
+        table = read_table(path, expect=_NOT_SCORES)
+    except InputError:
+        # The first row of bob's layouts repeats an id, which no header may.
+        with suppress(InputError):
+            if len(table := read_table(path, header=False)) and is_number(
+                next(table.cells(table.columns[-1]))
+            ):
+                return table
+        raise
+    last = table.columns[-1]
+    if table.has_header and not table.find(*_NOT_SCORES) and (is_number(last) or last.lower() in MISSING):
+        return read_table(path, header=False)
+    return table
+
+
+def _pyeer_pair(path: Path) -> tuple[Path, Path]:
+    genuine, impostor = (
+        path.with_name(re.sub("genuine|impostor", word, path.name)) for word in ("genuine", "impostor")
+    )
+    if genuine == impostor or not (genuine.is_file() and impostor.is_file()):
+        raise InputError(
+            f"{path} has scores without labels; give the genuine file and then the impostor file"
+        )
+    return genuine, impostor
+
+
+def _bob_columns(table: Table) -> ScoreFile:
+    """A label and a score; or the claimed person, perhaps a model, the real person, a probe and a score."""
+    if len(table.columns) not in (2, 4, 5):
+        raise InputError(
+            f"{table.name} has no header; name its columns probe,reference,genuine and the matchers"
+        )
+    *ids, score = table.columns
+    scores = ScoreFile(table.name, ["score"], table.numbers(score, missing=True)[:, None], table=table)
+    if len(ids) == 1:
+        return replace(scores, genuine=_genuine(table, ids[0]))
+    return _of_subjects(scores, table, ids[-2:], ids[:-2])
+
+
+def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> ScoreFile:
+    probe, reference, genuine = (table.find(*names) for names in (_PROBE, _REFERENCE, _GENUINE))
+    matchers = list(dict.fromkeys(map(table.require, wanted))) or _score_columns(table)
+    scores = ScoreFile(
+        table.name,
+        matchers,
+        np.stack([table.numbers(column, missing=True) for column in matchers], axis=1),
+        genuine=_genuine(table, genuine) if genuine and labelled else None,
+        probe=_names(table, [probe]) if probe else None,
+        reference=_names(table, [reference]) if reference else None,
+        attack=_is_attack(table, attack) if (attack := table.find(*_ATTACK)) else None,
+        quality=_quality(table, matchers),
+        table=table,
+    )
+    if (ours := table.find(*_PROBE_PERSON)) and (theirs := table.find(*_REFERENCE_PERSON)):
+        return _of_subjects(
+            scores, table, [ours, *filter(None, [probe])], [theirs, *filter(None, [reference])]
+        )
+    if scores.probe and scores.reference and scores.genuine is not None:
+        return replace(scores, people=_linked_people(scores.probe, scores.reference, scores.genuine))
+    return scores
+
+
+def _score_columns(table: Table) -> list[str]:
+    if table.find("bio_ref_subject_id"):
+        return [table.require("score")]
+    qualities = {_quality_column(table, column) for column in table.columns}
+    others = [c for c in table.columns if column_key(c) not in _NOT_SCORES and c not in qualities]
+    matchers = [column for column in others if any(map(is_number, table.cells(column)))]
+    if not matchers:
+        raise InputError(f"{table.name} has no column of scores; its columns are {', '.join(table.columns)}")
+    if unused := [column for column in others if column not in matchers]:
+        log.info("Left out of %s, as they hold no numbers: %s", table.name, ", ".join(unused))
+    return matchers
+
+
+def _quality_column(table: Table, matcher: str) -> str | None:
+    return table.find(f"{matcher}_quality", f"quality_{matcher}")
+
+
+def _quality(table: Table, matchers: Sequence[str]) -> np.ndarray | None:
+    columns = [column for matcher in matchers if (column := _quality_column(table, matcher))]
+    if len(columns) < len(matchers):
+        return None
+    return np.stack([table.numbers(column, missing=True) for column in columns], axis=1)
+
+
+def _genuine(table: Table, column: str) -> np.ndarray:
+    numbers, texts = table.labels(column)
+    labels = [_LABELS.get(re.sub(r"[.,]0+$", "", text.lower())) for text in texts]
+    if None in labels:
+        wrong = labels.index(None)
+        problem = f"{texts[wrong]!r} in column {column} is neither 1 (genuine) nor 0 (impostor)"
+        raise table.error(int(np.argmax(numbers == wrong)), problem)
+    return np.array(labels)[numbers]
+
+
+def _is_attack(table: Table, column: str) -> np.ndarray:
+    numbers, texts = table.labels(column)
+    return np.array([text.lower() not in MISSING for text in texts])[numbers]
+
+
+def _names(table: Table, columns: Sequence[str]) -> Names:
+    """What one or two columns call each row."""
+    numbers, texts = table.labels(columns[0])
+    if "" in texts:
+        raise table.error(int(np.argmax(numbers == texts.index(""))), f"column {columns[0]} is empty")
+    if len(columns) == 1:
+        return Names(numbers, texts)
+    inner, own = table.labels(columns[1])
+    pairs, numbers = np.unique(numbers.astype(np.int64) * len(own) + inner, return_inverse=True)
+    return Names(numbers, [f"{texts[pair // len(own)]}/{own[pair % len(own)]}" for pair in pairs])
+
+
+def _of_subjects(
+    scores: ScoreFile, table: Table, probe: Sequence[str], reference: Sequence[str]
+) -> ScoreFile:
+    """With each side named by its columns, of which the first is its person."""
+    people, _ = _together(_names(table, probe[:1]), _names(table, reference[:1]))
+    genuine = people[0] == people[1] if scores.genuine is None else scores.genuine
+    return replace(
+        scores, genuine=genuine, people=people, probe=_names(table, probe), reference=_names(table, reference)
+    )
+
+
+def _together(probe: Names, reference: Names) -> tuple[np.ndarray, int]:
+    """Both columns in one numbering, (2, rows), and how many names it has."""
+    texts, numbers = np.unique([*probe.texts, *reference.texts], return_inverse=True)
+    numbers = numbers.astype(np.int32)
+    return np.stack([numbers[probe.numbers], numbers[len(probe.texts) + reference.numbers]]), len(texts)
+
+
+def _linked_people(probe: Names, reference: Names, genuine: np.ndarray) -> np.ndarray:
+    """A person is whatever genuine rows link. A name on both sides is one sample, unless the labels deny it."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    def linked(sides: np.ndarray, count: int) -> np.ndarray:
+        links = coo_array((np.ones(genuine.sum()), tuple(sides[:, genuine])), shape=(count, count))
+        return connected_components(links, directed=False)[1][sides]
+
+    sides, count = _together(probe, reference)
+    people = linked(sides, count)
+    if (people[0] == people[1])[~genuine].any():
+        return linked(sides + np.array([[0], [count]]), 2 * count)
+    return people

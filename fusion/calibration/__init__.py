@@ -1,0 +1,1 @@
+"""Raw scores to evidence, on the one scale that users see."""

@@ -1,0 +1,271 @@
+"""A matcher's whole calibration: a curve for each kind of template and number of enrolled samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from multibio.fusion.calibration.curves import Curve
+from multibio.fusion.calibration.evidence import MATES, Evidence, best_of
+from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
+
+RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+
+_LEAST_MATES = 20
+_LEAST_IMPOSTORS = 20  # for a curve to be fitted at all
+_SET_MARGIN = 0.15  # over the number of sets: another population or sensor may make strangers more alike
+_NEAREST = 1e-4  # to a ceiling: nearer than this is the same sample
+_SURELY_MATES = 5.0  # score
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Labelled comparisons, as arrays of one length.
+
+    Attributes:
+        raw: The matcher's score.
+        quality: Of the pair, from 0 to 1.
+        kind: Of the comparison.
+        count: How many samples the reference was made from.
+        probe: The number of the probe's person.
+        reference: The number of the reference's person.
+    """
+
+    raw: np.ndarray
+    quality: np.ndarray
+    kind: np.ndarray
+    count: np.ndarray
+    probe: np.ndarray
+    reference: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence["Trials"]) -> "Trials":
+        return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+
+    def __getitem__(self, rows: np.ndarray) -> "Trials":
+        return Trials(*(getattr(self, f.name)[rows] for f in fields(self)))
+
+    @property
+    def genuine(self) -> np.ndarray:
+        return self.probe == self.reference
+
+    @property
+    def people(self) -> int:
+        return len(np.union1d(self.probe, self.reference))
+
+    @property
+    def impostors(self) -> int:
+        """How many are of single samples of different people."""
+        return int(np.count_nonzero(~self.genuine & (self.count == 1)))
+
+    def by_condition(self) -> dict[tuple[int, int], "Trials"]:
+        """The trials of each kind and count."""
+        return {key: self[rows] for key, rows in _conditions(self.kind, self.count).items()}
+
+    def without_mislabelled(self, prior: "Calibration | None" = None) -> "Trials":
+        """Without the pairs of people who are one person: they score as mates do, and far above other strangers.
+
+        Where there are no mates to go by, ``prior`` says how mates score.
+        """
+        pairs = np.minimum(self.probe, self.reference) << 32 | np.maximum(self.probe, self.reference)
+        suspect = np.zeros(len(pairs), bool)
+        for rows in _conditions(self.kind, self.count).values():
+            mates, rows = self.raw[rows[self.genuine[rows]]], rows[~self.genuine[rows]]
+            if len(rows) < _LEAST_IMPOSTORS:
+                continue
+            median, high = np.quantile(self.raw[rows], [0.5, 0.9])
+            rows = rows[self.raw[rows] - median > np.log10(len(rows)) * (high - median)]
+            if len(mates):
+                suspect[rows] = self.raw[rows] >= np.quantile(mates, 0.25)
+            else:
+                suspect[rows] = prior.score(self[rows]) >= _SURELY_MATES if prior and prior.curves else True
+        return self[~np.isin(pairs, pairs[suspect])]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The errors at one setting.
+
+    Attributes:
+        fnmr: Measured on ``mates`` genuine comparisons; None if there were too few.
+        extrapolated: There were too few impostors to show so low a false match rate.
+    """
+
+    fmr: float
+    fnmr: float | None
+    mates: int
+    extrapolated: bool
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Raw scores to evidence.
+
+    Attributes:
+        curves: By kind and count.
+        people: How many people the curves were measured on.
+        impostors: How many impostor comparisons of single samples.
+        source: Whose they were, in words.
+        rejected: The share of ``mates`` genuine comparisons that it rejected at each of ``RATES``.
+        floor: It understates on purpose, as against forgeries, so no gallery may lower it.
+        ceiling: The best possible raw score, if there is one. The curves are then of ``_unbounded`` scores.
+    """
+
+    curves: Mapping[tuple[int, int], Curve]
+    people: int
+    impostors: int
+    source: str
+    rejected: Sequence[float] = ()
+    mates: int = 0
+    floor: bool = False
+    ceiling: float | None = None
+
+    @classmethod
+    def fit(
+        cls, trials: Trials, source: str, ceiling: float | None = None, margin: float = 0.0
+    ) -> "Calibration":
+        """Fit every condition that has enough impostors. There may be none. ``margin`` adds to the usual."""
+        curves = {
+            key: Curve.fit(
+                _unbounded(part.raw, ceiling), part.genuine, part.quality, margin + _margin(part.people)
+            )
+            for key, part in trials.by_condition().items()
+            if np.count_nonzero(~part.genuine) >= _LEAST_IMPOSTORS
+        }
+        return cls(curves, trials.people, trials.impostors, source, ceiling=ceiling).measured_on(trials)
+
+    @classmethod
+    def across(
+        cls,
+        sets: Mapping[str, Trials],
+        degraded: Sequence[Trials] = (),
+        floors: Mapping[int, float] = {},
+        ceiling: float | None = None,
+    ) -> "Calibration":
+        """A calibration that overstates on none of several named sets, nor on ``degraded`` copies of them.
+
+        ``floors`` are the least raw scores that may match at the default rate, by count.
+        """
+        people = sum(trials.people for trials in sets.values())
+        margin = _margin(people) + _SET_MARGIN / len(sets)
+        everything = [replace(t, raw=_unbounded(t.raw, ceiling)) for t in (*sets.values(), *degraded)]
+        conditions = [trials.by_condition() for trials in everything]
+        curves = {}
+        for key, pooled in Trials.join(everything).by_condition().items():
+            strangers = [own[key][~own[key].genuine] for own in conditions if key in own]
+            curve = Curve.over([(one.raw, one.quality) for one in strangers if len(one.raw)], margin)
+            if floors:
+                curve = curve.raised(
+                    verify_threshold(DEFAULT_FMR), float(_unbounded(np.array(floors[key[1]]), ceiling))
+                )
+            curves[key] = curve.with_mates(pooled.raw[pooled.genuine], pooled.quality[pooled.genuine])
+        impostors = sum(trials.impostors for trials in sets.values())
+        fitted = cls(curves, people, impostors, ", ".join(sets), floor=bool(floors), ceiling=ceiling)
+        return fitted.measured_on(Trials.join(list(sets.values())))
+
+    def refined(self, trials: Trials, source: str, trust: float) -> "Calibration":
+        """Adapted to some people: raised at once where it overstates, else lowered by the share ``trust``."""
+        own, curves = Calibration.fit(trials, source, self.ceiling), dict(self.curves)
+        if not own.curves or not self.curves:
+            return own if own.curves else self
+        for key, part in trials.by_condition().items():
+            if key in own.curves and any(kind == key[0] for kind, _ in self.curves):
+                curve = self._curve(*key)[0]
+                if self._overstates(part[~part.genuine]):
+                    curve = Curve.strictest([curve, own.curves[key]])
+                elif not self.floor:
+                    curve = curve.lowered(own.curves[key], trust)
+                if len((mates := part[part.genuine]).raw) >= _LEAST_MATES:
+                    curve = curve.with_mates(_unbounded(mates.raw, self.ceiling), mates.quality)
+                curves[key] = curve
+        people, impostors = self.people + own.people, self.impostors + own.impostors
+        adapted = replace(
+            self, curves=curves, people=people, impostors=impostors, source=f"{self.source}, and {source}"
+        )
+        return adapted.measured_on(trials)
+
+    def evidence(self, raw: np.ndarray, quality: np.ndarray, kind: np.ndarray, count: np.ndarray) -> Evidence:
+        """The evidence of comparisons, all given as arrays of one length."""
+        evidence = Evidence.missing(len(raw))
+        for key, rows in _conditions(kind, count).items():
+            if any(known == key[0] for known, _ in self.curves):
+                (curve, tries), rows = self._curve(*key), rows[~np.isnan(raw[rows])]
+                part = curve.evidence(_unbounded(raw[rows], self.ceiling), quality[rows])
+                evidence.score[rows] = best_of(part.score, tries) if tries > 1 else part.score
+                evidence.mates[rows] = part.mates
+        return evidence
+
+    def measured_on(self, trials: Trials) -> "Calibration":
+        """With the false rejects of these trials' best-enrolled references, if there are enough to tell."""
+        mates = trials[trials.genuine]
+        counts = np.flatnonzero(np.bincount(mates.count) >= _LEAST_MATES)
+        if not len(counts) or not self.curves:
+            return self
+        scores = self.score(mates[mates.count == counts[-1]])
+        return replace(
+            self, rejected=[float(np.mean(scores < -np.log10(r))) for r in RATES], mates=len(scores)
+        )
+
+    def expected(self) -> list[Expected]:
+        """The errors to expect at each of ``RATES``."""
+        # Comparisons of the same two people are far from independent, so each such pair counts as ten at most.
+        independent = min(self.impostors, 10 * self.people * (self.people - 1) / 2)
+        return [
+            Expected(fmr, fnmr, self.mates, fmr * independent < 3)
+            for fmr, fnmr in zip_longest(RATES, self.rejected)
+        ]
+
+    def score(self, trials: Trials) -> np.ndarray:
+        return self.evidence(trials.raw, trials.quality, trials.kind, trials.count).score
+
+    def to_json(self) -> dict[str, Any]:
+        curves = [
+            {"kind": kind, "count": count, "thresholds": c.thresholds.tolist(), "mates": c.mates.tolist()}
+            for (kind, count), c in sorted(self.curves.items())
+        ]
+        return {**vars(self), "curves": curves}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Calibration":
+        curves = {
+            (c["kind"], c["count"]): Curve(
+                np.array(c["thresholds"]), np.array([*map(tuple, c["mates"])], MATES)
+            )
+            for c in stored["curves"]
+        }
+        return cls(**{**stored, "curves": curves})
+
+    def _curve(self, kind: int, count: int) -> tuple[Curve, float]:
+        """The curve for a count, and how many tries the samples beyond the measured counts amount to."""
+        counts = sorted(known for of_kind, known in self.curves if of_kind == kind)
+        lower = max((known for known in counts if known <= count), default=counts[0])
+        upper = min((known for known in counts if known >= count), default=lower)
+        if lower == upper:
+            return self.curves[kind, lower], count / lower
+        share = np.log(count / lower) / np.log(upper / lower)
+        return self.curves[kind, lower].towards(self.curves[kind, upper], share), 1
+
+    def _overstates(self, impostors: Trials) -> bool:
+        """Whether they pass some level that they can measure over one and a half times too often."""
+        scores = self.score(impostors)
+        rates = np.array([0.1, 0.03, 0.01, 0.003, 0.001])
+        passed = np.array([np.count_nonzero(scores >= -np.log10(rate)) for rate in rates])
+        return bool(np.any(passed > 1.5 * rates * len(scores) + 3))
+
+
+def _unbounded(raw: np.ndarray, ceiling: float | None) -> np.ndarray:
+    """Scores on a scale with no top, or margins and the far tail would ask for more than a mate can reach."""
+    return raw if ceiling is None else -np.log(np.maximum(ceiling - raw, _NEAREST))
+
+
+def _margin(people: int) -> float:
+    """The share by which thresholds are stretched, as few people show less than the whole spread of strangers."""
+    return 1.25 / max(people - 2.5, 1)
+
+
+def _conditions(kind: np.ndarray, count: np.ndarray) -> dict[tuple[int, int], np.ndarray]:
+    """The rows of each kind and count that occurs."""
+    code = count.astype(np.int64) << 8 | kind
+    return {(int(c & 255), int(c >> 8)): np.flatnonzero(code == c) for c in np.flatnonzero(np.bincount(code))}

@@ -1,0 +1,1 @@
+"""The figures by which matchers and fusions are judged, with their intervals."""

@@ -1,0 +1,172 @@
+"""The figures of ISO/IEC 19795 for verification, each with its counts and its interval."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from multibio.fusion.metrics.bootstrap import CONFIDENCE, Bootstrap, interval, share_draws
+from multibio.fusion.metrics.comparisons import Comparisons
+from multibio.fusion.metrics.costs import bits, calibrated_ratios, cllr, min_cllr
+from multibio.fusion.rates import Rates
+
+FMRS = (0.01, 0.001, 0.0001)
+LEAST_ERRORS = 3  # the rule of three: N comparisons cannot show a rate under 3 / N
+
+_LEAST_PEOPLE = 3  # for an interval
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval over people. The interval is None where there are too few people.
+
+    Attributes:
+        errors, trials: The counts behind a plain share.
+    """
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+    errors: int | None = None
+    trials: int | None = None
+
+    @classmethod
+    def drawn(cls, value: float, draws: Callable[[], np.ndarray], people: int, trials: int = 0) -> "Estimate":
+        """No draw has an error if the data have none, so the interval allows what ``trials`` could miss."""
+        if people < _LEAST_PEOPLE:
+            return cls(value)
+        low, high = interval(draws())
+        if trials:
+            unseen = 1 - (1 - CONFIDENCE) ** (1 / trials)
+            low, high = min(low, 1 - unseen), max(high, unseen)
+        return cls(value, min(low, value), max(high, value))
+
+    @classmethod
+    def counted(cls, share: float, trials: int, draws: Callable[[], np.ndarray], people: int) -> "Estimate":
+        drawn = cls.drawn(float(share), draws, people, trials)
+        return cls(drawn.value, drawn.low, drawn.high, round(share * trials), trials)
+
+    @classmethod
+    def of_failures(cls, failed: np.ndarray, person: np.ndarray) -> "Estimate":
+        """The share of attempts that failed, given whose each was."""
+        draws = partial(share_draws, failed, person)
+        return cls.counted(failed.mean(), len(failed), draws, len(np.unique(person)))
+
+
+@dataclass(frozen=True)
+class Point:
+    """The errors at one threshold. They are None where ``target`` is under one error in all the impostors.
+
+    Attributes:
+        target: The false match rate that was asked for.
+        too_few: There are too few impostor comparisons to show so low a rate.
+        frr: The FNMR with the genuine attempts that gave no score counted as rejected.
+    """
+
+    target: float
+    too_few: bool
+    threshold: float | None = None
+    fmr: Estimate | None = None
+    fnmr: Estimate | None = None
+    frr: float | None = None
+
+
+@dataclass(frozen=True)
+class Verification:
+    """One system's figures.
+
+    Attributes:
+        genuine, impostor: How many comparisons have a score.
+        missing_genuine, missing_impostor: How many have none.
+        at_fmr: The errors at the threshold that gives each false match rate on these scores.
+        as_asked: For scores on multibio's scale, the errors at -log10 of each rate, as ``verify`` decides.
+        cllr: After calibrating on other people; None if there are too few.
+        min_cllr: After the best calibration of these very scores.
+        raw_cllr: With the scores taken as natural-log likelihood ratios.
+    """
+
+    genuine: int
+    impostor: int
+    missing_genuine: int
+    missing_impostor: int
+    eer: Estimate
+    eer_threshold: float
+    at_fmr: list[Point]
+    as_asked: list[Point]
+    cllr: Estimate | None
+    min_cllr: float
+    raw_cllr: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tradeoff:
+    """Scores ready to give the errors at any threshold, with intervals."""
+
+    rates: Rates
+    draws: Bootstrap
+    people: int
+    attempts: int  # genuine ones, with or without a score
+
+    @classmethod
+    def of(cls, scores: np.ndarray, comparisons: Comparisons) -> "Tradeoff":
+        genuine = comparisons.genuine
+        rates = Rates.of(scores[genuine], scores[~genuine])
+        return cls(rates, Bootstrap.of(scores, comparisons), comparisons.people, int(genuine.sum()))
+
+    def at_fmr(self, target: float) -> Point:
+        if target * len(self.rates.impostor) < 1 - 1e-9:
+            return Point(target, too_few=True)
+        return self._point(target, float(self.rates.threshold(target)), partial(self.draws.fnmr_at, target))
+
+    def as_asked(self, target: float) -> Point:
+        threshold = float(-np.log10(target))
+        return self._point(target, threshold, partial(self.draws.fnmr, threshold))
+
+    def _point(self, target: float, threshold: float, fnmr_draws: Callable[[], np.ndarray]) -> Point:
+        mates, others = len(self.rates.genuine), len(self.rates.impostor)
+        fmr, fnmr = float(self.rates.fmr(threshold)), float(self.rates.fnmr(threshold))
+        return Point(
+            target,
+            target * others < LEAST_ERRORS - 1e-9,
+            threshold,
+            Estimate.counted(fmr, others, partial(self.draws.fmr, threshold), self.people),
+            Estimate.counted(fnmr, mates, fnmr_draws, self.people),
+            (round(fnmr * mates) + self.attempts - mates) / self.attempts,
+        )
+
+
+def verification(
+    scores: np.ndarray, comparisons: Comparisons, fmrs: Sequence[float] = FMRS, calibrated: bool = False
+) -> tuple[Verification, Rates]:
+    """The figures of (comparisons,) scores, NaN where missing, and their sorted classes.
+
+    ``calibrated`` says that the scores are -log10 of a false match rate.
+    """
+    errors = Tradeoff.of(scores, comparisons)
+    rates = errors.rates
+    mates, others = len(rates.genuine), len(rates.impostor)
+    figures = Verification(
+        genuine=mates,
+        impostor=others,
+        missing_genuine=errors.attempts - mates,
+        missing_impostor=len(scores) - errors.attempts - others,
+        eer=Estimate.drawn(rates.eer(), errors.draws.eer, errors.people, 2 * mates),
+        eer_threshold=rates.eer_threshold(),
+        at_fmr=[errors.at_fmr(fmr) for fmr in fmrs],
+        as_asked=[errors.as_asked(fmr) for fmr in fmrs if calibrated],
+        cllr=_cllr(scores, comparisons, errors),
+        min_cllr=min_cllr(rates),
+        raw_cllr=cllr(rates.genuine, rates.impostor),
+    )
+    return figures, rates
+
+
+def _cllr(scores: np.ndarray, comparisons: Comparisons, errors: Tradeoff) -> Estimate | None:
+    """Over the rows that the bootstrap kept, each counted for those that it stands for."""
+    mates, others = errors.draws.genuine, errors.draws.impostor
+    if (ratios := calibrated_ratios(scores, comparisons, np.concatenate([mates.rows, others.rows]))) is None:
+        return None
+    costs = bits(ratios[: len(mates.rows)], True), bits(ratios[len(mates.rows) :], False)
+    value = (np.average(costs[0], weights=mates.counts) + np.average(costs[1], weights=others.counts)) / 2
+    return Estimate.drawn(float(value), partial(errors.draws.mean, *costs), errors.people)

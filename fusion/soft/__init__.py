@@ -1,0 +1,1 @@
+"""Soft traits, such as height or eye colour, as evidence beside a biometric score."""

@@ -1,0 +1,1 @@
+"""What the matchers of pictures share."""

@@ -1,0 +1,1 @@
+"""Pretrained networks: where their files come from, and the runtime that runs them."""

@@ -1,0 +1,1 @@
+"""What maintainers run, from the root of a checkout: ``python -m scripts.benchmarks.face``."""

@@ -1,0 +1,1 @@
+"""Real samples as other cameras, sensors, lines and files would give them."""

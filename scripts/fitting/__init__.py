@@ -1,0 +1,1 @@
+"""The fitting of every calibration and array that ships."""

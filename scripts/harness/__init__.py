@@ -1,0 +1,1 @@
+"""The protocols, data sets and tools that the scripts and the tests share."""
