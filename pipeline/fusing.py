@@ -11,6 +11,7 @@ from multibio.fusion.calibration.rescaled import Rescaled
 from multibio.fusion.catalogue import DEFAULT_METHOD, METHODS, load_method, make_method
 from multibio.fusion.errors import FusionError
 from multibio.pipeline.entries import Entries
+from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.scoring import ranked, score
 from multibio.pipeline.store.session import Session
 
@@ -49,19 +50,22 @@ class TrainedFusion:
 
 
 def train_fusion(session: Session) -> None:
-    """Fit the chosen method again, or keep the default until enough people have samples to spare."""
-    choice = session.settings.fusion
+    """Fit the chosen method again and store it."""
+    settings, choice = session.settings, session.settings.fusion
     if choice.method == DEFAULT_METHOD and not choice.traits:
         return
-    choice.traits, choice.people, choice.fitted_at = (
-        [],
-        session.settings.last_person,
-        session.settings.generation,
-    )
-    session.save_document(_DOCUMENT, b"")
+    fitted = fit_fusion(session, [session.scorer(key) for key in settings.columns])
+    choice.traits = list(fitted.traits) if fitted else []
+    choice.people, choice.fitted_at = settings.last_person, settings.generation
+    session.save_document(_DOCUMENT, save(fitted.rescaled.method.to_arrays()) if fitted else b"")
+
+
+def fit_fusion(session: Session, scorers: Sequence[Scorer]) -> TrainedFusion | None:
+    """The chosen method, fitted. None for the default, and until enough people have samples to spare."""
+    choice = session.settings.fusion
     if choice.method == DEFAULT_METHOD:
-        return
-    table = _held_out_scores(session)
+        return None
+    table = _held_out_scores(session, scorers)
     genuine = table["probe"] == table["person"]
     mates = {t: np.isfinite(table["traits"][t]["score"][genuine]).sum() for t in session.settings.matchers}
     traits = [trait for trait, count in mates.items() if count >= _LEAST_MATES]
@@ -73,18 +77,17 @@ def train_fusion(session: Session) -> None:
         method.fit(scores, genuine, table["probe"], table["person"], quality)
     except FusionError as error:
         log.warning("Fusing by %s until %s can be trained: %s.", DEFAULT_METHOD, choice.method, error)
-        return
-    choice.traits = traits
-    session.save_document(_DOCUMENT, save(method.to_arrays()))
+        return None
+    return TrainedFusion(Rescaled(method, session.settings.last_person), traits)
 
 
-def _held_out_scores(session: Session) -> np.ndarray:
+def _held_out_scores(session: Session, fitted: Sequence[Scorer]) -> np.ndarray:
     """Each person's last sample of every trait, against everyone's others."""
     stored = session.entries_of(session.sample_people(_MOST_PEOPLE))
     scorers, probes, references = [], {}, {}
-    for key in session.settings.columns:
-        scorers.append(scorer := session.scorer(key))
-        if key in stored and (spare := _spare(stored[key])).any():
+    for scorer in fitted:
+        scorers.append(scorer)
+        if (key := scorer.key) in stored and (spare := _spare(stored[key])).any():
             rest = stored[key].take(~spare)
             scorers[-1] = replace(scorer, state=scorer.state and scorer.matcher.fit(rest.grouped()[0]))
             probes[key], references[key] = stored[key].take(spare), scorers[-1].references(rest)

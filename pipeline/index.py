@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from multibio.pipeline.entries import Entries, References
-from multibio.pipeline.fusing import TrainedFusion
+from multibio.pipeline.fusing import TrainedFusion, fit_fusion
 from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.encoding import decode_entries
 from multibio.pipeline.store.session import MOST_IN_BLOCK, Session, Settings
+from multibio.pipeline.training import current_scorer
 from multibio.pipeline.workers import LOCAL, Workers
 
 _SHARD_BYTES = 2**25  # of templates: a few copies of this much are in memory while a shard loads
@@ -36,6 +37,7 @@ class Index:
         self.database = database
         self.workers = workers
         self._lock = threading.RLock()
+        self._training = threading.RLock()  # taken only inside a transaction
         self._identity = ""
         self._generation = 0
         self._scorers: dict[str, tuple[int, Scorer]] = {}
@@ -56,9 +58,10 @@ class Index:
         for key, column in session.settings.columns.items():
             if column.modality in modalities:
                 stamp = hash((session.settings.identity, column.fitted_at))
-                cached = self._scorers.get(key)
-                if cached is None or cached[0] != stamp:
-                    cached = self._scorers[key] = stamp, session.scorer(key)
+                with self._training:
+                    cached = self._scorers.get(key)
+                    if cached is None or cached[0] != stamp:
+                        cached = self._scorers[key] = stamp, current_scorer(session, key)
                 scorers.append(cached[1])
         return scorers
 
@@ -67,10 +70,15 @@ class Index:
         if session is None:
             with self.database.reading() as session:
                 return self.fusion(session)
-        stamp = session.settings.identity, session.settings.fusion.fitted_at
-        if (cached := self._fusion)[0] != stamp:
-            cached = self._fusion = stamp, TrainedFusion.read(session)
-        return cached[1]
+        settings = session.settings
+        stamp = settings.identity, settings.fusion.fitted_at
+        with self._training:
+            if self._fusion[0] != stamp:
+                if settings.fusion.traits and any(column.revised for column in settings.columns.values()):
+                    self._fusion = stamp, fit_fusion(session, self.scorers(settings.matchers, session))
+                else:
+                    self._fusion = stamp, TrainedFusion.read(session)
+            return self._fusion[1]
 
     def view(self, modalities: Collection[str]) -> View:
         """Everyone's references of some traits."""

@@ -1,7 +1,8 @@
 """Galleries that were made apart, joined in one step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from multibio.pipeline.consistency import clearly_differ
 from multibio.pipeline.entries import Entries
 from multibio.pipeline.index import Index
 from multibio.pipeline.results import Enrolment
+from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.store.session import MOST_IN_BLOCK, Session
+from multibio.pipeline.training import current_scorer
 from multibio.pipeline.workers import batched
 
 
@@ -29,11 +32,11 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
         for source in sources:
             with source.database.reading() as theirs:
                 _adopt_matchers(ours, theirs, str(source.database.path))
-                records = theirs.records()
+                records, scorers = theirs.records(), cache(partial(_best_scorers, ours, theirs))
                 for done, batch in enumerate(batched(records, MOST_IN_BLOCK), 1):
                     stored = theirs.entries_of(batch)
                     if not force:
-                        _refuse_namesakes(ours, theirs, {p: records[p]["name"] for p in batch}, stored)
+                        _refuse_namesakes(ours, scorers, {p: records[p]["name"] for p in batch}, stored)
                     newcomers += _copy(ours, theirs, {p: records[p] for p in batch}, stored, report)
                     progress("Merging", min(done * MOST_IN_BLOCK, len(records)), len(records))
         report.matchers = ours.settings.matchers
@@ -53,19 +56,26 @@ def _adopt_matchers(ours: Session, theirs: Session, source: str) -> None:
         ours.settings.columns[key].matcher  # noqa: B018 - raises if our own templates are of another version
 
 
+def _best_scorers(ours: Session, theirs: Session) -> list[Scorer]:
+    """Each of their matchers' scorers, from the gallery that trained it on more."""
+    return [
+        current_scorer(
+            ours if (ours.settings.columns[key].fitted_on or 0) > column.templates else theirs, key
+        )
+        for key, column in theirs.settings.columns.items()
+    ]
+
+
 def _refuse_namesakes(
-    ours: Session, theirs: Session, names: Mapping[int, str], stored: Mapping[str, Entries]
+    ours: Session,
+    scorers: Callable[[], list[Scorer]],
+    names: Mapping[int, str],
+    stored: Mapping[str, Entries],
 ) -> None:
     shared = {number: person for number, name in names.items() if (person := ours.person(name))}
-    if not shared:
-        return
-    trained = {key: ours.settings.columns[key].fitted_on or 0 for key in stored}
-    scorers = [
-        (ours if trained[k] > theirs.settings.columns[k].templates else theirs).scorer(k) for k in stored
-    ]
     for number, person in shared.items():
         own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.owner == number))}
-        if clearly_differ(own, scorers, ours.entries_of([person])):
+        if clearly_differ(own, scorers(), ours.entries_of([person])):
             raise InputError(
                 f"{names[number]} is two different people in these galleries; nothing was merged. Enrol one of "
                 "them under another name, or use --force if they are one"

@@ -21,13 +21,12 @@ _SOURCE = "this gallery"
 
 
 def refit(session: Session, fusion: tuple[str, str | None] | None = None) -> None:
-    """Train again every matcher that has lost templates, or grown by a good share, and then the fusion.
+    """Train again every matcher that was revised, lost templates or grew by a good share, and then the fusion.
 
     ``fusion`` is a new choice of method and normalisation.
     """
     for key in (outdated := due(session.settings)):
-        entries = session.sample_entries(key, MOST_TRAINED)
-        session.save_scorer(train(session.settings.columns[key].matcher, entries))
+        session.save_scorer(_trained(session, key))
     if fusion:
         session.settings.fusion.method, session.settings.fusion.normalize = fusion
     if outdated or fusion:
@@ -39,8 +38,17 @@ def due(settings: Settings) -> list[str]:
     return [
         key
         for key, column in settings.columns.items()
-        if column.fitted_on is None or column.templates > _GROWTH * column.fitted_on
+        if column.fitted_on is None or column.templates > _GROWTH * column.fitted_on or column.revised
     ]
+
+
+def current_scorer(session: Session, key: str) -> Scorer:
+    """The stored scorer or, for a revised matcher, the one that ``refit`` would store. Nothing is written."""
+    return _trained(session, key) if session.settings.columns[key].revised else session.scorer(key)
+
+
+def _trained(session: Session, key: str) -> Scorer:
+    return train(session.settings.columns[key].matcher, session.sample_entries(key, MOST_TRAINED))
 
 
 def train(matcher: Matcher, entries: Entries | None, prior: Calibration | None = None) -> Scorer:

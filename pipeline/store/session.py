@@ -33,6 +33,7 @@ class Column:
         fitted_on: How many templates there were at the last fit; None when one is due regardless.
         fitted_at: The generation of that fit.
         state_changed_at: The generation of the last fit that outdated the references made before it.
+        revision: The matcher's revision at the last fit, of itself and of the fusion.
     """
 
     modality: str
@@ -45,6 +46,12 @@ class Column:
     fitted_on: int | None = None
     fitted_at: int = 0
     state_changed_at: int = 0
+    revision: int = 1
+
+    @property
+    def revised(self) -> bool:
+        """Whether the matcher's scores have changed since the last fit, which then no longer holds."""
+        return bool(self.fitted_at) and self.revision != self.matcher.revision
 
     @property
     def matcher(self) -> Matcher:
@@ -311,8 +318,9 @@ class Session:
 
     def save_scorer(self, scorer: Scorer) -> None:
         column = self.settings.columns[scorer.key]
-        if scorer.state or self.scorer(scorer.key).state:
+        if scorer.state or column.revised or self.scorer(scorer.key).state:
             column.state_changed_at = self.settings.generation
+        column.revision = scorer.matcher.revision
         column.fitted_on, column.fitted_at = column.templates, self.settings.generation
         self.save_document(f"fitted {scorer.key}", encode_scorer(scorer))
 

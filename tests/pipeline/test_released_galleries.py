@@ -16,15 +16,18 @@ MATCHERS = [get_matcher(modality, name) for modality, names in catalogue().items
 @pytest.mark.parametrize("name", DECISIONS)
 def test_a_released_gallery_decides_as_it_did(name, request, tmp_path):
     path = shutil.copy(FOLDER / name, tmp_path)
+    revised = False
     if "encrypted" not in name:
         assert Gallery(path).check() == []
-        if any(matcher.models for matcher in Gallery(path).info().matchers):
+        [matcher] = [matcher for matcher in MATCHERS if path_of(matcher).name == name]
+        revised = matcher.revision != 1
+        if matcher.models:
             request.getfixturevalue("data")
     found = (search_vectors if "encrypted" in name else search_probes)(path)
     for now, then in zip(found, DECISIONS[name], strict=True):
         assert now["subject"] == then["subject"]
         # Processors differ in their last bits, and so does the precision at which they run a network.
-        assert now["scores"] == pytest.approx(then["scores"], rel=0.1, abs=0.3)
+        assert revised or now["scores"] == pytest.approx(then["scores"], rel=0.1, abs=0.3)
     assert (tmp_path / name).read_bytes() == (FOLDER / name).read_bytes()
 
 
