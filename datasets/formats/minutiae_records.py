@@ -1,6 +1,6 @@
-"""Finger minutiae records: read ISO/IEC 19794-2 (2005, 2011) and ANSI 378 (2004, 2009), and write ISO 2005.
+"""Finger minutiae records: read ISO/IEC 19794-2 (2005, 2011) and ANSI 378 (2004, 2009, AM1); write ISO 2005.
 
-All four start with ``FMR`` and share two version numbers, so they are told apart by which layout fits.
+All start with ``FMR``, and ISO and ANSI share version numbers, so they are told apart by which layout fits.
 """
 
 import struct
@@ -56,7 +56,7 @@ def is_record(sample: Sample) -> bool:
 
 
 def read_record(sample: Sample) -> list[FingerView]:
-    """Every impression in a record of any of the four standards."""
+    """Every impression in a record of any of these standards."""
     with sample.open() as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -65,7 +65,7 @@ def read_record(sample: Sample) -> list[FingerView]:
         cursor = _Cursor(content)
         magic, version = cursor.take("4s4s")
         if magic != MAGIC or version not in _LAYOUTS:
-            raise _Misfit("its version is none of ISO 19794-2 (2005, 2011) and ANSI 378 (2004, 2009)")
+            raise _Misfit("its version is none of ISO 19794-2 (2005, 2011) and ANSI 378 (2004, 2009, AM1)")
         return _first_that_fits(content, _LAYOUTS[version])
     except _Misfit as error:
         raise SampleError(f"the minutiae record cannot be read: {error}; export it again") from None
@@ -181,6 +181,7 @@ _LAYOUTS = {
     b" 20\0": (_iso_2005, _ansi_2004),
     b"020\0": (_iso_2005, _ansi_2004),  # as some writers spell it
     b"030\0": (_iso_2011, _ansi_2009),
+    b"035\0": (_ansi_2009,),  # amendment 1, whose minutiae lie as in 2009
 }
 
 

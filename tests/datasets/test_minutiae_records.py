@@ -64,7 +64,13 @@ def ansi_2009(fingers):
     return b"FMR\x00030\0" + struct.pack(">I", 12 + len(body)) + body
 
 
-STANDARDS = pytest.mark.parametrize("encode", [iso_2005, ansi_2004, ansi_2004_long, iso_2011, ansi_2009])
+def ansi_2009_am1(fingers):
+    return b"FMR\x00035\0" + ansi_2009(fingers)[8:]
+
+
+STANDARDS = pytest.mark.parametrize(
+    "encode", [iso_2005, ansi_2004, ansi_2004_long, iso_2011, ansi_2009, ansi_2009_am1]
+)
 SOME = [[(1, 10, 20, 1, 50), (2, 30, 40, 2, 100)]]
 
 
@@ -154,7 +160,9 @@ def test_records_are_told_by_content():
     assert not is_record(Sample(b"\x89PNG", "fingerprint", "finger.iso"))
 
 
-@pytest.mark.parametrize("name", ["ansi378v2004", "ansi378v2009", "iso19794p2v2005", "iso19794p2v2011"])
+@pytest.mark.parametrize(
+    "name", ["ansi378v2004", "ansi378v2009", "ansi378v2009am1", "iso19794p2v2005", "iso19794p2v2011"]
+)
 def test_the_fields_are_those_that_another_parser_finds(data, name):
     file = data / "formats" / "fingerprint" / f"{name}.fmr"
     fingers = json.loads(file.with_suffix(".json").read_text())["fingerprints"]
