@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from multibio.datasets import InputError, Sample
-    from multibio.pipeline.comparison import compare
     from multibio.pipeline.evaluation import evaluate
-    from multibio.pipeline.exchange import export
     from multibio.pipeline.gallery import Gallery
-    from multibio.pipeline.pictures import inspect
     from multibio.pipeline.results import Candidate, Enrolment, Identification, Result
     from multibio.pipeline.store.errors import GalleryError
-    from multibio.pipeline.verification import verify
+    from multibio.pipeline.verbs.compare import compare
+    from multibio.pipeline.verbs.export import export
+    from multibio.pipeline.verbs.inspect import inspect
+    from multibio.pipeline.verbs.verify import verify
 
 __all__ = [
     "Candidate",
@@ -35,11 +35,11 @@ _HOMES = {
     "GalleryError": "pipeline.store.errors",
     "InputError": "datasets",
     "Sample": "datasets",
-    "compare": "pipeline.comparison",
+    "compare": "pipeline.verbs.compare",
     "evaluate": "pipeline.evaluation",
-    "export": "pipeline.exchange",
-    "inspect": "pipeline.pictures",
-    "verify": "pipeline.verification",
+    "export": "pipeline.verbs.export",
+    "inspect": "pipeline.verbs.inspect",
+    "verify": "pipeline.verbs.verify",
 }
 
 

@@ -10,9 +10,9 @@ from multibio.datasets.notices import log
 from multibio.fusion.calibration.rescaled import Rescaled
 from multibio.fusion.catalogue import DEFAULT_METHOD, METHODS, load_method, make_method
 from multibio.fusion.errors import FusionError
-from multibio.pipeline.entries import Entries
-from multibio.pipeline.scorer import Scorer
-from multibio.pipeline.scoring import ranked, score
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.scoring import ranked, score
 from multibio.pipeline.store.session import Session
 
 _DOCUMENT = "fusion"

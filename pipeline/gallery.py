@@ -10,9 +10,7 @@ from multibio.datasets.modalities import clean_modality, clean_name
 from multibio.datasets.tables.soft import Soft
 from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
-from multibio.pipeline import duplicates, identification, merging, training, verification
-from multibio.pipeline.choice import Names, choose_fusion, choose_matchers, listed
-from multibio.pipeline.enrolment import Enroller
+from multibio.pipeline import merging, training
 from multibio.pipeline.index import Index
 from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
@@ -21,6 +19,11 @@ from multibio.pipeline.store.checking import find_damage
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.errors import UnknownSubject
 from multibio.pipeline.summary import GalleryInfo, list_people, summarise
+from multibio.pipeline.verbs import duplicates
+from multibio.pipeline.verbs import identify as identification
+from multibio.pipeline.verbs import verify as verification
+from multibio.pipeline.verbs.choice import Names, choose_fusion, choose_matchers, listed
+from multibio.pipeline.verbs.enroll import Enroller
 from multibio.pipeline.workers import workers_at
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from multibio.pipeline.entries import Entries, References
+from multibio.pipeline.engine.entries import Entries, References
+from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.fusing import TrainedFusion, fit_fusion
-from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.encoding import decode_entries
 from multibio.pipeline.store.session import MOST_IN_BLOCK, Session, Settings

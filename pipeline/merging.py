@@ -8,11 +8,11 @@ import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
-from multibio.pipeline.consistency import clearly_differ
-from multibio.pipeline.entries import Entries
+from multibio.pipeline.engine.consistency import clearly_differ
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.index import Index
 from multibio.pipeline.results import Enrolment
-from multibio.pipeline.scorer import Scorer
 from multibio.pipeline.store.session import MOST_IN_BLOCK, Session
 from multibio.pipeline.training import current_scorer
 from multibio.pipeline.workers import batched

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from multibio.pipeline.entries import Entries
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.scoring import ranked, score
 from multibio.pipeline.index import Index, Shard, View
-from multibio.pipeline.scorer import Scorer
-from multibio.pipeline.scoring import ranked, score
 
 _EXHAUSTIVE_PEOPLE = 100  # up to this many, everyone is compared in full
 _SPARE = 11  # references kept beyond those asked for, since calibration and fusion reorder them

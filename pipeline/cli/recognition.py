@@ -92,11 +92,11 @@ def verify(
 ) -> None:
     """Decide whether two samples show one person, or whether a probe is who it claims to be."""
     from multibio.datasets import InputError
-    from multibio.pipeline import verification
-    from multibio.pipeline.choice import choose_matchers
     from multibio.pipeline.cli.console import show_json
     from multibio.pipeline.cli.reports import show_result
     from multibio.pipeline.results import Result
+    from multibio.pipeline.verbs import verify as verification
+    from multibio.pipeline.verbs.choice import choose_matchers
 
     try:
         lent = open_gallery(gallery, key_file) if gallery else None
@@ -193,9 +193,9 @@ def compare(
     out: CsvOut = None,
 ) -> None:
     """Score every pair of files."""
-    from multibio.pipeline import comparison
     from multibio.pipeline.cli.output import check_output
     from multibio.pipeline.cli.reports import report_pairs
+    from multibio.pipeline.verbs import compare as comparison
 
     check_output(out, [folder, folder2, gallery, key_file], b"a,b,score,")
     lent = open_gallery(gallery, key_file) if gallery else None

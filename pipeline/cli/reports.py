@@ -9,7 +9,7 @@ from multibio.pipeline.cli.console import counted, say, show, show_table
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Result, Skipped
 
 if TYPE_CHECKING:
-    from multibio.pipeline.comparison import Comparison
+    from multibio.pipeline.verbs.compare import Comparison
 
 _DECIMALS = 4
 _LISTED_IN_DRY_RUN = 20

@@ -70,11 +70,11 @@ def evaluate(
     from multibio.datasets.tables.scores import read_score_pair
     from multibio.fusion.metrics.figures import FMRS
     from multibio.pipeline import evaluation
-    from multibio.pipeline.choice import listed
     from multibio.pipeline.cli.console import say, show_json
     from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_bytes, write_csv
     from multibio.pipeline.cli.status import finish_batch
     from multibio.pipeline.evaluation.fusions import ALL
+    from multibio.pipeline.verbs.choice import listed
 
     if histogram and not impostor:
         raise InputError("--histogram needs the impostors' file")
@@ -132,10 +132,10 @@ def fuse(
 ) -> None:
     """Train a fusion method on one score file, and add its score to the rows of another."""
     from multibio.datasets.tables.scores import read_scores
-    from multibio.pipeline.choice import listed
     from multibio.pipeline.cli.console import counted, say
     from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_csv
     from multibio.pipeline.evaluation.fused_file import fuse_scores, with_scores
+    from multibio.pipeline.verbs.choice import listed
 
     check_output(out, [train, test], b",score\n")
     parameters = dict(map(_setting, param or ()))

@@ -21,9 +21,9 @@ def inspect(
     key_file: KeyFile = None,
 ) -> None:
     """Draw a sample's stages, a pair, or what a gallery learnt."""
-    from multibio.pipeline import pictures
     from multibio.pipeline.cli.console import say
     from multibio.pipeline.cli.output import check_output, write_bytes
+    from multibio.pipeline.verbs import inspect as pictures
 
     check_output(out, [file, file2, gallery, key_file], _OWN_PICTURE)
     lent = open_gallery(gallery, key_file) if gallery else None
@@ -39,8 +39,8 @@ def export(
     dpi: Dpi = None,
 ) -> None:
     """Write a print's minutiae as ISO/IEC 19794-2:2005."""
-    from multibio.pipeline import exchange
     from multibio.pipeline.cli.console import say
+    from multibio.pipeline.verbs import export as exchange
 
     record = exchange.export(file, "fingerprint", dpi=dpi)
     with out.open("xb") as written:

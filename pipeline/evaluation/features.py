@@ -5,9 +5,9 @@ import numpy as np
 from multibio.fusion import FusionError
 from multibio.matchers import Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
+from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.evaluation.experiment import Scored
 from multibio.pipeline.evaluation.trained import TrainedSplit
-from multibio.pipeline.scorer import Scorer
 
 CONCATENATION = "concat"
 

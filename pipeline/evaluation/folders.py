@@ -9,12 +9,12 @@ from multibio.datasets import InputError, Sample
 from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.metrics.figures import Estimate
 from multibio.matchers.registry import known_modality
-from multibio.pipeline.choice import Names, choose_matchers
 from multibio.pipeline.evaluation.experiment import Experiment, Failures, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION, concatenated
 from multibio.pipeline.evaluation.split import Split, split_people
 from multibio.pipeline.evaluation.trained import TrainedSplit
 from multibio.pipeline.results import Skipped
+from multibio.pipeline.verbs.choice import Names, choose_matchers
 
 MOST_COMPARISONS = 20_000_000
 

@@ -11,7 +11,6 @@ from multibio.datasets.notices import progress
 from multibio.datasets.tables.scores import ScoreFile, lists_samples, read_scores
 from multibio.fusion import FusionError
 from multibio.fusion.metrics.figures import FMRS, LEAST_ERRORS
-from multibio.pipeline.choice import Names, listed
 from multibio.pipeline.evaluation.experiment import Experiment, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION
 from multibio.pipeline.evaluation.figures import Evaluation, System
@@ -21,6 +20,7 @@ from multibio.pipeline.evaluation.fusions import Choice, choose_fusions, fused, 
 from multibio.pipeline.evaluation.measuring import measure
 from multibio.pipeline.evaluation.tables import rate_label
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
+from multibio.pipeline.verbs.choice import Names, listed
 
 
 def evaluate(

@@ -10,11 +10,11 @@ from multibio.datasets.notices import progress
 from multibio.fusion.columns import thinned
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.matchers import Matcher
-from multibio.pipeline.entries import Entries
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
+from multibio.pipeline.engine.scorer import Scorer, key_of
+from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.evaluation.split import Split
-from multibio.pipeline.extraction import Extracted, entries_of, extract_samples
-from multibio.pipeline.scorer import Scorer, key_of
-from multibio.pipeline.scoring import score
 from multibio.pipeline.training import MOST_TRAINED, train
 from multibio.pipeline.workers import cores, parallel
 

@@ -13,22 +13,22 @@ from multibio.datasets import InputError
 from multibio.datasets.notices import log
 from multibio.matchers.contract import ModelUnavailable
 from multibio.pipeline.service.access import Tokens
-from multibio.pipeline.service.answers import Health, Json, Refusal
 from multibio.pipeline.service.audit import AuditLog
-from multibio.pipeline.service.desk import Desk
+from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.gate import PAGE_FILES, Gate
 from multibio.pipeline.service.routes import Routes
+from multibio.pipeline.service.schemas import Health, Json, Refusal
 from multibio.pipeline.store.errors import GalleryError, UnknownSubject
 
 _PAGE = Path(__file__).parent / "page"
 
 
-def create_app(desk: Desk, tokens: Tokens, audit: AuditLog, ready: threading.Event) -> Gate:
+def create_app(backend: Backend, tokens: Tokens, audit: AuditLog, ready: threading.Event) -> Gate:
     # FastAPI's own pages of documentation load their scripts from another host.
     app = FastAPI(
         title="multibio", version=version("multibio"), docs_url=None, redoc_url=None, redirect_slashes=False
     )
-    app.include_router(Routes(desk).router)
+    app.include_router(Routes(backend).router)
 
     @app.get("/health", operation_id="health", response_model=Health, responses={503: {"model": Health}})
     async def health() -> Response:
@@ -44,7 +44,7 @@ def create_app(desk: Desk, tokens: Tokens, audit: AuditLog, ready: threading.Eve
         app.add_exception_handler(kind, _answer_error)
     description = app.openapi()  # FastAPI keeps this very object, and serves it
     description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    return Gate(app, {*description["paths"], "/openapi.json"}, tokens, desk.settings, audit, ready)
+    return Gate(app, {*description["paths"], "/openapi.json"}, tokens, backend.settings, audit, ready)
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:

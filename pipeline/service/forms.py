@@ -14,8 +14,8 @@ from starlette.requests import ClientDisconnect, Request
 
 from multibio.datasets import Sample
 from multibio.datasets.modalities import clean_modality, clean_unit
-from multibio.pipeline.service.answers import Refusal
 from multibio.pipeline.service.options import Options
+from multibio.pipeline.service.schemas import Refusal
 
 Kind = TypeVar("Kind", bound=Options)
 

@@ -11,8 +11,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from multibio.pipeline.service.access import Role, Tokens
-from multibio.pipeline.service.answers import Refusal
 from multibio.pipeline.service.audit import AuditLog
+from multibio.pipeline.service.schemas import Refusal
 from multibio.pipeline.service.settings import Settings
 
 PAGE_FILES = "/page"

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from multibio.datasets import Sample, SampleError
 from multibio.matchers import Matcher, Panel
-from multibio.pipeline.pictures import draw_panels
-from multibio.pipeline.service.answers import Inspection, Picture
+from multibio.pipeline.service.schemas import Inspection, Picture
+from multibio.pipeline.verbs.inspect import draw_panels
 
 
 def inspect_samples(samples: Sequence[Sample], matchers: Sequence[Matcher]) -> list[Inspection]:

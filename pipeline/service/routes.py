@@ -8,10 +8,8 @@ from fastapi import APIRouter, Request, Response
 
 from multibio.pipeline.inputs import Reader
 from multibio.pipeline.results import Result
-from multibio.pipeline.service import answers
-from multibio.pipeline.service.answers import Json, Refusal
-from multibio.pipeline.service.desk import Desk
-from multibio.pipeline.service.discretion import bare, claim_discreetly
+from multibio.pipeline.service import schemas
+from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.forms import Form, Kind, describe_form, read_form
 from multibio.pipeline.service.inspection import inspect_samples
 from multibio.pipeline.service.options import (
@@ -23,28 +21,30 @@ from multibio.pipeline.service.options import (
     RemoveOptions,
     SearchOptions,
 )
+from multibio.pipeline.service.redaction import bare, redacted_claim
+from multibio.pipeline.service.schemas import Json, Refusal
 from multibio.pipeline.service.throttle import Throttle
 
 
 class Routes:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._throttle = Throttle()
-        self.router = APIRouter(responses={"4XX": {"model": answers.Error}, 503: {"model": answers.Error}})
-        self._add(self.enroll, answers.Enrolment, EnrolOptions)
-        self._add(self.verify, answers.Verification, ClaimOptions)
-        self._add(self.verify_pair, answers.Verification, PairOptions)
-        self._add(self.identify, answers.Identification, SearchOptions)
-        self._add(self.identify_faces, list[answers.Identification], SearchOptions)
-        self._add(self.inspect, list[answers.Inspection], InspectOptions)
-        self._add(self.people, list[answers.Person])
-        self._add(self.remove, answers.Removal, RemoveOptions)
-        self._add(self.about, answers.About)
+        self.router = APIRouter(responses={"4XX": {"model": schemas.Error}, 503: {"model": schemas.Error}})
+        self._add(self.enroll, schemas.Enrolment, EnrolOptions)
+        self._add(self.verify, schemas.Verification, ClaimOptions)
+        self._add(self.verify_pair, schemas.Verification, PairOptions)
+        self._add(self.identify, schemas.Identification, SearchOptions)
+        self._add(self.identify_faces, list[schemas.Identification], SearchOptions)
+        self._add(self.inspect, list[schemas.Inspection], InspectOptions)
+        self._add(self.people, list[schemas.Person])
+        self._add(self.remove, schemas.Removal, RemoveOptions)
+        self._add(self.about, schemas.About)
 
     async def enroll(self, request: Request) -> Response:
         """Add a person, or samples to a person. It is a 422 if no sample could be used."""
         form = await self._read(request, EnrolOptions)
-        report, subject = await self._desk.enroll(form), form.options.subject
+        report, subject = await self._backend.enroll(form), form.options.subject
         counts = {"added": report.added.get(subject, 0), "unchanged": report.unchanged}
         await self._note(request, [subject], **counts, replace=form.options.replace, force=form.options.force)
         if not any(counts.values()):
@@ -66,9 +66,9 @@ class Routes:
         key = request.state.role, hash(form.options.claim)
         async with self._throttle.turn(key):
             if request.state.role == "full":
-                decided = told = await self._desk.read(lambda: self._desk.verify_claim(form))
+                decided = told = await self._backend.read(lambda: self._backend.verify_claim(form))
             else:
-                decided, told = await claim_discreetly(self._desk, form)
+                decided, told = await redacted_claim(self._backend, form)
             # An error is a try too, unless no sample at all was usable.
             tried = told.decision == "error" and 0 < len(told.skipped) < len(form.samples)
             self._throttle.record(key, "no-match" if tried else told.decision)
@@ -77,19 +77,19 @@ class Routes:
     async def verify_pair(self, request: Request) -> Response:
         """Whether the samples `a.TRAIT` and `b.TRAIT` show one person."""
         form = await self._read(request, PairOptions)
-        result = await self._desk.read(lambda: self._desk.verify_pair(form))
+        result = await self._backend.read(lambda: self._backend.verify_pair(form))
         return _verification(request, result, result)
 
     async def identify(self, request: Request) -> Response:
         """Search the gallery for the one person whose samples these are."""
-        found = await self._desk.identify(await self._read(request, SearchOptions))
+        found = await self._backend.identify(await self._read(request, SearchOptions))
         await self._note(request, [found.subject] if found.subject else [], **_outcome(found))
         return Json(replace(found, probe="upload").to_dict(), _status(found))
 
     async def identify_faces(self, request: Request) -> Response:
         """Search for every face of each photo. An unusable photo has one result, an error."""
         form = await self._read(request, SearchOptions)
-        found = await self._desk.read(lambda: self._desk.identify_faces(form))
+        found = await self._backend.read(lambda: self._backend.identify_faces(form))
         await self._note(request, [one.subject for one in found if one.subject], probes=len(found))
         if all(one.decision == "error" for one in found):
             raise Refusal(422, "; ".join(one.reason for one in found))
@@ -97,40 +97,40 @@ class Routes:
 
     async def inspect(self, request: Request) -> Response:
         """Each sample's quality, advice on it, and pictures of the matcher's stages."""
-        form, desk = await self._read(request, InspectOptions), self._desk
+        form, backend = await self._read(request, InspectOptions), self._backend
         samples = Reader(dpi=form.options.dpi).person(form.samples)
-        found = await desk.read(
-            lambda: inspect_samples(samples, desk.matchers(form.traits, form.options.matcher))
+        found = await backend.read(
+            lambda: inspect_samples(samples, backend.matchers(form.traits, form.options.matcher))
         )
         return Json([one.model_dump() for one in found])
 
     async def people(self) -> Response:
         """Everyone, in the order of their names."""
-        people = await self._desk.read(self._desk.gallery.people) if self._desk.exists() else {}
-        rows = zip(people.items(), await self._desk.ids(people), strict=True)
+        people = await self._backend.read(self._backend.gallery.people) if self._backend.exists() else {}
+        rows = zip(people.items(), await self._backend.ids(people), strict=True)
         return Json([{"subject": name, "id": id_, "samples": samples} for (name, samples), id_ in rows])
 
     async def remove(self, request: Request) -> Response:
         """Erase people. If any name is unknown, it is a 404 and nobody is removed."""
         subjects = list(dict.fromkeys((await self._read(request, RemoveOptions)).options.subject))
         await self._note(request, subjects)
-        await self._desk.remove(subjects)
+        await self._backend.remove(subjects)
         return Json({"removed": subjects})
 
     async def about(self, request: Request) -> Response:
         """What this token may do, and what is served."""
-        desk, role = self._desk, request.state.role
-        gallery = await desk.read(self._gallery_state) if role == "full" else None
-        about = answers.About(
-            role=role, traits=desk.traits, max_upload=desk.settings.max_upload, gallery=gallery
+        backend, role = self._backend, request.state.role
+        gallery = await backend.read(self._gallery_state) if role == "full" else None
+        about = schemas.About(
+            role=role, traits=backend.traits, max_upload=backend.settings.max_upload, gallery=gallery
         )
         return Json(about.model_dump())
 
-    def _gallery_state(self) -> answers.GalleryState:
-        gallery, exists = self._desk.gallery, self._desk.exists()
+    def _gallery_state(self) -> schemas.GalleryState:
+        gallery, exists = self._backend.gallery, self._backend.exists()
         people = len(gallery) if exists else 0
-        return answers.GalleryState(
-            path=str(gallery.path), exists=exists, people=people, matchers=self._desk.enrolled()
+        return schemas.GalleryState(
+            path=str(gallery.path), exists=exists, people=people, matchers=self._backend.enrolled()
         )
 
     def _add(self, handler: Callable[..., Any], answer: Any, form: type[Options] | None = None) -> None:
@@ -141,17 +141,17 @@ class Routes:
             operation_id=handler.__name__,
             response_model=answer,
             openapi_extra={"security": [{"token": []}]}
-            | (describe_form(form, self._desk.traits) if form else {}),
+            | (describe_form(form, self._backend.traits) if form else {}),
         )
 
     async def _read(self, request: Request, kind: type[Kind]) -> Form[Kind]:
-        form = await read_form(request, kind, self._desk.traits)
+        form = await read_form(request, kind, self._backend.traits)
         if form.traits:
             request.state.audit["traits"] = form.traits
         return form
 
     async def _note(self, request: Request, subjects: list[str], **facts: object) -> None:
-        request.state.audit.update(people=await self._desk.ids(subjects), **facts)
+        request.state.audit.update(people=await self._backend.ids(subjects), **facts)
 
 
 def _verification(request: Request, decided: Result, told: Result) -> Response:

@@ -14,9 +14,9 @@ from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.service.access import STRONG_LENGTH, Tokens
 from multibio.pipeline.service.app import create_app
 from multibio.pipeline.service.audit import AuditLog
-from multibio.pipeline.service.desk import Desk
+from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.settings import Settings
-from multibio.pipeline.service.warming import warm_up
+from multibio.pipeline.service.warmup import warm_up
 
 _GRACE_SECONDS = 30  # for the requests in hand, when it is told to stop
 
@@ -30,7 +30,7 @@ class Server:
 
     def __init__(self, gallery: Gallery, tokens: Tokens, settings: Settings) -> None:
         self._settings, self._tokens, self._ready = settings, tokens, threading.Event()
-        self._desk = Desk(gallery, settings)
+        self._backend = Backend(gallery, settings)
         audit = settings.audit or gallery.path.with_name(f"{gallery.path.name}.audit.jsonl")
         if audit.resolve() == gallery.path.resolve():
             raise InputError(f"{audit}: is the gallery; name another audit log")
@@ -52,10 +52,10 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self._server.should_exit = True
         self._thread.join()
-        self._desk.close()
+        self._backend.close()
 
     def warm_up(self) -> None:
-        warm_up(self._desk)
+        warm_up(self._backend)
         self._ready.set()
 
     def wait(self) -> None:
@@ -66,7 +66,7 @@ class Server:
     def _configure(self) -> uvicorn.Config:
         settings = self._settings
         config = uvicorn.Config(
-            create_app(self._desk, self._tokens, self.audit, self._ready),
+            create_app(self._backend, self._tokens, self.audit, self._ready),
             access_log=False,  # the audit log takes its place, and holds no address that a client chose
             log_config=None,
             proxy_headers=False,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from multibio.datasets import InputError
 from multibio.fusion.decision import DEFAULT_FMR
-from multibio.pipeline.choice import Names
 from multibio.pipeline.inputs import require_rate
+from multibio.pipeline.verbs.choice import Names
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from multibio.pipeline.service.answers import Refusal
+from multibio.pipeline.service.schemas import Refusal
 
 FREE_FAILURES = 5
 FIRST_WAIT = 2  # seconds; it doubles with each further failure

@@ -8,8 +8,8 @@ from safetensors.numpy import load, save
 
 from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher, Templates
-from multibio.pipeline.entries import LABELS, Entries
-from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.engine.entries import LABELS, Entries
+from multibio.pipeline.engine.scorer import Scorer
 
 
 def encode_entries(entries: Entries) -> bytes:

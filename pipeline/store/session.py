@@ -12,8 +12,8 @@ import numpy as np
 from multibio.datasets import InputError
 from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.matchers import Matcher, get_matcher
-from multibio.pipeline.entries import Entries
-from multibio.pipeline.scorer import Scorer, key_of
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.store.encoding import decode_entries, decode_scorer, encode_entries, encode_scorer
 from multibio.pipeline.store.errors import Damaged, UnknownSubject
 from multibio.pipeline.store.sealing import Seal

@@ -21,9 +21,9 @@ from multibio.fusion.decision import identify_threshold
 from multibio.fusion.rates import fnmr_at
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.pipeline import Gallery
-from multibio.pipeline.entries import Entries
-from multibio.pipeline.scorer import Scorer
-from multibio.pipeline.scoring import score
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.training import train
 from scripts.benchmarks import signature as benchmark_signature
 from scripts.fitting.calibrations import calibrate

@@ -24,8 +24,8 @@ from multibio.matchers.voice.campplus import CamPlusPlus, windows
 from multibio.matchers.voice.spectra import filterbank
 from multibio.matchers.voice.speech import find_speech
 from multibio.pipeline import Result, verify
-from multibio.pipeline.entries import pair_quality
-from multibio.pipeline.scorer import shipped_calibration
+from multibio.pipeline.engine.entries import pair_quality
+from multibio.pipeline.engine.scorer import shipped_calibration
 from scripts.conditions.audio_formats import FORMATS, Format, decoded
 from scripts.conditions.voice import CHANGED_CHANNEL, Damage, degrade
 from scripts.harness.parts import run_parts

@@ -12,8 +12,8 @@ import numpy as np
 
 from multibio.fusion.calibration.matcher import Calibration, Trials
 from multibio.matchers import Matcher, catalogue, get_matcher
-from multibio.pipeline.scorer import key_of
-from multibio.pipeline.trials import COUNTS
+from multibio.pipeline.engine.scorer import key_of
+from multibio.pipeline.engine.trials import COUNTS
 from scripts.benchmarks.signature import forgery_scores
 from scripts.harness import calibration_sets
 

@@ -17,8 +17,8 @@ from multibio.matchers import Matcher, get_matcher
 from multibio.matchers.hand.geometry14 import Geometry14
 from multibio.matchers.hand.matcher import HandShape
 from multibio.matchers.hand.whitening import FOLDER, Whitening
-from multibio.pipeline.entries import Entries
-from multibio.pipeline.trials import plain_trials
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.trials import plain_trials
 from scripts.harness.protocols import Extracted, extract_set, load_set
 
 MATCHERS = {matcher.name: matcher for matcher in (Geometry14, HandShape)}

@@ -11,9 +11,9 @@ from multibio.datasets import Sample
 from multibio.datasets.images import read_image
 from multibio.fusion.calibration.matcher import Trials
 from multibio.matchers import Matcher
-from multibio.pipeline.entries import Entries
-from multibio.pipeline.extraction import extract_samples
-from multibio.pipeline.trials import plain_trials
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.extraction import extract_samples
+from multibio.pipeline.engine.trials import plain_trials
 from scripts.conditions import fingerprint as degrade_fingerprint
 from scripts.conditions import voice as degrade_voice
 from scripts.fitting.hand_whitening import held_out_trials, person_of

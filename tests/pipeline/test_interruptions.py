@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from multibio.pipeline import Gallery, enrolment
+from multibio.pipeline import Gallery
+from multibio.pipeline.verbs import enroll as enrolment
 from scripts.benchmarks.interruptions import AT_ONCE, PEOPLE, interrupt, require_whole, start
 
 LEFT = PEOPLE - PEOPLE // AT_ONCE

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from multibio.pipeline.service import throttle
-from multibio.pipeline.service.answers import Refusal
+from multibio.pipeline.service.schemas import Refusal
 
 
 def test_the_verify_token_gets_decisions_only(two_traits, faces, prints):

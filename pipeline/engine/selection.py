@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from multibio.matchers.templates import spans
-from multibio.pipeline.entries import Entries, References
-from multibio.pipeline.scorer import Scorer
+from multibio.pipeline.engine.entries import Entries, References
+from multibio.pipeline.engine.scorer import Scorer
 
 _OWNER_BITS = 32
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from multibio.datasets import InputError
 from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher, State
-from multibio.pipeline.entries import Entries, References
+from multibio.pipeline.engine.entries import Entries, References
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from multibio.fusion.decision import CLEAR_MISMATCH
-from multibio.pipeline.entries import Entries
-from multibio.pipeline.extraction import Extracted, entries_of
-from multibio.pipeline.scorer import Scorer, references_of
-from multibio.pipeline.scoring import score, trait_llrs
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.extraction import Extracted, entries_of
+from multibio.pipeline.engine.scorer import Scorer, references_of
+from multibio.pipeline.engine.scoring import score, trait_llrs
 
 _CONVINCING = 2.0  # log10 likelihood ratio
 

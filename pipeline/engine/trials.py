@@ -7,7 +7,7 @@ import numpy as np
 from multibio.fusion.calibration.matcher import Trials
 from multibio.matchers import Groups, Matcher, State
 from multibio.matchers.templates import spans, starts_of
-from multibio.pipeline.entries import Entries, pair_quality
+from multibio.pipeline.engine.entries import Entries, pair_quality
 from multibio.pipeline.workers import parallel
 
 COUNTS = (1, 2, 4)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from multibio.fusion.calibration.evidence import Evidence, average, best_of, fuse
-from multibio.pipeline.entries import UNNAMED, Entries, References, pair_quality
-from multibio.pipeline.matching import Cells, match_all, match_best, pair_codes, split_pairs
+from multibio.pipeline.engine.entries import UNNAMED, Entries, References, pair_quality
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.selection import Cells, match_all, match_best, pair_codes, split_pairs
 from multibio.pipeline.results import TraitResult
-from multibio.pipeline.scorer import Scorer
 
 _TRAIT = np.dtype([("score", float), ("llr", float), ("quality", float)])
 

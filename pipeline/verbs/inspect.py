@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.matchers import Matcher, Panel
-from multibio.pipeline.choice import Names, choose_matchers
 from multibio.pipeline.inputs import PathLike, Source
-from multibio.pipeline.verification import index_of, pair_reader
+from multibio.pipeline.verbs.choice import Names, choose_matchers
+from multibio.pipeline.verbs.verify import index_of, pair_reader
 
 if TYPE_CHECKING:
     from multibio.pipeline.gallery import Gallery

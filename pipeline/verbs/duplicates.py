@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from multibio.datasets.notices import log, progress
-from multibio.pipeline.entries import Entries
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import Scorer, references_of
+from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.index import Index, Shard
 from multibio.pipeline.results import Duplicate
-from multibio.pipeline.scorer import Scorer, references_of
-from multibio.pipeline.scoring import score
 from multibio.pipeline.search import best_people
 from multibio.pipeline.workers import batched
 

@@ -9,9 +9,9 @@ from multibio.datasets import Sample, SampleError
 from multibio.matchers import Matcher, Template
 from multibio.matchers.contract import Box, Found
 from multibio.pipeline import processes
-from multibio.pipeline.entries import Entries
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.results import Skipped
-from multibio.pipeline.scorer import key_of
 from multibio.pipeline.workers import LOCAL, Workers
 
 # Once glibc has freed a block this large, it reuses smaller ones, and no longer maps each picture's arrays anew.

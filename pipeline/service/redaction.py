@@ -9,9 +9,9 @@ import time
 from typing import Any
 
 from multibio.datasets import InputError
-from multibio.pipeline.extraction import Probe, extract_probes
+from multibio.pipeline.engine.extraction import Probe, extract_probes
 from multibio.pipeline.results import Result
-from multibio.pipeline.service.desk import Desk
+from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.forms import Form
 from multibio.pipeline.service.options import ClaimOptions
 from multibio.pipeline.store.errors import GalleryError
@@ -26,13 +26,13 @@ def bare(result: Result) -> dict[str, Any]:
     return {"decision": result.decision, "reason": result.reason if result.decision == "error" else ""}
 
 
-async def claim_discreetly(desk: Desk, form: Form[ClaimOptions]) -> tuple[Result, Result]:
+async def redacted_claim(backend: Backend, form: Form[ClaimOptions]) -> tuple[Result, Result]:
     """What was really decided, and what to say. But for a match, that depends on the samples alone."""
     start = time.monotonic()
-    decided = await desk.read(lambda: _decide(desk, form))
+    decided = await backend.read(lambda: _decide(backend, form))
     if decided:
         return decided, decided
-    probe, seconds = await desk.read(lambda: _read(desk, form))
+    probe, seconds = await backend.read(lambda: _read(backend, form))
     await asyncio.sleep(start + _HELD_READINGS * seconds + _HELD_SECONDS - time.monotonic())
     if probe.modalities == set(form.traits):
         return decided, Result(decision="no-match")
@@ -40,17 +40,17 @@ async def claim_discreetly(desk: Desk, form: Form[ClaimOptions]) -> tuple[Result
     return decided, Result(decision="error", reason=reason, skipped=probe.skipped)
 
 
-def _decide(desk: Desk, form: Form[ClaimOptions]) -> Result:
+def _decide(backend: Backend, form: Form[ClaimOptions]) -> Result:
     try:
-        return desk.verify_claim(form) if desk.exists() else Result(decision="error")
+        return backend.verify_claim(form) if backend.exists() else Result(decision="error")
     except GalleryError:
         raise
     except InputError:
         return Result(decision="error")
 
 
-def _read(desk: Desk, form: Form[ClaimOptions]) -> tuple[Probe, float]:
+def _read(backend: Backend, form: Form[ClaimOptions]) -> tuple[Probe, float]:
     """All the samples, whatever the claimed person enrolled, and how many seconds they take to read."""
     start = time.monotonic()
-    [probe] = extract_probes([("probe", form.samples)], desk.matchers(form.traits))
+    [probe] = extract_probes([("probe", form.samples)], backend.matchers(form.traits))
     return probe, time.monotonic() - start

@@ -4,34 +4,36 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from multibio.datasets import Sample
-from multibio.pipeline.extraction import extract_probes, probe_entries
-from multibio.pipeline.scorer import Scorer
-from multibio.pipeline.scoring import score
+from multibio.pipeline.engine.extraction import extract_probes, probe_entries
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.search import best_people
-from multibio.pipeline.service.desk import Desk
+from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.inspection import inspect_samples
 
 _SAMPLES = 2
 _BATCHES = (1, 16)  # probes: a large gallery has one kernel for a few, and another for many
 
 
-def warm_up(desk: Desk) -> None:
+def warm_up(backend: Backend) -> None:
     """It also reads the gallery's references into memory. Nothing is written."""
-    for trait in desk.traits:
+    for trait in backend.traits:
         drawer = f"multibio.datasets.synthetic.{trait}"
         if trait.isidentifier() and find_spec(drawer):  # a plug-in's trait has no synthetic people
-            _rehearse(desk, trait, [Sample(one, trait) for one in import_module(drawer).samples(1, _SAMPLES)])
+            _rehearse(
+                backend, trait, [Sample(one, trait) for one in import_module(drawer).samples(1, _SAMPLES)]
+            )
 
 
-def _rehearse(desk: Desk, trait: str, samples: list[Sample]) -> None:
-    matchers = desk.matchers([trait])
+def _rehearse(backend: Backend, trait: str, samples: list[Sample]) -> None:
+    matchers = backend.matchers([trait])
     [probe] = extract_probes([("probe", samples)], matchers)
     inspect_samples(samples[:1], matchers)
     entries = probe_entries([probe])
     scorers = [s for s in map(Scorer.unfitted, matchers) if s.key in entries and s.calibration.curves]
     for keep in (None, 1):
         score(scorers, entries, {s.key: s.references(entries[s.key]) for s in scorers}, keep)
-    if trait in desk.enrolled():
+    if trait in backend.enrolled():
         [single] = extract_probes([("probe", samples[:1])], matchers)
         for count in _BATCHES:
-            best_people(desk.gallery.index, [trait], probe_entries([single] * count), top=1)
+            best_people(backend.gallery.index, [trait], probe_entries([single] * count), top=1)

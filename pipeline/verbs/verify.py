@@ -11,17 +11,17 @@ from multibio.datasets import InputError, Sample
 from multibio.datasets.modalities import clean_modality, clean_name
 from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
 from multibio.matchers.registry import known_modality
-from multibio.pipeline.choice import Names, listed, pair_scorers
-from multibio.pipeline.entries import Entries
-from multibio.pipeline.extraction import Probe, extract_probes, probe_entries
+from multibio.pipeline.engine.decision import verdict
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
+from multibio.pipeline.engine.scorer import Scorer, references_of
+from multibio.pipeline.engine.scoring import score, trait_llrs
 from multibio.pipeline.index import Index
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
 from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Result
-from multibio.pipeline.scorer import Scorer, references_of
-from multibio.pipeline.scoring import score, trait_llrs
 from multibio.pipeline.soft import SoftEvidence
-from multibio.pipeline.verdicts import verdict
+from multibio.pipeline.verbs.choice import Names, listed, pair_scorers
 
 if TYPE_CHECKING:
     from multibio.pipeline.gallery import Gallery

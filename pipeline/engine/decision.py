@@ -6,10 +6,10 @@ import numpy as np
 
 from multibio.fusion.decision import objection
 from multibio.matchers.quality import POOR
-from multibio.pipeline.extraction import Probe
+from multibio.pipeline.engine.extraction import Probe
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.scoring import soft_gain, trait_llrs, trait_results
 from multibio.pipeline.results import Result, Skipped
-from multibio.pipeline.scorer import Scorer
-from multibio.pipeline.scoring import soft_gain, trait_llrs, trait_results
 
 NOT_COMPARABLE = "the samples cannot be compared with each other: they are of different units or framings"
 

@@ -9,18 +9,18 @@ from typing import NamedTuple, TypeVar
 from multibio.datasets import InputError, Sample
 from multibio.datasets.modalities import clean_modality
 from multibio.matchers import Matcher, catalogue
-from multibio.pipeline.choice import Names, choose_matchers, listed
+from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.results import Enrolment, Identification, Result
-from multibio.pipeline.scorer import key_of
-from multibio.pipeline.service.answers import Refusal
 from multibio.pipeline.service.audit import id_key, keyed_id
 from multibio.pipeline.service.batching import Batcher
 from multibio.pipeline.service.forms import Form
 from multibio.pipeline.service.options import ClaimOptions, EnrolOptions, PairOptions, SearchOptions
+from multibio.pipeline.service.schemas import Refusal
 from multibio.pipeline.service.settings import Settings
 from multibio.pipeline.store.errors import GalleryError
-from multibio.pipeline.verification import ANY, verify
+from multibio.pipeline.verbs.choice import Names, choose_matchers, listed
+from multibio.pipeline.verbs.verify import ANY, verify
 from multibio.pipeline.workers import cores
 
 Output = TypeVar("Output")
@@ -35,7 +35,7 @@ class _Search(NamedTuple):
     options: str  # as JSON
 
 
-class Desk:
+class Backend:
     """Making one checks the gallery and its key, and loads the models. The plain methods block.
 
     Attributes:

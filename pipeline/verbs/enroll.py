@@ -11,8 +11,8 @@ from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.notices import log, progress
 from multibio.matchers import Matcher
 from multibio.matchers.registry import stands_in
-from multibio.pipeline.consistency import strangers_among
-from multibio.pipeline.extraction import Extracted, entries_of, extract_samples
+from multibio.pipeline.engine.consistency import strangers_among
+from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.index import Index
 from multibio.pipeline.results import Enrolment, Skipped
 from multibio.pipeline.store.session import Session, StoredSample

@@ -9,15 +9,15 @@ import numpy as np
 from multibio.datasets import InputError, Sample
 from multibio.datasets.notices import progress
 from multibio.fusion.decision import identify_threshold, too_close
-from multibio.pipeline.extraction import Probe, extract_everyone, extract_probes, probe_entries
+from multibio.pipeline.engine.decision import verdict
+from multibio.pipeline.engine.extraction import Probe, extract_everyone, extract_probes, probe_entries
+from multibio.pipeline.engine.scoring import soft_gain, trait_results
 from multibio.pipeline.index import Index, View
 from multibio.pipeline.inputs import require_rate
 from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Candidate, Identification, Result, Skipped
-from multibio.pipeline.scoring import soft_gain, trait_results
 from multibio.pipeline.search import best_people
 from multibio.pipeline.soft import SoftEvidence
-from multibio.pipeline.verdicts import verdict
 from multibio.pipeline.workers import batched
 
 _PROBES_AT_ONCE = 256

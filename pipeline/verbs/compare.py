@@ -10,15 +10,15 @@ import numpy as np
 from multibio.datasets import InputError, Sample
 from multibio.datasets.notices import progress
 from multibio.fusion.decision import DEFAULT_FMR, objection, verify_threshold
-from multibio.pipeline.choice import Names, pair_scorers
-from multibio.pipeline.extraction import Probe, extract_probes, probe_entries
+from multibio.pipeline.engine.decision import NOT_COMPARABLE
+from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
+from multibio.pipeline.engine.scorer import Scorer, references_of
+from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.index import Shard
 from multibio.pipeline.inputs import PathLike, Source, require_rate
 from multibio.pipeline.results import Pair, Skipped
-from multibio.pipeline.scorer import Scorer, references_of
-from multibio.pipeline.scoring import score
-from multibio.pipeline.verdicts import NOT_COMPARABLE
-from multibio.pipeline.verification import index_of, pair_reader
+from multibio.pipeline.verbs.choice import Names, pair_scorers
+from multibio.pipeline.verbs.verify import index_of, pair_reader
 from multibio.pipeline.workers import Workers, parallel, workers_at
 
 if TYPE_CHECKING:
