@@ -94,7 +94,7 @@ def test_separators_are_read_where_they_leave_no_doubt(text, expected):
         (b"a,b\n\xe9,1\n", "UTF-8"),
         ("a,b\n1,2\n".encode("utf-16"), "UTF-8"),
         ("a,b\n1,2\n".encode("utf-16-le"), "UTF-8"),
-        (gzip.compress(b"a,b\n1,2\n")[:-9], "cut short"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-9], "cut short"),
         (b"PK\3\4\x14\0", "a zip archive or a workbook"),
         (b"a,A\n1,2\n", "2 columns are named 'a'"),
         (b"b,c\n1,2\n", "no column 'a'; its columns are b, c"),
