@@ -10,8 +10,8 @@ from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.notices import log
 from multibio.fusion.methods.fuzzy import fuzzy_quality, illumination_quality, resolution_quality
 from multibio.matchers.imaging.crops import crop
+from multibio.pipeline.execution import LOCAL
 from multibio.pipeline.inputs import Reader, Source
-from multibio.pipeline.workers import LOCAL
 
 
 class FuzzyQuality(NamedTuple):

@@ -11,9 +11,10 @@ from multibio.datasets.tables.soft import Soft
 from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
 from multibio.pipeline import merging, training
-from multibio.pipeline.index import Index
+from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
+from multibio.pipeline.search.index import Index
 from multibio.pipeline.soft import SoftTraits
 from multibio.pipeline.store.checking import find_damage
 from multibio.pipeline.store.database import Database
@@ -24,7 +25,6 @@ from multibio.pipeline.verbs import identify as identification
 from multibio.pipeline.verbs import verify as verification
 from multibio.pipeline.verbs.choice import Names, choose_fusion, choose_matchers, listed
 from multibio.pipeline.verbs.enroll import Enroller
-from multibio.pipeline.workers import workers_at
 
 
 class Gallery:
@@ -45,7 +45,7 @@ class Gallery:
         self.path = Path(path)
         self._database = Database(self.path, clean_name(key).encode() if isinstance(key, str) else key)
         self._soft = SoftTraits(self._database)
-        self.index = Index(self._database, workers_at(scheduler))
+        self.index = Index(self._database, executor_at(scheduler))
 
     def __repr__(self) -> str:
         return f"Gallery({str(self.path)!r})"
@@ -58,7 +58,7 @@ class Gallery:
 
     def close(self) -> None:
         """Let go of the references in memory, and of any scheduler."""
-        self.index.workers.close()
+        self.index.executor.close()
         self.index = Index(self._database)
 
     def __len__(self) -> int:

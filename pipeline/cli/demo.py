@@ -16,7 +16,7 @@ def demo(
     from multibio.matchers import catalogue
     from multibio.matchers.registry import built_in_defaults
     from multibio.pipeline.cli.console import show
-    from multibio.pipeline.workers import parallel
+    from multibio.pipeline.execution import parallel
 
     built_in = built_in_defaults()
     write_population(folder, list(built_in), parallel)

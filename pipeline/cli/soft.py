@@ -122,7 +122,7 @@ class _Batch:
     ) -> Iterator[tuple["Sample", Found]]:
         from multibio.datasets import SampleError
         from multibio.datasets.notices import progress
-        from multibio.pipeline.workers import LOCAL
+        from multibio.pipeline.execution import LOCAL
 
         def attempt(sample: "Sample") -> Found | SampleError:
             try:

@@ -8,11 +8,10 @@ from itertools import islice, tee
 from multibio.datasets import Sample, SampleError
 from multibio.matchers import Matcher, Template
 from multibio.matchers.contract import Box, Found
-from multibio.pipeline import processes
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import key_of
+from multibio.pipeline.execution import LOCAL, Executor
 from multibio.pipeline.results import Skipped
-from multibio.pipeline.workers import LOCAL, Workers
 
 # Once glibc has freed a block this large, it reuses smaller ones, and no longer maps each picture's arrays anew.
 bytes(8 << 20)
@@ -52,30 +51,30 @@ class Probe:
 
 
 def extract_samples(
-    samples: Iterable[Sample], matchers: Sequence[Matcher], workers: Workers = LOCAL
+    samples: Iterable[Sample], matchers: Sequence[Matcher], executor: Executor = LOCAL
 ) -> Iterator[Extracted]:
     """Run every matcher of each sample's trait, in order. A sample is usable if any of them can use it."""
     kept, sent = tee(samples)
     extract = partial(_templates, matchers)
     # Networks leave the interpreter free, and would only be loaded again in each process.
-    if workers is LOCAL and processes.allowed() and not all(matcher.models for matcher in matchers):
-        done = processes.in_processes(extract, sent)
-    else:
-        done = workers.map(extract, map(workers.portable, sent), ahead=32)
+    holds_gil = not all(matcher.models for matcher in matchers)
+    done = executor.map(extract, map(executor.portable, sent), ahead=32, holds_gil=holds_gil)
     return (Extracted(sample, *outcome) for outcome, sample in zip(done, kept, strict=True))
 
 
 def extract_probes(
-    probes: Sequence[tuple[str, Sequence[Sample]]], matchers: Sequence[Matcher], workers: Workers = LOCAL
+    probes: Sequence[tuple[str, Sequence[Sample]]], matchers: Sequence[Matcher], executor: Executor = LOCAL
 ) -> Iterator[Probe]:
     """Each named list of samples as a probe, in order."""
-    done = extract_samples((sample for _, samples in probes for sample in samples), matchers, workers)
+    done = extract_samples((sample for _, samples in probes for sample in samples), matchers, executor)
     return (Probe(name, list(islice(done, len(samples)))) for name, samples in probes)
 
 
-def extract_everyone(samples: Sequence[Sample], matcher: Matcher, workers: Workers) -> Iterator[list[Probe]]:
+def extract_everyone(
+    samples: Sequence[Sample], matcher: Matcher, executor: Executor
+) -> Iterator[list[Probe]]:
     """For each sample, a probe for each person that it shows."""
-    done = workers.map(partial(_everyone, matcher), map(workers.portable, samples))
+    done = executor.map(partial(_everyone, matcher), map(executor.portable, samples))
     for sample, found in zip(samples, done, strict=True):
         if isinstance(found, str):
             yield [Probe(sample.name, [Extracted(sample, cause=found)])]

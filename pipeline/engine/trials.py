@@ -8,7 +8,7 @@ from multibio.fusion.calibration.matcher import Trials
 from multibio.matchers import Groups, Matcher, State
 from multibio.matchers.templates import spans, starts_of
 from multibio.pipeline.engine.entries import Entries, pair_quality
-from multibio.pipeline.workers import parallel
+from multibio.pipeline.execution import parallel
 
 COUNTS = (1, 2, 4)
 """The numbers of enrolled samples at which a matcher that pools them is calibrated."""

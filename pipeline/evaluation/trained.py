@@ -15,8 +15,8 @@ from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_s
 from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.evaluation.split import Split
+from multibio.pipeline.execution import cores, parallel
 from multibio.pipeline.training import MOST_TRAINED, train
-from multibio.pipeline.workers import cores, parallel
 
 _BATCH = 100_000  # comparisons that one thread makes at a time
 

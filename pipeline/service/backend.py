@@ -10,6 +10,7 @@ from multibio.datasets import InputError, Sample
 from multibio.datasets.modalities import clean_modality
 from multibio.matchers import Matcher, catalogue
 from multibio.pipeline.engine.scorer import key_of
+from multibio.pipeline.execution import cores
 from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.results import Enrolment, Identification, Result
 from multibio.pipeline.service.audit import id_key, keyed_id
@@ -21,7 +22,6 @@ from multibio.pipeline.service.settings import Settings
 from multibio.pipeline.store.errors import GalleryError
 from multibio.pipeline.verbs.choice import Names, choose_matchers, listed
 from multibio.pipeline.verbs.verify import ANY, verify
-from multibio.pipeline.workers import cores
 
 Output = TypeVar("Output")
 

@@ -7,7 +7,7 @@ from multibio.datasets import Sample
 from multibio.pipeline.engine.extraction import extract_probes, probe_entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import score
-from multibio.pipeline.search import best_people
+from multibio.pipeline.search.candidates import best_people
 from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.inspection import inspect_samples
 

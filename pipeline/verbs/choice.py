@@ -7,7 +7,7 @@ from multibio.fusion.catalogue import DEFAULT_METHOD, check_names
 from multibio.fusion.errors import FusionError
 from multibio.matchers import Matcher, catalogue, default_matcher, get_matcher
 from multibio.pipeline.engine.scorer import Scorer
-from multibio.pipeline.index import Index
+from multibio.pipeline.search.index import Index
 
 Names = str | Sequence[str] | None
 """Matchers' names. One that several traits have serves them all, unless it is written ``ear.dtcwt``."""

@@ -14,12 +14,12 @@ from multibio.pipeline.engine.decision import NOT_COMPARABLE
 from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
-from multibio.pipeline.index import Shard
+from multibio.pipeline.execution import Executor, executor_at, parallel
 from multibio.pipeline.inputs import PathLike, Source, require_rate
 from multibio.pipeline.results import Pair, Skipped
+from multibio.pipeline.search.index import Shard
 from multibio.pipeline.verbs.choice import Names, pair_scorers
 from multibio.pipeline.verbs.verify import index_of, pair_reader
-from multibio.pipeline.workers import Workers, parallel, workers_at
 
 if TYPE_CHECKING:
     from multibio.pipeline.gallery import Gallery
@@ -111,16 +111,16 @@ def compare(
         raise InputError("there are no two samples of one trait to compare")
     scorers = pair_scorers(shared, matcher, index)
 
-    def extracted(samples: list[Sample], workers: Workers) -> list[Probe]:
+    def extracted(samples: list[Sample], executor: Executor) -> list[Probe]:
         named = [(sample.name, [sample]) for sample in samples if sample.modality in shared]
         probes = []
-        for probe in extract_probes(named, [scorer.matcher for scorer in scorers], workers):
+        for probe in extract_probes(named, [scorer.matcher for scorer in scorers], executor):
             probes.append(probe)
             progress("Reading", len(probes), len(named))
         return probes
 
-    with closing(workers_at(scheduler)) as workers:
-        sides = extracted(first, workers), extracted(second, workers) if second else None
+    with closing(executor_at(scheduler)) as executor:
+        sides = extracted(first, executor), extracted(second, executor) if second else None
     comparison = Comparison(scorers, *sides, verify_threshold(fmr))
     comparison.skipped += reader.skipped
     return comparison

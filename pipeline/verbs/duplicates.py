@@ -15,10 +15,10 @@ from multibio.datasets.notices import log, progress
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
-from multibio.pipeline.index import Index, Shard
+from multibio.pipeline.execution import batched
 from multibio.pipeline.results import Duplicate
-from multibio.pipeline.search import best_people
-from multibio.pipeline.workers import batched
+from multibio.pipeline.search.candidates import best_people
+from multibio.pipeline.search.index import Index, Shard
 
 _LEAST_SCORE = 5.0  # however small the check, so that everyday enrolments are not interrupted by chance
 _CHANCE_SCORE = 2.0

@@ -13,10 +13,10 @@ from multibio.matchers import Matcher
 from multibio.matchers.registry import stands_in
 from multibio.pipeline.engine.consistency import strangers_among
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
-from multibio.pipeline.index import Index
+from multibio.pipeline.execution import batched
 from multibio.pipeline.results import Enrolment, Skipped
+from multibio.pipeline.search.index import Index
 from multibio.pipeline.store.session import Session, StoredSample
-from multibio.pipeline.workers import batched
 
 _SECONDS_A_COMMIT = 1.0  # the most work that a crash can cost
 _LOOKUPS_AT_ONCE = 256
@@ -90,7 +90,7 @@ class Enroller:
     def _extracted(self, items: Iterator[_Item]) -> Iterator[_Item]:
         items, ahead = tee(items)
         new = (item.extracted.sample for item in ahead if item.digest and not item.known)
-        done = extract_samples(new, self.matchers, self.index.workers)
+        done = extract_samples(new, self.matchers, self.index.executor)
         return (
             item._replace(extracted=next(done)) if item.digest and not item.known else item for item in items
         )

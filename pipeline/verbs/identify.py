@@ -12,13 +12,13 @@ from multibio.fusion.decision import identify_threshold, too_close
 from multibio.pipeline.engine.decision import verdict
 from multibio.pipeline.engine.extraction import Probe, extract_everyone, extract_probes, probe_entries
 from multibio.pipeline.engine.scoring import soft_gain, trait_results
-from multibio.pipeline.index import Index, View
+from multibio.pipeline.execution import batched
 from multibio.pipeline.inputs import require_rate
 from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Candidate, Identification, Result, Skipped
-from multibio.pipeline.search import best_people
+from multibio.pipeline.search.candidates import best_people
+from multibio.pipeline.search.index import Index, View
 from multibio.pipeline.soft import SoftEvidence
-from multibio.pipeline.workers import batched
 
 _PROBES_AT_ONCE = 256
 
@@ -62,10 +62,10 @@ def identify(
     matchers = [scorer.matcher for scorer in scorers]
     if search.all_faces:
         extracted = extract_everyone(
-            [s for _, samples in probes for s in samples], matchers[0], index.workers
+            [s for _, samples in probes for s in samples], matchers[0], index.executor
         )
     else:
-        extracted = ([probe] for probe in extract_probes(probes, matchers, index.workers))
+        extracted = ([probe] for probe in extract_probes(probes, matchers, index.executor))
     batches = batched(_counted(extracted, len(probes)), _PROBES_AT_ONCE)
     errors = (Identification(probe=s.name, decision="error", reason=str(s), skipped=[s]) for s in skipped)
     return chain(chain.from_iterable(_search(index, traits, batch, search) for batch in batches), errors)

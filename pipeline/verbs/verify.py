@@ -16,10 +16,10 @@ from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score, trait_llrs
-from multibio.pipeline.index import Index
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
 from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Result
+from multibio.pipeline.search.index import Index
 from multibio.pipeline.soft import SoftEvidence
 from multibio.pipeline.verbs.choice import Names, listed, pair_scorers
 

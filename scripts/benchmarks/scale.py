@@ -16,7 +16,7 @@ import numpy as np
 from multibio.matchers import get_matcher
 from multibio.matchers.vectors import unit_rows
 from multibio.pipeline import Gallery
-from multibio.pipeline.workers import cores
+from multibio.pipeline.execution import cores
 from scripts.harness.protocols import extract_set, load_set, wall_seconds
 from scripts.synthetic import vectors as synthetic_vectors
 

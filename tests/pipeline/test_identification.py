@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from multibio.pipeline import Gallery, GalleryError, index
+from multibio.pipeline import Gallery, GalleryError
+from multibio.pipeline.search import index
 
 
 def test_people_are_named_and_a_stranger_is_not(gallery, folders):

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from multibio.pipeline import Gallery, compare, index
+from multibio.pipeline import Gallery, compare
+from multibio.pipeline.search import index
 from scripts.synthetic import vectors as synthetic_vectors
 
 distributed = pytest.importorskip("distributed")

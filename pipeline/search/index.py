@@ -7,12 +7,12 @@ from itertools import pairwise
 
 from multibio.pipeline.engine.entries import Entries, References
 from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.execution import LOCAL, Executor
 from multibio.pipeline.fusing import TrainedFusion, fit_fusion
 from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.encoding import decode_entries
 from multibio.pipeline.store.session import MOST_IN_BLOCK, Session, Settings
 from multibio.pipeline.training import current_scorer
-from multibio.pipeline.workers import LOCAL, Workers
 
 _SHARD_BYTES = 2**25  # of templates: a few copies of this much are in memory while a shard loads
 _TAIL_SHARE = 16  # the newest people are a shard of their own, this much smaller, which is cheap to reload
@@ -33,9 +33,9 @@ class View:
 class Index:
     """Reads only the traits that are asked for, and again only what has been written since."""
 
-    def __init__(self, database: Database, workers: Workers = LOCAL) -> None:
+    def __init__(self, database: Database, executor: Executor = LOCAL) -> None:
         self.database = database
-        self.workers = workers
+        self.executor = executor
         self._lock = threading.RLock()
         self._training = threading.RLock()  # taken only inside a transaction
         self._identity = ""
@@ -90,7 +90,7 @@ class Index:
             absent = [place for place in places if place not in self._references]
             filled = [place for place in absent if session.has_blocks(*place)]
             stored = (_Stored(by_key[place[0]], [*session.blocks(*place)]) for place in filled)
-            made = dict(zip(filled, self.workers.keep(_references_of, stored), strict=True))
+            made = dict(zip(filled, self.executor.keep(_references_of, stored), strict=True))
             self._references |= {place: made.get(place) for place in absent}
             shards = [
                 {s.key: r for s in scorers if (r := self._references[s.key, *b]) is not None} for b in ranges
@@ -99,7 +99,9 @@ class Index:
 
     def _forget_stale(self, session: Session, ranges: Collection[tuple[int, int]]) -> None:
         settings = session.settings
-        self._references = {k: kept for k, kept in self._references.items() if self.workers.still_holds(kept)}
+        self._references = {
+            k: kept for k, kept in self._references.items() if self.executor.still_holds(kept)
+        }
         if settings.identity != self._identity or settings.generation < self._generation:
             self._references.clear()
         elif settings.generation > self._generation:

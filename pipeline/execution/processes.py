@@ -10,7 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, islice
 
 from multibio.datasets.notices import log
-from multibio.pipeline.workers import Item, Output, batched, cores, in_order, parallel
+from multibio.pipeline.execution.executor import Item, Output, batched, in_order
+from multibio.pipeline.execution.threads import Threads, cores, parallel
 
 VARIABLE = "MULTIBIO_PROCESSES"
 
@@ -19,12 +20,22 @@ _FIRST = 16  # items that are done here, so that kernels are compiled once and n
 _AT_ONCE = 8
 
 
-def allowed() -> bool:
-    return os.environ.get(VARIABLE) == "1" and cores() > 1
+class Processes(Threads):
+    """Threads, and where ``MULTIBIO_PROCESSES`` allows it, processes for long batches that hold the GIL."""
+
+    def map(
+        self,
+        function: Callable[[Item], Output],
+        items: Iterable[Item],
+        ahead: float = 8,
+        holds_gil: bool = False,
+    ) -> Iterator[Output]:
+        if holds_gil and os.environ.get(VARIABLE) == "1" and cores() > 1:
+            return _in_processes(function, items)
+        return super().map(function, items, ahead)
 
 
-def in_processes(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
-    """``parallel``, but a long batch goes to a process for each core."""
+def _in_processes(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
     items = iter(items)
     ahead = list(islice(items, _LONG))
     if len(ahead) < _LONG:

@@ -2,8 +2,8 @@ import multiprocessing
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from multibio.pipeline import compare, processes
-from multibio.pipeline.workers import parallel
+from multibio.pipeline import compare
+from multibio.pipeline.execution import parallel, processes
 
 
 def blas_threads(_=None):

@@ -8,7 +8,7 @@ import numpy as np
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import ranked, score
-from multibio.pipeline.index import Index, Shard, View
+from multibio.pipeline.search.index import Index, Shard, View
 
 _EXHAUSTIVE_PEOPLE = 100  # up to this many, everyone is compared in full
 _SPARE = 11  # references kept beyond those asked for, since calibration and fusion reorder them
@@ -31,12 +31,12 @@ def best_people(
         view = index.view(traits)
         named = keep or (top + _SPARE if screen or view.people > _EXHAUSTIVE_PEOPLE else None)
         shards = view.shards or [{}]
-        parts = _split(probes, -(-2 * index.workers.count() // len(shards)))
+        parts = _split(probes, -(-2 * index.executor.count() // len(shards)))
         in_shard = partial(_best_in_shard, view.scorers, top, named, screen)
-        tables = index.workers.map(in_shard, [(part, shard) for part in parts for shard in shards])
+        tables = index.executor.map(in_shard, [(part, shard) for part in parts for shard in shards])
         return view, _top_rows(np.concatenate(list(tables)), top)
 
-    return index.workers.insist(search)
+    return index.executor.retry(search)
 
 
 def _best_in_shard(

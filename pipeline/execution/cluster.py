@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from multibio.datasets import InputError, Sample, SampleError
-from multibio.pipeline.workers import Item, Output, Workers, in_order
+from multibio.pipeline.execution.executor import Executor, Item, Output, in_order
 
 _PATIENCE = 30  # seconds to wait for the scheduler, and for its first worker
 _ATTEMPTS = 4
 
 
-class Cluster(Workers):
+class Cluster(Executor):
     """The workers of a scheduler. TLS is set up through Dask's own configuration."""
 
     def __init__(self, address: str) -> None:
@@ -36,7 +36,11 @@ class Cluster(Workers):
         return max(sum(self._client.nthreads().values()), 1)
 
     def map(
-        self, function: Callable[[Item], Output], items: Iterable[Item], ahead: float = 8
+        self,
+        function: Callable[[Item], Output],
+        items: Iterable[Item],
+        ahead: float = 8,
+        holds_gil: bool = False,
     ) -> Iterator[Output]:
         futures: Iterator[Any] = (self._client.submit(function, item, pure=False) for item in items)
         return in_order(futures, max(int(ahead * self.count()), 1))
@@ -50,7 +54,7 @@ class Cluster(Workers):
     def still_holds(self, kept: Any) -> bool:
         return kept is None or kept.status in ("pending", "finished")
 
-    def insist(self, work: Callable[[], Output]) -> Output:
+    def retry(self, work: Callable[[], Output]) -> Output:
         for _ in range(_ATTEMPTS - 1):
             try:
                 return work()

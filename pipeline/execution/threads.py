@@ -3,20 +3,15 @@
 import os
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, lru_cache
 from itertools import chain, islice
-from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from multibio.datasets import Sample, SampleError
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
+from multibio.pipeline.execution.executor import Executor, Item, Output, in_order
 
 _THREAD_NAME = "multibio-worker"
 
@@ -70,63 +65,17 @@ def _blas(modules: int) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def in_order(futures: Iterator[Future[Output]], window: int) -> Iterator[Output]:
-    """The results of lazily submitted work, of which only ``window`` items are ever outstanding."""
-    pending: deque[Future[Output]] = deque()
-    try:
-        pending.extend(islice(futures, window))
-        while pending:
-            pending.extend(islice(futures, 1))
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
-
-
-class Workers:
-    """Where extraction and search run: on this machine's threads. ``Cluster`` sends them elsewhere."""
-
-    def close(self) -> None:
-        """Let go of any connection."""
+class Threads(Executor):
+    """A thread for each core."""
 
     def count(self) -> int:
         return cores()
 
     def map(
-        self, function: Callable[[Item], Output], items: Iterable[Item], ahead: float = 8
+        self,
+        function: Callable[[Item], Output],
+        items: Iterable[Item],
+        ahead: float = 8,
+        holds_gil: bool = False,
     ) -> Iterator[Output]:
         return parallel(function, items, ahead)
-
-    def keep(self, function: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[Any]:
-        """``map`` over large items, whose results stay with the workers and may be part of later items."""
-        return parallel(function, items, ahead=0.5)
-
-    def still_holds(self, kept: Any) -> bool:
-        return True
-
-    def insist(self, work: Callable[[], Output]) -> Output:
-        """Do ``work``, and again if something that was kept is lost meanwhile."""
-        return work()
-
-    def portable(self, sample: Sample) -> Sample | SampleError:
-        """The sample in a form that a worker can read, or why there is none."""
-        return sample
-
-
-LOCAL = Workers()
-
-
-def workers_at(scheduler: str | None) -> Workers:
-    """The workers of a Dask scheduler, or else this machine's."""
-    if scheduler is None:
-        return LOCAL
-    from multibio.pipeline.cluster import Cluster
-
-    return Cluster(scheduler)
-
-
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    """Lists of ``size`` items; the last may be shorter."""
-    items = iter(items)
-    while batch := list(islice(items, size)):
-        yield batch
