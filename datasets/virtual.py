@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from multibio.datasets.layouts.folders import read_people
-from multibio.datasets.modalities import clean_modality
 from multibio.datasets.sample import InputError, Sample
 from multibio.datasets.tables.table import write_table
+from multibio.datasets.traits import clean_modality
 
 PathLike = str | os.PathLike[str]
 

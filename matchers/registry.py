@@ -1,11 +1,12 @@
 """Matchers by name. Nothing heavy is imported until one is asked for.
 
-A trait's subpackage lists its matchers in ``MATCHERS``, as ``name: "module:Class"``, and its defaults in
-``DEFAULTS``, best first. Another package adds a matcher with an entry point in the group
-``multibio.matchers``, named ``modality.name``.
+A trait's subpackage describes it in ``TRAIT``, and lists its matchers in ``MATCHERS``, as
+``name: "module:Class"``, and its defaults in ``DEFAULTS``, best first. Another package adds a matcher with an
+entry point in the group ``multibio.matchers``, named ``modality.name``.
 """
 
 import pkgutil
+import warnings
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -14,7 +15,12 @@ from types import ModuleType
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import log
+from multibio.datasets.traits import declare, trait_of
 from multibio.matchers.contract import Matcher, ModelUnavailable, shared_instance
+
+
+class StandInWarning(UserWarning):
+    """A default matcher's model cannot be had, so a built-in matcher with many more errors serves."""
 
 
 @cache
@@ -36,6 +42,7 @@ def catalogue() -> dict[str, dict[str, str]]:
 
 def register(matcher: type[Matcher]) -> None:
     """Add a matcher for this process alone, as an entry point does for every process."""
+    declare(trait_of(matcher.modality))
     catalogue().setdefault(matcher.modality, {}).setdefault(
         matcher.name, f"{matcher.__module__}:{matcher.__name__}"
     )
@@ -57,19 +64,32 @@ def get_matcher(modality: str, name: str) -> Matcher:
     return shared_instance(pkgutil.resolve_name(names[name]))
 
 
-@cache
 def default_matcher(modality: str) -> Matcher:
-    """The best matcher of a trait whose models can be had."""
+    """The best matcher of a trait whose models can be had. Falling back on the built-in one warns."""
+    matcher, warning = _default(modality)
+    if warning:
+        warnings.warn(warning, StandInWarning, stacklevel=2)
+    return matcher
+
+
+def fallback_warning(modality: str) -> str:
+    """Why ``default_matcher`` gives the built-in stand-in; empty if it does not."""
+    return _default(modality)[1]
+
+
+@cache
+def _default(modality: str) -> tuple[Matcher, str]:
     names = list(catalogue()[known_modality(modality)])
     *preferred, built_in = _traits()[modality].DEFAULTS if modality in _traits() else names[:1]
+    warning = ""
     for name in preferred:
         try:
             get_matcher(modality, name).load()
         except ModelUnavailable as error:
-            log.warning("Using the built-in %s in place of %s: %s", built_in, name, error)
+            log.warning("%s", warning := f"Using the built-in {built_in} in place of {name}: {error}")
         else:
-            return get_matcher(modality, name)
-    return get_matcher(modality, built_in)
+            return get_matcher(modality, name), ""
+    return get_matcher(modality, built_in), warning
 
 
 def stands_in(matcher: Matcher) -> bool:

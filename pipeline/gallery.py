@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from multibio.datasets import InputError
-from multibio.datasets.modalities import clean_modality, clean_name
+from multibio.datasets.names import clean_name
 from multibio.datasets.tables.soft import Soft
+from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
 from multibio.pipeline import merging, training

@@ -9,7 +9,8 @@ import numpy as np
 
 from multibio.datasets import InputError, Sample
 from multibio.datasets.layouts.folders import read_files, read_people, read_probe, read_probes
-from multibio.datasets.modalities import clean_modality, clean_name, clean_unit
+from multibio.datasets.names import clean_name
+from multibio.datasets.traits import clean_modality, clean_unit
 from multibio.pipeline.results import Skipped
 
 PathLike = str | os.PathLike[str]

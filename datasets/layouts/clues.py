@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from multibio.datasets.layouts.labels import FILLERS, plain_folders
-from multibio.datasets.modalities import words_of
+from multibio.datasets.names import words_of
 
 # A name, then a number: "101_1", "alice (2)" or, with no gap, "p01".
 NUMBERED = re.compile(r"(?P<person>.*?[^\s_.-])(?P<gap>[\s_.-]*\(|[\s_.-]+|(?<!\d))(?P<number>\d+)\)?")

@@ -11,9 +11,10 @@ from multibio.datasets.layouts.labels import Sorter, is_label, mostly_labelled, 
 from multibio.datasets.layouts.listing import File, OnSkip, list_files, natural_order
 from multibio.datasets.layouts.manifests import read_manifest
 from multibio.datasets.layouts.subjects import LAYOUTS, MEANINGS, Placed, place_files
-from multibio.datasets.modalities import MEDIA_SUFFIXES, clean_modality, clean_name
+from multibio.datasets.names import clean_name
 from multibio.datasets.notices import log
 from multibio.datasets.sample import InputError, Sample
+from multibio.datasets.traits import clean_modality, vocabulary
 
 __all__ = ["LAYOUTS", "Collection", "read_files", "read_people", "read_probe", "read_probes"]
 
@@ -64,11 +65,11 @@ def read_people(path: PathLike, modality: str | None = None, layout: str | None 
                 people[placed.person].append(sample)
                 if placed.layout not in examples:
                     examples[placed.layout] = _describe(placed, sorter.given)
-    elif File.at(path).suffix in MEDIA_SUFFIXES:
+    elif File.at(path).suffix in vocabulary().media:
         raise InputError(f"{path} is one sample; give a folder of people or a CSV of subject,modality,path")
     else:
         examples["manifest"] = f"{path.name}: a manifest, with a row for each sample"
-        for person, sample in read_manifest(path, sorter, on_skip):
+        for person, sample in read_manifest(path, sorter, on_skip, by_name=layout == "person"):
             people[person].append(sample)
 
     if not people and skipped and not sorter.untold:

@@ -5,18 +5,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from multibio.datasets.layouts.listing import File
-from multibio.datasets.modalities import (
-    FINGERS,
-    SIDE_INITIALS,
-    SIDES,
-    WORD,
-    clean_name,
-    modality_named,
-    modality_of_suffix,
-    unit_named,
-    words_of,
-)
+from multibio.datasets.names import WORD, clean_name, words_of
 from multibio.datasets.sample import Sample
+from multibio.datasets.traits import (
+    Vocabulary,
+    modality_named,
+    trait_of,
+    unit_named,
+    unit_word,
+    vocabulary,
+)
 
 # Words that say nothing of whose sample it is, as in "face_images" and "IMG_0042".
 FILLERS = frozenset(
@@ -24,8 +22,7 @@ FILLERS = frozenset(
     | {"scans", "sample", "samples", "recording", "recordings", "data", "dsc", "dscn", "pxl", "frame"}
 )
 _SEPARATORS = " _-.,"
-_SURNAMES = ("little", "ring")  # fingers only beside a side or a trait, or alone: not in "Ann Little"
-_SINGLE = ("face", "voice", "signature")  # a person has one, so "left" is a pose and not a unit
+_SURNAMES = ("little", "ring")  # parts only beside a side or a trait, or alone: not in "Ann Little"
 
 
 class Label(NamedTuple):
@@ -46,9 +43,13 @@ class Label(NamedTuple):
         return self.says_something and FILLERS.issuperset(words_of(self.rest))
 
 
-@lru_cache(maxsize=4096)
 def read_label(name: str, given: str | None = None) -> Label:
-    """Split a name such as ``alice_left-index_1``. The trait ``given`` may be a plug-in's."""
+    """Split a name such as ``alice_left-index_1``. The modality ``given`` need not be a known one."""
+    return _read_label(name, given, vocabulary())
+
+
+@lru_cache(maxsize=4096)
+def _read_label(name: str, given: str | None, known: Vocabulary) -> Label:
     spans = list(WORD.finditer(name))
     words = [span[0].lower() for span in spans]
     traits = {word: trait for word in words if (trait := _trait_named(word, given))}
@@ -59,9 +60,11 @@ def read_label(name: str, given: str | None = None) -> Label:
         return Label(rest=name)
 
     named = set(traits.values())
-    if unit.rpartition("-")[2] in FINGERS and ("-" in unit or named & {"hand", "fingerprint"}):
-        named = {"fingerprint"}
-    taken = traits.keys() | {word for word in words if _unit_word(word) in unit.split("-")}
+    side, _, part = unit.rpartition("-")
+    if part in known.parts:
+        trait = known.parts[part][1]
+        named = {trait.name} if side or named & {trait.name, trait.part_of} else named
+    taken = traits.keys() | {word for word in words if unit_word(word) in unit.split("-")}
     rest = name
     for span, word in zip(reversed(spans), reversed(words), strict=True):
         if word in taken:
@@ -71,10 +74,6 @@ def read_label(name: str, given: str | None = None) -> Label:
 
 def _trait_named(word: str, given: str | None) -> str | None:
     return given if given and word in (given, f"{given}s") else modality_named(word)
-
-
-def _unit_word(word: str) -> str | None:
-    return SIDES.get(word) or SIDE_INITIALS.get(word) or FINGERS.get(word)
 
 
 def is_label(folder: str, given: str | None) -> bool:
@@ -105,7 +104,9 @@ class Sorter:
         self.given = given
         labels = [read_label(name, given) for name in around if is_label(name, given)]
         self.around = next((label.modality for label in labels if label.modality), None)
-        self.unit = next((label.unit for label in labels if label.unit not in FINGERS), "")  # not Little
+        self.unit = next(
+            (label.unit for label in labels if label.unit not in vocabulary().parts), ""
+        )  # not Little
         self.others: list[str] = []
         self.untold: list[str] = []
 
@@ -114,9 +115,10 @@ class Sorter:
         labels = [read_label(folder, self.given) for folder in folders if is_label(folder, self.given)]
         labels.append(read_label(stem, self.given))
         named = [label.modality for label in labels if label.modality]
-        if named[:1] == ["hand"] and "fingerprint" in named:  # left-hand/index-finger.png
-            named = ["fingerprint"]
-        modality = next(iter(named), None) or modality_of_suffix(file.suffix) or self.given or self.around
+        parts = [one for one in named if trait_of(one).part_of == named[0]]  # left-hand/index-finger.png
+        modality = (
+            next(iter(parts + named), vocabulary().suffixes.get(file.suffix)) or self.given or self.around
+        )
         if modality is None:
             self.untold.append(file.name)
         elif self.given and modality != self.given:
@@ -129,7 +131,5 @@ class Sorter:
 
 def unit_of(modality: str, units: Sequence[str]) -> str:
     """The unit that the parts of a path name together, if the trait has such a unit."""
-    if modality in _SINGLE or not any(units):
-        return ""
-    words = "-".join(units).split("-")
-    return unit_named(word for word in words if modality == "fingerprint" or word in SIDES)
+    words = trait_of(modality).unit_words.intersection("-".join(units).split("-"))
+    return unit_named(words) if words else ""

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from multibio.datasets.modalities import MEDIA_SUFFIXES, clean_name
+from multibio.datasets.names import clean_name
 from multibio.datasets.sample import InputError
+from multibio.datasets.traits import vocabulary
 
 OnSkip = Callable[[str, str], None]  # told the name of a file that is not used, and the cause
 
@@ -71,7 +72,7 @@ def _walk(folder: Path, parts: tuple[str, ...], trail: tuple[Path, ...], on_skip
             elif not _NOTE.fullmatch(entry.name):
                 file = File.at(path, parts)
                 if entry.name.startswith("."):
-                    if file.suffix in MEDIA_SUFFIXES:
+                    if file.suffix in vocabulary().media:
                         on_skip(file.name, "a hidden file; take the dot off its name to use it")
                 elif entry.is_file():
                     yield file

@@ -1,25 +1,51 @@
 """A table that lists samples: ``subject,modality,path`` and an optional ``unit``."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from multibio.datasets.layouts.labels import Sorter
+from multibio.datasets.layouts.labels import FILLERS, Sorter
 from multibio.datasets.layouts.listing import File, OnSkip
-from multibio.datasets.modalities import clean_modality, clean_name, clean_unit
-from multibio.datasets.sample import Sample
-from multibio.datasets.tables.table import read_table
+from multibio.datasets.names import clean_name, words_of
+from multibio.datasets.sample import InputError, Sample
+from multibio.datasets.tables.table import Table, read_table
+from multibio.datasets.traits import clean_modality, clean_unit
 
 _SUBJECT = ("subject", "subject_id", "person", "person_id", "identity", "id", "name")
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
 _MODALITY = ("modality", "trait")
 
+# Words in a column's name: those of an identifier, and those that make it one of something other than a person.
+_IDENTIFIER = re.compile(r"id$|^(no|nr|number|code|badge|e?mail|login|subject|person|dob|birth.*)$|name$")
+_NOT_OF_PEOPLE = {
+    *FILLERS,
+    "file",
+    "row",
+    "record",
+    "session",
+    "take",
+    "capture",
+    "device",
+    "camera",
+    "sensor",
+}
+_LEAST_FOR_PATTERN = 3  # names with several rows, from which a column's values show what it describes
 
-def read_manifest(manifest: Path, sorter: Sorter, on_skip: OnSkip) -> Iterator[tuple[str, Sample]]:
-    """Each row's person and sample. A relative path starts from the manifest's folder."""
+
+def read_manifest(
+    manifest: Path, sorter: Sorter, on_skip: OnSkip, by_name: bool = False
+) -> Iterator[tuple[str, Sample]]:
+    """Each row's person and sample. A relative path starts from the manifest's folder.
+
+    Unless ``by_name`` is set, rows that share a name but differ in another identifying column are an error.
+    """
     table = read_table(manifest, expect=_SUBJECT + _PATH)
     subjects, paths = (table.text(table.require(*names)) for names in (_SUBJECT, _PATH))
+    if not by_name:
+        _refuse_namesakes(manifest, table, [*map(clean_name, subjects)])
     traits, units = (
         table.text(column) if (column := table.find(*names)) else [""] * len(table)
         for names in (_MODALITY, ("unit",))
@@ -35,6 +61,41 @@ def read_manifest(manifest: Path, sorter: Sorter, on_skip: OnSkip) -> Iterator[t
             on_skip(name, f"no such file (line {line} of {manifest.name})")
         elif modality := sorter.given or modality or _trait_of(path, name, sorter):
             yield clean_name(subject), Sample(path, modality, name, clean_unit(unit))
+
+
+def _refuse_namesakes(manifest: Path, table: Table, subjects: Sequence[str]) -> None:
+    """Ask about a name whose rows differ in a column that identifies people, such as ``employee_id``."""
+    used = {table.find(*names) for names in (_SUBJECT, _PATH, _MODALITY, ("unit",))}
+    for column in (column for column in table.columns if column not in used):
+        cells: dict[str, list[str]] = defaultdict(list)
+        for subject, cell in zip(subjects, table.text(column), strict=True):
+            if subject and cell:
+                cells[subject].append(clean_name(cell))
+        distinct = {
+            subject: [*{cell.casefold(): cell for cell in own}.values()] for subject, own in cells.items()
+        }
+        split = [subject for subject, values in distinct.items() if len(values) > 1]
+        if split and _identifies(column, distinct, len(split), sum(len(own) > 1 for own in cells.values())):
+            first, second = distinct[split[0]][:2]
+            raise InputError(
+                f"{manifest}: is {split[0]} one person or several? The rows differ in {column} ({first}, "
+                f"{second}). If they are several, give each a name of their own, or call that column subject. "
+                "If they are one, give --layout person."
+            )
+
+
+def _identifies(column: str, distinct: Mapping[str, Sequence[str]], split: int, repeated: int) -> bool:
+    """Whether a column tells people apart. Of the ``repeated`` names with several rows, ``split`` differ in it."""
+    values = [value for own in distinct.values() for value in own]
+    if 2 * len(set(values)) <= len(values):  # mostly shared between names, as a site or a session is
+        return False
+    words = words_of(column)
+    if _NOT_OF_PEOPLE.intersection(words):
+        return False
+    if repeated >= _LEAST_FOR_PATTERN and split == repeated:  # it counts rows or samples
+        return False
+    steady = repeated >= _LEAST_FOR_PATTERN and 2 * split < repeated and len(set(values)) == len(values)
+    return steady or any(map(_IDENTIFIER.search, words))
 
 
 def _locate(folder: Path, name: str) -> Path | None:

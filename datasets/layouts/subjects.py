@@ -11,8 +11,9 @@ from typing import NamedTuple
 from multibio.datasets.layouts import clues
 from multibio.datasets.layouts.labels import is_label, mostly_labelled, plain_folders, read_label
 from multibio.datasets.layouts.listing import File, OnSkip
-from multibio.datasets.modalities import MEDIA_SUFFIXES, clean_name, words_of
+from multibio.datasets.names import clean_name, words_of
 from multibio.datasets.sample import InputError
+from multibio.datasets.traits import vocabulary
 
 LAYOUTS = {
     "person": "alice/1.jpg, alice/face/1.jpg or alice/face_1.jpg",
@@ -70,7 +71,7 @@ def _ambiguous(doubt: str, *choices: str) -> InputError:
 
 def _evidence(files: list[File]) -> list[File]:
     """The files to judge a layout by, so that a stray spreadsheet does not sway it."""
-    media = [file for file in files if file.suffix in MEDIA_SUFFIXES]
+    media = [file for file in files if file.suffix in vocabulary().media]
     return media if 2 * len(media) >= len(files) else files
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from multibio.datasets.modalities import clean_name
+from multibio.datasets.names import clean_name
 from multibio.datasets.notices import log
 from multibio.datasets.sample import InputError
 from multibio.datasets.tables.numerals import MISSING, is_number

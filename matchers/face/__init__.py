@@ -1,5 +1,11 @@
 """Faces in photos."""
 
+from multibio.datasets.traits import Trait
+
+TRAIT = Trait(
+    "face", synonyms=("facial", "portrait", "headshot", "mugshot", "selfie"), units=(), crowd="faces"
+)
+
 MATCHERS = {
     "sface": "multibio.matchers.face.sface:SFace",
     "gabor": "multibio.matchers.face.gabor:Gabor",

@@ -3,5 +3,17 @@
 ``extractor`` and ``comparison`` each read as the whole of their half, and name the modules of their stages.
 """
 
+from multibio.datasets.traits import SIDES, Trait
+
+FINGERS = ("thumb", "index", "middle", "ring", "little")
+TRAIT = Trait(
+    "fingerprint",
+    synonyms=("finger", "fp"),
+    suffixes=("wsq", "fmr", "ist", "iso", "ansi"),
+    units=[f"{side}-{finger}" for side in SIDES for finger in FINGERS],
+    part_synonyms={"forefinger": "index", "pointer": "index", "pinky": "little", "pinkie": "little"},
+    part_of="hand",
+)
+
 MATCHERS = {"minutiae": "multibio.matchers.fingerprint.matcher:MinutiaeMatcher"}
 DEFAULTS = ("minutiae",)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from multibio.datasets import InputError
-from multibio.datasets.modalities import MEDIA_SUFFIXES
 from multibio.datasets.tables.table import write_table
+from multibio.datasets.traits import vocabulary
 from multibio.pipeline.store.database import is_gallery
 
 STANDARD_OUTPUT = Path("-")
@@ -35,7 +35,7 @@ def check_output(path: Path | None, inputs: Iterable[Path | None], own_mark: byt
         )
         if path.samefile(given) or (inside and not earlier_result):
             raise InputError(f"{path}: is an input, and would be overwritten; choose another output file")
-    if not earlier_result and path.suffix.lower() in MEDIA_SUFFIXES:
+    if not earlier_result and path.suffix.lower() in vocabulary().media:
         raise InputError(f"{path}: looks like a sample, and would be overwritten; choose another output file")
 
 

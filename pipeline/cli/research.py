@@ -216,13 +216,12 @@ def _setting(text: str) -> tuple[str, Any]:
 
 def _folders(sets: list[str]) -> dict[str, Path]:
     from multibio.datasets import InputError
-    from multibio.datasets.modalities import clean_modality, modality_named
-    from multibio.matchers import catalogue
+    from multibio.datasets.traits import clean_modality, modality_named
 
     folders: dict[str, Path] = {}
     for text in sets:
         trait, _, folder = text.partition("=")
-        if not folder or not (modality_named(trait) or trait in catalogue()):
+        if not folder or not modality_named(trait):
             raise InputError(f"{text}: write a trait and its folder, such as face=photos")
         if clean_modality(trait) in folders:
             raise InputError(f"{clean_modality(trait)} is given twice")

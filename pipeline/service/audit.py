@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from multibio.datasets import InputError
-from multibio.datasets.modalities import clean_name
+from multibio.datasets.names import clean_name
 from multibio.pipeline.gallery import Gallery
 
 _START = b'{"time": '

@@ -7,7 +7,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.modalities import clean_modality
+from multibio.datasets.traits import clean_modality
 from multibio.matchers import Matcher, catalogue
 from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.execution import cores

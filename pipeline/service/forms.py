@@ -13,7 +13,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
 from multibio.datasets import Sample
-from multibio.datasets.modalities import clean_modality, clean_unit
+from multibio.datasets.traits import clean_modality, clean_unit
 from multibio.pipeline.service.options import Options
 from multibio.pipeline.service.schemas import Refusal
 

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from multibio.datasets.modalities import clean_name
+from multibio.datasets.names import clean_name
 
 _LONGEST_NAME = 1000  # characters
 _MOST_CANDIDATES = 1000

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.modalities import clean_modality, clean_name
+from multibio.datasets.names import clean_name
+from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
 from multibio.matchers.registry import known_modality
 from multibio.pipeline.engine.decision import verdict

@@ -292,3 +292,43 @@ def test_every_public_set_reads_without_options(data, modality):
 def test_an_empty_path_is_not_the_current_folder():
     with pytest.raises(InputError, match="an empty path"):
         read_people("", "face")
+
+
+def manifest_with(tmp_path, column, rows):
+    """``rows`` is such as ``ann:1 bo:2``: each row's name, and its value in the column."""
+    cells = [row.split(":") for row in rows.split()]
+    touch(tmp_path, [f"{number}.jpg" for number in range(len(cells))])
+    lines = [f"{value},{name},face,{number}.jpg" for number, (name, value) in enumerate(cells)]
+    (tmp_path / "people.csv").write_text("\n".join([f"{column},name,modality,path", *lines]))
+    return tmp_path / "people.csv"
+
+
+@pytest.mark.parametrize(
+    ("column", "rows"),
+    [
+        ("employee_id", "john:1 john:2"),
+        ("EmployeeID", "john:1 john:1 john:2 ann:3"),
+        ("Staff No.", "john:1 john:2 ann:3 ann:4"),
+        ("e-mail", "john:j@a john:j@b ann:a@a"),
+        ("Personalnummer", "john:1 john:2 ann:3 ann:3 bo:4 bo:4"),
+    ],
+)
+def test_namesakes_in_a_manifest_are_a_question(column, rows, tmp_path):
+    manifest = manifest_with(tmp_path, column, rows)
+    with pytest.raises(InputError, match=f"is john one person or several\\? The rows differ in {column}"):
+        read_people(manifest)
+    assert len(read_people(manifest, layout="person").people["john"]) == rows.count("john")
+
+
+@pytest.mark.parametrize(
+    ("column", "rows"),
+    [
+        ("employee_id", "john:1 john:1 john: ann:2"),
+        ("sample_id", "john:1 john:2"),
+        ("no", "john:1 john:2 ann:3 ann:4 bo:5 bo:6"),
+        ("site", "john:north john:south ann:north ann:north bo:south bo:south"),
+        ("date", "john:2020 john:2021"),
+    ],
+)
+def test_columns_that_describe_samples_raise_no_question(column, rows, tmp_path):
+    assert len(read_people(manifest_with(tmp_path, column, rows)).people["john"]) == rows.count("john")
