@@ -2,7 +2,6 @@
 
 import re
 import struct
-import warnings
 from dataclasses import dataclass
 from importlib import import_module
 from io import SEEK_END
@@ -14,6 +13,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from multibio.datasets.formats import wsq
+from multibio.datasets.notices import without_warnings
 from multibio.datasets.sample import Sample, SampleError
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photo
@@ -36,11 +36,6 @@ _HIGH_BYTE_OF_14_BITS = 64
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, struct.error)
 _TOO_LARGE = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
 
-# Pillow warns of odd metadata and of sizes that are under our own limit. A filter that is set and lifted
-# around each call would not be safe from threads, so this one stays, for those modules alone.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")
-
 
 @dataclass(frozen=True)
 class Picture:
@@ -62,7 +57,8 @@ def read_image(sample: Sample, mode: Literal["L", "RGB"], enough: int | None = N
     if isinstance(sample.source, np.ndarray):
         return Picture(_pixels(_from_array(sample.source), mode))
     try:
-        with sample.open() as file:
+        # Pillow warns of odd metadata, and of sizes that are under our own limit.
+        with sample.open() as file, without_warnings():
             image = _open(file)
             if image.width * image.height > MAX_PIXELS:
                 raise SampleError(_TOO_LARGE)

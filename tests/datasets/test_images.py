@@ -16,9 +16,6 @@ from PIL import ExifTags, Image, ImageFile
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
 
-# pytest resets the filter that the reader sets; test_limits.py shows that a real process prints nothing.
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL.TiffImagePlugin")
-
 _Y, _X = np.mgrid[:128, :160]
 _RIDGES = 128 + 100 * np.sin(np.hypot(_X - 50, _Y - 40) / 4)
 RGB = np.dstack([_X * 255 // 159, _RIDGES, _Y * 2]).astype(np.uint8)
