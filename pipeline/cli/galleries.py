@@ -80,7 +80,9 @@ def backup(
 ) -> None:
     """Write a consistent copy, even while others write."""
     from multibio.pipeline.cli.console import show
+    from multibio.pipeline.cli.output import check_suffix
 
+    check_suffix(copy, ("gallery", "db", "sqlite", "sqlite3"))
     open_gallery(gallery, key_file).backup(copy)
     show(f"Copied {gallery} to {copy}.")
 

@@ -13,14 +13,37 @@ from multibio.pipeline.store.database import is_gallery
 
 STANDARD_OUTPUT = Path("-")
 
+# Extensions that tell other programs what a file holds. Any other, such as .txt or .out, promises nothing.
+_FORMAT_SUFFIXES = MEDIA_SUFFIXES | {
+    *("csv", "tsv", "json", "jsonl", "xml", "yaml", "yml", "toml", "html", "htm", "md", "tex", "rtf"),
+    *("pdf", "svg", "eps", "ps", "doc", "docx", "odt", "xls", "xlsx", "ods", "ppt", "pptx", "mp4", "mov"),
+    *("gz", "bz2", "xz", "zst", "zip", "tar", "7z", "parquet", "feather", "npy", "npz", "h5", "mat"),
+    *("pkl", "pickle", "joblib", "onnx", "pt", "pth", "safetensors", "db", "sqlite", "sqlite3", "sql"),
+}
 
-def check_output(path: Path | None, inputs: Iterable[Path | None], own_mark: bytes = b"") -> None:
-    """Refuse, before any work is done, to write where data would be lost.
+
+def check_output(
+    path: Path | None,
+    inputs: Iterable[Path | None],
+    own_mark: bytes = b"",
+    suffixes: Sequence[str] = ("csv",),
+) -> None:
+    """Refuse, before any work is done, to write where data would be lost, or under another format's name.
 
     A file in an input folder may be replaced only if ``own_mark`` near its start shows it to be an earlier result.
     """
-    if path is None or path == STANDARD_OUTPUT:
-        return
+    if path is not None and path != STANDARD_OUTPUT:
+        _check_place(path, inputs, own_mark)
+        check_suffix(path, suffixes)
+
+
+def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
+    """Refuse a name that promises a format other than that of ``suffixes``, of which the first is the usual."""
+    if (suffix := path.suffix[1:].lower()) in _FORMAT_SUFFIXES and suffix not in suffixes:
+        raise InputError(f"{path}: this is not written as {suffix.upper()}; end its name in .{suffixes[0]}")
+
+
+def _check_place(path: Path, inputs: Iterable[Path | None], own_mark: bytes) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
     if not path.is_file() or not path.stat().st_size:

@@ -80,7 +80,7 @@ def evaluate(
         raise InputError("--histogram needs the impostors' file")
     if STANDARD_OUTPUT in (report, out) or (report and out and report.resolve() == out.resolve()):
         raise InputError("--report and --out each need a file of their own")
-    check_output(report, [source, impostor], _REPORT_MARK)
+    check_output(report, [source, impostor], _REPORT_MARK, ("html", "htm"))
     check_output(out, [source, impostor], _SCORES_MARK)
     methods, scales = listed(method), listed(normalize)
     if report and len(methods) < 2 and len(scales) < 2 and ALL not in scales:

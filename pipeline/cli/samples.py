@@ -25,7 +25,7 @@ def inspect(
     from multibio.pipeline.cli.output import check_output, write_bytes
     from multibio.pipeline.verbs import inspect as pictures
 
-    check_output(out, [file, file2, gallery, key_file], _OWN_PICTURE)
+    check_output(out, [file, file2, gallery, key_file], _OWN_PICTURE, ("png",))
     lent = open_gallery(gallery, key_file) if gallery else None
     write_bytes(out, pictures.inspect(file, file2, modality, matcher=matcher, gallery=lent, dpi=dpi))
     say(f"Wrote {out}.")
@@ -40,8 +40,10 @@ def export(
 ) -> None:
     """Write a print's minutiae as ISO/IEC 19794-2:2005."""
     from multibio.pipeline.cli.console import say
+    from multibio.pipeline.cli.output import check_suffix
     from multibio.pipeline.verbs import export as exchange
 
+    check_suffix(out, ("iso", "ist", "fmr"))
     record = exchange.export(file, "fingerprint", dpi=dpi)
     with out.open("xb") as written:
         written.write(record)

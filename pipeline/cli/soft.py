@@ -61,7 +61,7 @@ def train(
     from multibio.pipeline.cli.console import counted, say
     from multibio.pipeline.cli.output import check_output, write_bytes
 
-    check_output(out, [folder, labels], FORMAT.encode())
+    check_output(out, [folder, labels], FORMAT.encode(), ("model", "safetensors"))
     batch = _Batch()
     labelled = _by_table(folder, layout, labels, trait, batch) if labels else _by_subfolder(folder, batch)
     heads = dict(batch.each(list(labelled), head_of))
