@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from multibio.datasets.notices import log
 from multibio.datasets.sample import InputError
+from multibio.datasets.tables.columns import named_as_score, objection_to_name, objection_to_values
 from multibio.datasets.tables.numerals import MISSING, is_number
 from multibio.datasets.tables.table import Table, column_key, read_table
 
@@ -23,7 +24,10 @@ _GENUINE = ("genuine", "is_genuine", "label", "mated")
 _PROBE_PERSON = ("probe_subject", "probe_subject_id")
 _REFERENCE_PERSON = ("reference_subject", "reference_subject_id", "bio_ref_subject_id")
 _ATTACK = ("probe_attack_type",)
-_NOT_SCORES = (*_PROBE, *_REFERENCE, *_GENUINE, *_PROBE_PERSON, *_REFERENCE_PERSON, *_ATTACK, "id", "index")
+_KNOWN = (*_PROBE, *_REFERENCE, *_GENUINE, *_PROBE_PERSON, *_REFERENCE_PERSON, *_ATTACK, "id", "index")
+
+# What a column such as `face_tried` says of the scores in `face`.
+QUALITY, TRIED, CALIBRATED = "quality", "tried", "calibrated"
 
 _LABELS = {
     **dict.fromkeys(("1", "+1", "true", "yes", "genuine", "mated", "target"), True),
@@ -57,8 +61,8 @@ class ScoreFile:
         genuine: (rows,) whether both sides are one person.
         people: (2, rows) a number for the person of the probe and of the reference.
         attack: (rows,) whether the probe is a presentation attack, and so neither genuine nor an impostor.
-        quality: From 0 to 1, shaped as ``scores``, if each matcher has a column such as ``face_quality``.
         table: The file as it was written.
+        notes: Which columns were not taken as scores, and why.
     """
 
     name: str
@@ -69,13 +73,24 @@ class ScoreFile:
     reference: Names | None = field(default=None, repr=False)
     people: np.ndarray | None = field(default=None, repr=False)
     attack: np.ndarray | None = field(default=None, repr=False)
-    quality: np.ndarray | None = field(default=None, repr=False)
     table: Table | None = field(default=None, repr=False)
+    notes: Sequence[str] = ()
 
     @property
     def bona_fide(self) -> slice | np.ndarray:
         """The rows that are no attack."""
         return slice(None) if self.attack is None else ~self.attack
+
+    @property
+    def quality(self) -> np.ndarray | None:
+        """From 0 to 1, shaped as ``scores``, if each matcher has a column such as ``face_quality``."""
+        columns = [found for name in self.matchers if (found := self.beside(name, QUALITY)) is not None]
+        return np.stack(columns, axis=1) if len(columns) == len(self.matchers) else None
+
+    def beside(self, system: str, what: str) -> np.ndarray | None:
+        """(rows,) the numbers of a column such as ``face_tried``, if there is one."""
+        column = self.table and _companion(self.table, system, what)
+        return self.table.numbers(column, missing=True) if self.table and column else None
 
     def labels(self) -> np.ndarray:
         """``genuine``, for a use that cannot do without it."""
@@ -133,7 +148,7 @@ def lists_samples(path: PathLike) -> bool:
 def _read(path: Path) -> Table:
     """A first row that ends in a number, and has no name that we know, is a row of scores."""
     try:
-        table = read_table(path, expect=_NOT_SCORES)
+        table = read_table(path, expect=_KNOWN)
     except InputError:
         # The first row of bob's layouts repeats an id, which no header may.
         with suppress(InputError):
@@ -143,7 +158,7 @@ def _read(path: Path) -> Table:
                 return table
         raise
     last = table.columns[-1]
-    if table.has_header and not table.find(*_NOT_SCORES) and (is_number(last) or last.lower() in MISSING):
+    if table.has_header and not table.find(*_KNOWN) and (is_number(last) or last.lower() in MISSING):
         return read_table(path, header=False)
     return table
 
@@ -169,54 +184,66 @@ def _bob_columns(table: Table) -> ScoreFile:
     scores = ScoreFile(table.name, ["score"], table.numbers(score, missing=True)[:, None], table=table)
     if len(ids) == 1:
         return replace(scores, genuine=_genuine(table, ids[0]))
-    return _of_subjects(scores, table, ids[-2:], ids[:-2])
+    return _of_people(scores, table, ids[-2:], ids[:-2])
 
 
 def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> ScoreFile:
     probe, reference, genuine = (table.find(*names) for names in (_PROBE, _REFERENCE, _GENUINE))
-    matchers = list(dict.fromkeys(map(table.require, wanted))) or _score_columns(table)
-    scores = ScoreFile(
+    file = ScoreFile(
         table.name,
-        matchers,
-        np.stack([table.numbers(column, missing=True) for column in matchers], axis=1),
+        [],
+        np.empty((len(table), 0)),
         genuine=_genuine(table, genuine) if genuine and labelled else None,
         probe=_names(table, [probe]) if probe else None,
         reference=_names(table, [reference]) if reference else None,
         attack=_is_attack(table, attack) if (attack := table.find(*_ATTACK)) else None,
-        quality=_quality(table, matchers),
         table=table,
     )
     if (ours := table.find(*_PROBE_PERSON)) and (theirs := table.find(*_REFERENCE_PERSON)):
-        return _of_subjects(
-            scores, table, [ours, *filter(None, [probe])], [theirs, *filter(None, [reference])]
-        )
-    if scores.probe and scores.reference and scores.genuine is not None:
-        return replace(scores, people=_linked_people(scores.probe, scores.reference, scores.genuine))
-    return scores
+        file = _of_people(file, table, [ours, *filter(None, [probe])], [theirs, *filter(None, [reference])])
+    elif file.probe and file.reference and file.genuine is not None:
+        file = replace(file, people=_linked_people(file.probe, file.reference, file.genuine))
+    named = wanted or (["score"] if table.find("bio_ref_subject_id") else [])
+    columns = {column: table.numbers(column, missing=True) for column in map(table.require, named)}
+    columns, notes = (columns, []) if named else _score_columns(table, file)
+    return replace(file, matchers=list(columns), scores=np.stack([*columns.values()], axis=1), notes=notes)
 
 
-def _score_columns(table: Table) -> list[str]:
-    if table.find("bio_ref_subject_id"):
-        return [table.require("score")]
-    qualities = {_quality_column(table, column) for column in table.columns}
-    others = [c for c in table.columns if column_key(c) not in _NOT_SCORES and c not in qualities]
-    matchers = [column for column in others if any(map(is_number, table.cells(column)))]
-    if not matchers:
-        raise InputError(f"{table.name} has no column of scores; its columns are {', '.join(table.columns)}")
-    if unused := [column for column in others if column not in matchers]:
-        log.info("Left out of %s, as they hold no numbers: %s", table.name, ", ".join(unused))
-    return matchers
+def _score_columns(table: Table, file: ScoreFile) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The columns that hold scores, and a note on each other that has no known use."""
+    candidates, objections = {}, {}
+    joint = {column.rpartition("_")[0] for column in table.columns if "+" in column}
+    described = product([*table.columns, *joint], (QUALITY, TRIED, CALIBRATED))
+    companions = {_companion(table, system, what) for system, what in described}
+    for column in (c for c in table.columns if column_key(c) not in _KNOWN and c not in companions):
+        try:
+            candidates[column] = table.numbers(column, missing=True)
+        except InputError:
+            if 2 * sum(map(is_number, table.cells(column))) > len(table):
+                raise  # a slip among scores, and not a column of names
+        if column not in candidates or np.isnan(candidates[column]).all():
+            objections[column] = "is not a column of numbers"
+    doubtful = [
+        c for c in candidates if not (c in objections or named_as_score(c) or _companion(table, c, QUALITY))
+    ]
+    objections |= {c: why for c in doubtful if (why := objection_to_name(c, candidates[c]))}
+    if len(candidates.keys() - objections) > 1:  # a lone column can only be the scores
+        sides = [side.numbers for side in (file.probe, file.reference) if side]
+        for column in (c for c in doubtful if c not in objections):
+            if why := objection_to_values(candidates[column], file.genuine, sides):
+                objections[column] = why
+    notes = [
+        f"Left out the column {c}: it {why}. Name it as a matcher if it is one."
+        for c, why in objections.items()
+    ]
+    if not (columns := {c: values for c, values in candidates.items() if c not in objections}):
+        listing = f"its columns are {', '.join(table.columns)}."
+        raise InputError(" ".join([f"{table.name} has no column of scores; {listing}", *notes]))
+    return columns, notes
 
 
-def _quality_column(table: Table, matcher: str) -> str | None:
-    return table.find(f"{matcher}_quality", f"quality_{matcher}")
-
-
-def _quality(table: Table, matchers: Sequence[str]) -> np.ndarray | None:
-    columns = [column for matcher in matchers if (column := _quality_column(table, matcher))]
-    if len(columns) < len(matchers):
-        return None
-    return np.stack([table.numbers(column, missing=True) for column in columns], axis=1)
+def _companion(table: Table, system: str, what: str) -> str | None:
+    return table.find(f"{system}_{what}", f"{what}_{system}")
 
 
 def _genuine(table: Table, column: str) -> np.ndarray:
@@ -246,9 +273,7 @@ def _names(table: Table, columns: Sequence[str]) -> Names:
     return Names(numbers, [f"{texts[pair // len(own)]}/{own[pair % len(own)]}" for pair in pairs])
 
 
-def _of_subjects(
-    scores: ScoreFile, table: Table, probe: Sequence[str], reference: Sequence[str]
-) -> ScoreFile:
+def _of_people(scores: ScoreFile, table: Table, probe: Sequence[str], reference: Sequence[str]) -> ScoreFile:
     """With each side named by its columns, of which the first is its person."""
     people, _ = _together(_names(table, probe[:1]), _names(table, reference[:1]))
     genuine = people[0] == people[1] if scores.genuine is None else scores.genuine
@@ -258,10 +283,12 @@ def _of_subjects(
 
 
 def _together(probe: Names, reference: Names) -> tuple[np.ndarray, int]:
-    """Both columns in one numbering, (2, rows), and how many names it has."""
-    texts, numbers = np.unique([*probe.texts, *reference.texts], return_inverse=True)
-    numbers = numbers.astype(np.int32)
-    return np.stack([numbers[probe.numbers], numbers[len(probe.texts) + reference.numbers]]), len(texts)
+    """Both columns in one numbering, (2, rows), and how many names it has. The references come first."""
+    number = {text: at for at, text in enumerate(dict.fromkeys([*reference.texts, *probe.texts]))}
+    sides = [
+        np.array([number[text] for text in side.texts], np.int32)[side.numbers] for side in (probe, reference)
+    ]
+    return np.stack(sides), len(number)
 
 
 def _linked_people(probe: Names, reference: Names, genuine: np.ndarray) -> np.ndarray:
@@ -276,5 +303,5 @@ def _linked_people(probe: Names, reference: Names, genuine: np.ndarray) -> np.nd
     sides, count = _together(probe, reference)
     people = linked(sides, count)
     if (people[0] == people[1])[~genuine].any():
-        return linked(sides + np.array([[0], [count]]), 2 * count)
+        return linked(sides + np.array([[count], [0]]), 2 * count)
     return people

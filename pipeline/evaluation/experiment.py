@@ -1,11 +1,13 @@
 """What is evaluated, whether it came from a folder or from a score file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from multibio.datasets.tables.scores import CALIBRATED, QUALITY, TRIED
+from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.figures import Estimate
 from multibio.pipeline.results import Skipped
@@ -25,6 +27,7 @@ class Scored:
         distance: The scores are distances with their sign turned.
         traits: Whose files it compared.
         attacks: The scores of presentation attacks.
+        column: The name of its raw scores in ``Experiment.columns``, if it is one matcher.
     """
 
     name: str
@@ -36,6 +39,7 @@ class Scored:
     distance: bool = False
     traits: Sequence[str] = ()
     attacks: np.ndarray | None = None
+    column: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,10 +81,23 @@ class Experiment:
     notes: Sequence[str] = ()
 
     def table(self) -> tuple[list[str], Iterator[tuple[object, ...]]]:
-        """The header and the rows of a score file, with each matcher's raw similarity and any quality."""
+        """The header and the rows of a score file, whose evaluation gives the same figures as this one."""
         columns = {"genuine": self.comparisons.genuine.astype(np.int8), **self.columns}
-        columns |= {f"{name}_quality": quality for name, quality in self.quality.items()}
+        columns |= {f"{name}_{QUALITY}": quality for name, quality in self.quality.items()}
+        systems = {single.column: single for single in self.singles if single.column}
+        tried = {name: single.tried for name, single in systems.items()}
+        if len(self.columns) > 1:
+            tried[joint_name(self.columns)] = self.fusable
+            if DEFAULT_METHOD in self.fused:
+                systems[joint_name(self.columns)] = self.fused[DEFAULT_METHOD]()
+        columns |= {f"{name}_{CALIBRATED}": one.scores for name, one in systems.items() if one.calibrated}
+        columns |= {f"{name}_{TRIED}": own.astype(np.int8) for name, own in tried.items() if not own.all()}
         rows = zip(*columns.values(), strict=True)
         if self.people is None:
             return list(columns), rows
         return ["probe", "reference", *columns], ((*self.names(at, ()), *row) for at, row in enumerate(rows))
+
+
+def joint_name(matchers: Iterable[str]) -> str:
+    """What a score file calls the fusion of just these matchers."""
+    return "+".join(sorted(matchers))

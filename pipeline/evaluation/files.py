@@ -1,30 +1,55 @@
 """A score file as an experiment to evaluate."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from multibio.datasets import InputError
-from multibio.datasets.tables.scores import Names, ScoreFile
+from multibio.datasets.tables.scores import CALIBRATED, TRIED, Names, ScoreFile
 from multibio.datasets.tables.table import column_key
+from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.columns import is_distance, split_classes
 from multibio.fusion.metrics.comparisons import Comparisons
-from multibio.pipeline.evaluation.experiment import Experiment, Scored
+from multibio.pipeline.evaluation.experiment import Experiment, Scored, joint_name
 
 NO_DISTANCES = "none"
 
 
 def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
-    """Each column is a matcher. ``distances`` are as for ``distance_columns``."""
+    """Each column of scores is a matcher. ``distances`` are as for ``distance_columns``."""
     turned = distance_columns(file, distances)
-    notes = [f"{file.matchers[at]} is read as a distance: lower is more alike." for at in turned]
-    columns = [-column if at in turned else column for at, column in enumerate(file.scores.T)]
-    rows, attacks = file.bona_fide, slice(0) if file.attack is None else file.attack
-    tried = np.ones_like(file.labels()[rows])
-    singles = [
-        Scored(name, "matcher", "", scores[rows], tried, distance=at in turned, attacks=scores[attacks])
-        for at, (name, scores) in enumerate(zip(file.matchers, columns, strict=True))
+    notes = [
+        *file.notes,
+        *(f"{file.matchers[at]} is read as a distance: lower is more alike." for at in turned),
     ]
+    rows, attacks = file.bona_fide, slice(0) if file.attack is None else file.attack
+    columns = {
+        name: -raw if at in turned else raw
+        for at, (name, raw) in enumerate(zip(file.matchers, file.scores.T, strict=True))
+    }
+
+    def tried(system: str, otherwise: np.ndarray) -> np.ndarray:
+        flags = file.beside(system, TRIED)
+        return otherwise if flags is None else flags[rows] != 0
+
+    singles = []
+    for at, (name, raw) in enumerate(columns.items()):
+        calibrated = file.beside(name, CALIBRATED)
+        scores = raw if calibrated is None else calibrated
+        own = tried(name, np.ones_like(file.labels()[rows]))
+        scale = calibrated is not None, calibrated is None and at in turned
+        singles.append(
+            Scored(name, "matcher", "", scores[rows], own, *scale, attacks=scores[attacks], column=name)
+        )
+    fusable = tried(joint_name(columns), np.any([single.tried for single in singles], axis=0))
+    fused = {}
+    if (together := file.beside(joint_name(columns), CALIBRATED)) is not None:
+        fused[DEFAULT_METHOD] = partial(Scored, DEFAULT_METHOD, "fusion", "", together[rows], fusable, True)
+    if any(single.calibrated for single in singles):
+        notes.append(
+            f"Where the file has a column that ends in _{CALIBRATED}, the figures are of that column."
+        )
     if file.people is not None and file.probe and file.reference:
         sides = file.probe.numbers, file.reference.numbers, *file.people
         comparisons = Comparisons(file.labels(), *sides)[rows]
@@ -35,22 +60,24 @@ def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
             "The scores do not say who is who. Intervals and folds are over comparisons, so they are too "
             "optimistic if people repeat."
         )
+    quality = file.quality
     return Experiment(
         file.name,
         "Each row of the file is one comparison.",
         comparisons,
         _row_names(file, rows),
         singles,
-        columns={single.name: single.scores for single in singles},
-        fusable=tried,
+        columns={name: raw[rows] for name, raw in columns.items()},
+        fusable=fusable,
         people=people,
-        quality={} if file.quality is None else dict(zip(file.matchers, file.quality[rows].T, strict=True)),
+        quality={} if quality is None else dict(zip(file.matchers, quality[rows].T, strict=True)),
+        fused=fused,
         notes=notes,
     )
 
 
 def _row_names(file: ScoreFile, rows: slice | np.ndarray) -> Callable[[int, Sequence[str]], tuple[str, str]]:
-    """It holds no more of the file than it needs, so that the text can be freed."""
+    """What to call a row's two sides. It keeps only the names, so that the file's text can be freed."""
     if file.probe and file.reference:
         probe, reference = (Names(side.numbers[rows], side.texts) for side in (file.probe, file.reference))
         return lambda row, traits: (probe.of(row), reference.of(row))

@@ -111,9 +111,12 @@ def _singles(
     tried = trained.tried([trait])
     if len(own) == 1 or not alone:
         detail = "+".join(scorer.matcher.name for scorer in own)
-        yield Scored(trait, "trait", detail, scores[trait], tried, calibrated=True, traits=[trait])
+        column = own[0].key if len(own) == 1 else ""
+        yield Scored(
+            trait, "trait", detail, scores[trait], tried, calibrated=True, traits=[trait], column=column
+        )
     for scorer in own if len(own) > 1 else ():
-        yield Scored(scorer.key, "matcher", "", scores[scorer.key], tried, traits=[trait])
+        yield Scored(scorer.key, "matcher", "", scores[scorer.key], tried, traits=[trait], column=scorer.key)
 
 
 def _failures(trained: TrainedSplit, trait: str) -> Failures:

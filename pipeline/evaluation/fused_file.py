@@ -22,6 +22,8 @@ def fuse_scores(
     parameters: Mapping[str, Any] = {},
 ) -> np.ndarray:
     """A method's output for each row of ``test``, which has the matchers of ``train`` in the same order."""
+    for note in train.notes:
+        log.info(note)
     turned = distance_columns(train, distances)
     for at in turned if not distances else ():
         log.info("%s is read as a distance: its genuine scores are the lower ones.", train.matchers[at])
@@ -47,10 +49,9 @@ def with_scores(file: ScoreFile, scores: np.ndarray) -> tuple[list[str], Iterato
 
 
 def _needed(file: ScoreFile, method: str) -> dict[str, np.ndarray]:
-    given = {"probe": file.probe, "reference": file.reference, "quality": file.quality}
     needed = {}
     for need in METHODS[method].needs:
-        if (values := given[need]) is None:
+        if (values := getattr(file, need)) is None:
             column = f"{file.matchers[0]}_quality and the like" if need == "quality" else repr(need)
             raise InputError(f"{method} needs a column {column}, and {file.name} has none")
         needed[need] = values if isinstance(values, np.ndarray) else values.each()

@@ -48,6 +48,67 @@ def test_columns_are_chosen_by_name_and_labels_may_be_unknown(saved):
     assert (file.matchers, file.scores[0].tolist(), file.genuine) == (["finger", "face"], [40, 0.9], None)
 
 
+def trials(**extra):
+    """300 comparisons, the genuine ones first, by a weak matcher and one of whole numbers, and more columns."""
+    random = np.random.default_rng(0)
+    probe, reference = np.array(sorted(np.ndindex(30, 10), key=lambda pair: pair[0] // 3 != pair[1])).T
+    genuine = (probe // 3 == reference).astype(int)
+    columns = {"probe": probe, "reference": reference + 100, "genuine": genuine}
+    columns |= {"weak": random.normal(genuine), "right_index": random.poisson(8 + 20 * genuine)}
+    columns |= {name: make(columns, random) for name, make in extra.items()}
+    return "\n".join(",".join(map(str, row)) for row in [columns, *zip(*columns.values(), strict=True)])
+
+
+ROWS = np.arange(300)
+NOT_SCORES = {
+    "row number": lambda c, random: ROWS + 1,
+    "shuffled row number": lambda c, random: random.permutation(ROWS),
+    "number within a class": lambda c, random: np.where(c["genuine"], ROWS, ROWS - 30),
+    "clock": lambda c, random: 1_700_000_000 + np.cumsum(random.integers(2, 90, 300)),
+    "fold in blocks": lambda c, random: ROWS // 30,
+    "fold in turn": lambda c, random: ROWS % 7,
+    "random id": lambda c, random: random.integers(10**8, size=300),
+    "label": lambda c, random: 1 - c["genuine"],
+    "kind of trial": lambda c, random: np.where(c["genuine"], 0, random.integers(1, 3, 300)),
+    "flag": lambda c, random: c["genuine"] | random.integers(2, size=300),
+    "of the probe": lambda c, random: random.normal(size=30)[c["probe"]],
+    "of the reference": lambda c, random: random.normal(size=110)[c["reference"]],
+    "constant": lambda c, random: np.full(300, 0.4),
+    "names, some of digits": lambda c, random: np.where(ROWS % 9, "a.png", "7"),
+}
+
+
+@pytest.mark.parametrize("kind", NOT_SCORES)
+def test_a_column_that_is_no_score_is_told_by_its_values(saved, kind):
+    file = read_scores(saved(trials(x=NOT_SCORES[kind])))
+    assert file.matchers == ["weak", "right_index"]
+    assert [note.partition(":")[0] for note in file.notes] == ["Left out the column x"]
+
+
+@pytest.mark.parametrize(
+    "name", ["fold", "Pair", "pairID", "subject_1", "rank", "age gap", "probe_blur", "time_ms"]
+)
+def test_a_column_that_is_no_score_is_told_by_its_name(saved, name):
+    path = saved(f"genuine,{name},face\n1,7,0.9\n0,2,0.1\n")
+    assert read_scores(path).matchers == ["face"]
+    assert read_scores(path, [name]).matchers == [name]
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("voice_id", lambda c, random: random.normal(c["genuine"])),
+        ("useless", lambda c, random: random.normal(size=300)),
+        ("perfect", lambda c, random: random.poisson(5 + 200 * c["genuine"])),
+        ("examiner", lambda c, random: np.clip(np.rint(random.normal(3 * c["genuine"] - 1)), -3, 3)),
+        ("pair_score", lambda c, random: c["genuine"]),
+        ("face_calibrated", lambda c, random: random.normal(c["genuine"])),
+    ],
+)
+def test_unusual_matchers_are_kept(saved, name, make):
+    assert read_scores(saved(trials(**{name: make}))).matchers == ["weak", "right_index", name]
+
+
 def test_quality_is_not_a_matcher(saved):
     file = read_scores(saved("genuine,face,face_quality,quality_ear,ear\n1,7,0.5,1,8\n"))
     assert (file.matchers, file.quality.tolist()) == (["face", "ear"], [[0.5, 1]])

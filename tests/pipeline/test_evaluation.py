@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from multibio.datasets import InputError, Sample
+from multibio.datasets.tables.table import write_table
 from multibio.fusion import METHODS
 from multibio.pipeline import Gallery
 from multibio.pipeline.evaluation import evaluate
@@ -87,6 +88,23 @@ def test_failures_are_counted_apart_and_missed_in_searches(people):
     assert (figures.genuine, figures.missing_genuine, figures.eer.value) == (21, 3, 0)
     assert found["vector"].identification.rank1.value == pytest.approx(21 / 24)
     assert len(found.skipped) == 4
+
+
+@pytest.mark.parametrize("traits", [["vector"], ["vector", "second"]])
+def test_the_written_scores_give_the_same_figures(people, tmp_path, traits):
+    everyone = people(traits=traits)
+    everyone["p1"][3] = Sample(np.zeros(1), "vector", "p1/blank")  # fails
+    del everyone["p2"][4:], everyone["p3"][4:]  # never had the second trait
+    del everyone["p4"][-2:]  # runs out of it
+    first = evaluate(everyone, method=["llr", "sum"])
+    with (tmp_path / "scores.csv").open("w", newline="") as file:
+        write_table(file, *first.experiment.table())
+    again = evaluate(tmp_path / "scores.csv", method=["llr", "sum"])
+    assert first["vector"].verification.missing_genuine == 1
+    figures = [
+        [(s["verification"], s["identification"]) for s in e.to_dict()["systems"]] for e in (first, again)
+    ]
+    assert figures[0] == figures[1]
 
 
 def test_a_copy_does_not_meet_itself(people):

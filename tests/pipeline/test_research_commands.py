@@ -114,6 +114,36 @@ def test_no_output_takes_the_place_of_a_gallery_or_an_input(cli, scores, gallery
     assert [path.read_bytes() for path in (scores, gallery.path, sample)] == before
 
 
+def test_no_output_is_written_under_the_name_of_another_format(cli, scores, gallery, folders, tmp_path):
+    finger = folders / "people/p1/fingerprint/1.png"
+    for *command, name, advice in [
+        ["evaluate", scores, "--report", "x.pdf", ".html"],
+        ["evaluate", scores, "--out", "x.csv.gz", ".csv"],
+        ["fuse", scores, scores, "--out", "x.XLSX", ".csv"],
+        ["compare", finger.parent, "--out", "x.json", ".csv"],
+        ["identify", gallery.path, finger, "--out", "x.tsv", ".csv"],
+        ["inspect", finger, "--out", "x.jpg", ".png"],
+        ["export", finger, "--out", "x.ansi", ".iso"],
+        ["gallery", "backup", gallery.path, "x.zip", ".gallery"],
+    ]:
+        run = cli(*command, tmp_path / name)
+        assert (run.exit_code, f"end its name in {advice}" in run.stderr) == (2, True)
+        assert not (tmp_path / name).exists()
+    assert cli("fuse", scores, scores, "--method", "sum", "--out", tmp_path / "x.txt").exit_code == 0
+
+
+def test_folds_and_pair_numbers_are_not_fused(cli, saved):
+    random, lines = np.random.default_rng(0), ["fold,pair,genuine,face"]
+    for pair in range(600):
+        lines.append(f"{pair % 10},{pair},{int(pair < 300)},{random.normal(2 * (pair < 300)):.3f}")
+    path = saved("pairs.csv", "\n".join(lines))
+    found = json.loads(cli("evaluate", path, "--json").stdout)
+    assert [system["name"] for system in found["systems"]] == ["face"]
+    assert "Left out the column fold" in found["notes"][0]
+    said = cli("fuse", path, path).stderr
+    assert ("Fused face by llr" in said, "Left out the column pair" in said) == (True, True)
+
+
 def test_evaluate_prints_json_alone_and_turns_distances(cli, scores):
     found = json.loads(cli("evaluate", scores, "--json", "--fmr", 0.01).stdout)
     assert found["people"] == 15
