@@ -11,21 +11,22 @@ from multibio.datasets.tables.soft import Soft
 from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
-from multibio.pipeline import merging, training
+from multibio.pipeline.engine import training
+from multibio.pipeline.engine.soft import SoftTraits
 from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
+from multibio.pipeline.records.checking import find_damage
+from multibio.pipeline.records.database import Database
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.soft import SoftTraits
-from multibio.pipeline.store.checking import find_damage
-from multibio.pipeline.store.database import Database
 from multibio.pipeline.store.errors import UnknownSubject
-from multibio.pipeline.summary import GalleryInfo, list_people, summarise
 from multibio.pipeline.verbs import duplicates
 from multibio.pipeline.verbs import identify as identification
+from multibio.pipeline.verbs import merge as merging
 from multibio.pipeline.verbs import verify as verification
 from multibio.pipeline.verbs.choice import Names, choose_fusion, choose_matchers, listed
 from multibio.pipeline.verbs.enroll import Enroller
+from multibio.pipeline.verbs.info import GalleryInfo, list_people, summarise
 
 
 class Gallery:

@@ -130,7 +130,7 @@ def merge(
     """Add everyone of other galleries, in one step."""
     from multibio.pipeline.cli.reports import show_enrolment
     from multibio.pipeline.gallery import Gallery
-    from multibio.pipeline.store.database import Database
+    from multibio.pipeline.records.database import Database
 
     opened = [
         open_gallery(s, source_key_file or key_file) if Database(s).needs_key() else Gallery(s)

@@ -14,9 +14,9 @@ from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.engine.scoring import score
+from multibio.pipeline.engine.training import MOST_TRAINED, train
 from multibio.pipeline.evaluation.split import Split
 from multibio.pipeline.execution import cores, parallel
-from multibio.pipeline.training import MOST_TRAINED, train
 
 _BATCH = 100_000  # comparisons that one thread makes at a time
 

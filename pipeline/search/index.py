@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from multibio.pipeline.engine.entries import Entries, References
+from multibio.pipeline.engine.fusion import TrainedFusion, fit_fusion
 from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.training import current_scorer
 from multibio.pipeline.execution import LOCAL, Executor
-from multibio.pipeline.fusing import TrainedFusion, fit_fusion
-from multibio.pipeline.store.database import Database
-from multibio.pipeline.store.encoding import decode_entries
-from multibio.pipeline.store.session import MOST_IN_BLOCK, Session, Settings
-from multibio.pipeline.training import current_scorer
+from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.encoding import decode_entries
+from multibio.pipeline.records.session import MOST_IN_BLOCK, Session, Settings
 
 _SHARD_BYTES = 2**25  # of templates: a few copies of this much are in memory while a shard loads
 _TAIL_SHARE = 16  # the newest people are a shard of their own, this much smaller, which is cheap to reload

@@ -14,9 +14,9 @@ from multibio.matchers.registry import stands_in
 from multibio.pipeline.engine.consistency import strangers_among
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.execution import batched
+from multibio.pipeline.records.session import Session, StoredSample
 from multibio.pipeline.results import Enrolment, Skipped
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.store.session import Session, StoredSample
 
 _SECONDS_A_COMMIT = 1.0  # the most work that a crash can cost
 _LOOKUPS_AT_ONCE = 256

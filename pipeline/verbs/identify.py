@@ -11,14 +11,14 @@ from multibio.datasets.notices import progress
 from multibio.fusion.decision import identify_threshold, too_close
 from multibio.pipeline.engine.decision import verdict
 from multibio.pipeline.engine.extraction import Probe, extract_everyone, extract_probes, probe_entries
+from multibio.pipeline.engine.rescoring import Rescoring
 from multibio.pipeline.engine.scoring import soft_gain, trait_results
+from multibio.pipeline.engine.soft import SoftEvidence
 from multibio.pipeline.execution import batched
 from multibio.pipeline.inputs import require_rate
-from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Candidate, Identification, Result, Skipped
 from multibio.pipeline.search.candidates import best_people
 from multibio.pipeline.search.index import Index, View
-from multibio.pipeline.soft import SoftEvidence
 
 _PROBES_AT_ONCE = 256
 

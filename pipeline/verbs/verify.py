@@ -15,13 +15,13 @@ from multibio.matchers.registry import known_modality
 from multibio.pipeline.engine.decision import verdict
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
+from multibio.pipeline.engine.rescoring import Rescoring
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score, trait_llrs
+from multibio.pipeline.engine.soft import SoftEvidence
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
-from multibio.pipeline.rescoring import Rescoring
 from multibio.pipeline.results import Result
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.soft import SoftEvidence
 from multibio.pipeline.verbs.choice import Names, listed, pair_scorers
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from multibio.matchers.fingerprint.prints import view, view_all
 from multibio.matchers.fingerprint.search import sieve
 from multibio.pipeline import Gallery
 from multibio.pipeline.engine.entries import Entries
-from multibio.pipeline.store.encoding import decode_entries, encode_entries
+from multibio.pipeline.records.encoding import decode_entries, encode_entries
 from scripts.benchmarks.fingerprint import MATCHER, SETS, extracted, time_nbis
 from scripts.harness.protocols import cpu_seconds, load_set
 

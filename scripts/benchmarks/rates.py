@@ -24,7 +24,7 @@ from multibio.pipeline import Gallery
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import score
-from multibio.pipeline.training import train
+from multibio.pipeline.engine.training import train
 from scripts.benchmarks import signature as benchmark_signature
 from scripts.fitting.calibrations import calibrate
 from scripts.harness import calibration_sets

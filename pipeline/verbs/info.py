@@ -8,10 +8,10 @@ from multibio.datasets.layouts.listing import natural_order
 from multibio.fusion.calibration.matcher import Expected
 from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.fusion.decision import identify_threshold
+from multibio.pipeline.engine.soft import stored_traits
+from multibio.pipeline.records.database import FORMAT, Database
+from multibio.pipeline.records.session import FusionChoice
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.soft import stored_traits
-from multibio.pipeline.store.database import FORMAT, Database
-from multibio.pipeline.store.session import FusionChoice
 
 
 @dataclass(frozen=True)

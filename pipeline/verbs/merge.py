@@ -11,11 +11,11 @@ from multibio.datasets.notices import progress
 from multibio.pipeline.engine.consistency import clearly_differ
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.training import current_scorer
 from multibio.pipeline.execution import batched
+from multibio.pipeline.records.session import MOST_IN_BLOCK, Session
 from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.store.session import MOST_IN_BLOCK, Session
-from multibio.pipeline.training import current_scorer
 
 
 def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolment, list[int]]:

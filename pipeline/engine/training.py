@@ -5,10 +5,10 @@ import numpy as np
 from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher
 from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.fusion import train_fusion
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.trials import cross_validated_trials, plain_trials
-from multibio.pipeline.fusing import train_fusion
-from multibio.pipeline.store.session import Session, Settings
+from multibio.pipeline.records.session import Session, Settings
 
 _GROWTH = 1.2
 MOST_TRAINED = 1500  # a larger gallery learns from a sample of about this many

@@ -13,9 +13,9 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from multibio.pipeline.records.session import Session, Settings
 from multibio.pipeline.store.errors import Damaged, GalleryError
 from multibio.pipeline.store.sealing import EncryptingSeal, Seal
-from multibio.pipeline.store.session import Session, Settings
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"mbio")

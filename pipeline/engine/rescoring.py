@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multibio.pipeline.fusing import TrainedFusion
-from multibio.pipeline.soft import CANDIDATES, SoftEvidence
+from multibio.pipeline.engine.fusion import TrainedFusion
+from multibio.pipeline.engine.soft import CANDIDATES, SoftEvidence
 
 
 class Rescoring(NamedTuple):

@@ -13,7 +13,7 @@ from multibio.fusion.errors import FusionError
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import ranked, score
-from multibio.pipeline.store.session import Session
+from multibio.pipeline.records.session import Session
 
 _DOCUMENT = "fusion"
 _MOST_PEOPLE = 100  # that a method is trained on

@@ -14,7 +14,7 @@ from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.matchers import Matcher, get_matcher
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer, key_of
-from multibio.pipeline.store.encoding import decode_entries, decode_scorer, encode_entries, encode_scorer
+from multibio.pipeline.records.encoding import decode_entries, decode_scorer, encode_entries, encode_scorer
 from multibio.pipeline.store.errors import Damaged, UnknownSubject
 from multibio.pipeline.store.sealing import Seal
 

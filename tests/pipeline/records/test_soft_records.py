@@ -3,7 +3,7 @@ import pytest
 
 from multibio.datasets import InputError
 from multibio.pipeline import Gallery
-from multibio.pipeline.soft import SoftTraits
+from multibio.pipeline.engine.soft import SoftTraits
 
 ROWS = np.dtype([("probe", int), ("person", int), ("score", float)])
 PEOPLE = {f"p{n}": {"height": 150 + 2 * n, "eyes": ["brown", "blue", "green"][n % 3]} for n in range(1, 21)}

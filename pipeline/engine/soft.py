@@ -17,9 +17,9 @@ from multibio.datasets.notices import log
 from multibio.datasets.tables.soft import Soft, Value, Values, read_probes, read_subjects, require_one_kind
 from multibio.fusion.soft.model import DEFAULT_FORM, FORMS, Continuous, Discrete, SoftModel, bounded_gain
 from multibio.pipeline.execution import batched
+from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.session import Session
 from multibio.pipeline.results import Skipped
-from multibio.pipeline.store.database import Database
-from multibio.pipeline.store.session import Session
 
 CANDIDATES = 50
 """How many of a probe's best people a search should hand over, for soft traits to reorder."""

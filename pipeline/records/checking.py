@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from multibio.pipeline.store.encoding import decode_entries
+from multibio.pipeline.records.encoding import decode_entries
+from multibio.pipeline.records.session import Session
 from multibio.pipeline.store.errors import Damaged
-from multibio.pipeline.store.session import Session
 
 _MOST_REPORTED = 20
 

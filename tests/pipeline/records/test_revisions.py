@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from multibio.pipeline import Gallery, training
+from multibio.pipeline import Gallery
+from multibio.pipeline.engine import training
 
 
 @pytest.fixture
