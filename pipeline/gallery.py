@@ -5,21 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from multibio.pipeline.records.settings import Settings
 from multibio.datasets import InputError
 from multibio.datasets.names import clean_name
 from multibio.datasets.tables.soft import Soft
 from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
-from multibio.pipeline.engine import training
-from multibio.pipeline.engine.soft import SoftTraits
 from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.soft import SoftTraits
+from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.store.errors import UnknownSubject
 from multibio.pipeline.verbs import duplicates
 from multibio.pipeline.verbs import identify as identification
 from multibio.pipeline.verbs import merge as merging
@@ -27,6 +27,7 @@ from multibio.pipeline.verbs import verify as verification
 from multibio.pipeline.verbs.choice import Names, choose_fusion, choose_matchers, listed
 from multibio.pipeline.verbs.enroll import Enroller
 from multibio.pipeline.verbs.info import GalleryInfo, list_people, summarise
+from multibio.pipeline.verbs.remove import remove
 
 
 class Gallery:
@@ -64,8 +65,7 @@ class Gallery:
         self.index = Index(self._database)
 
     def __len__(self) -> int:
-        with self._database.reading() as session:
-            return session.settings.people
+        return self._database.settings().people
 
     def __contains__(self, subject: str) -> bool:
         with self._database.reading() as session:
@@ -101,25 +101,27 @@ class Gallery:
             method, normalize: How the gallery fuses its traits from now on. It starts with ``llr``.
             rate, dpi: As for ``verify``.
         """
-        fusion = choose_fusion(method, normalize)
-        observations = {} if soft is None else self._soft.read(soft)
-        enrolled = self.index.matchers() if self._database.exists() else {}
-        reader = Reader(modality, rate, dpi)
-        found, reading = reader.people(people, layout)
-        traits = sorted({sample.modality for samples in found.values() for sample in samples})
-        matchers = choose_matchers(traits, matcher, enrolled)
-        names = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
-        report = Enrolment(reading, names, skipped=reader.skipped)
-        enroller = Enroller(self.index, matchers, report, replace, force)
-        if dry_run:
-            enroller.preview(found)
+        with self._database.store.connected():
+            fusion = choose_fusion(method, normalize)
+            observations = {} if soft is None else self._soft.read(soft)
+            settings = self._database.settings() if self._database.exists() else Settings()
+            reader = Reader(modality, rate, dpi)
+            found, reading = reader.people(people, layout)
+            traits = sorted({sample.modality for samples in found.values() for sample in samples})
+            settings.require_models(traits)
+            matchers = choose_matchers(traits, matcher, settings.matchers)
+            names = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
+            report = Enrolment(reading, names, skipped=reader.skipped)
+            enroller = Enroller(self.index, matchers, report, replace, force)
+            if dry_run:
+                enroller.preview(found)
+                return report
+            enroller.run(found)
+            if self._database.exists():
+                report.skipped += self._soft.enroll(observations) if observations else []
+                settle(self._database, fusion)
+                report.duplicates = duplicates.check_arrivals(self.index, enroller.newcomers)
             return report
-        enroller.run(found)
-        if self._database.exists():
-            report.skipped += self._soft.enroll(observations) if observations else []
-            self._settle(fusion)
-            report.duplicates = duplicates.check_arrivals(self.index, enroller.newcomers)
-        return report
 
     def verify(
         self,
@@ -204,15 +206,7 @@ class Gallery:
 
     def remove(self, *subjects: str) -> None:
         """Erase people, and train again without them. If any name is unknown, nobody is removed."""
-        self._database.sweep()
-        with self._database.writing() as session:
-            found = {name: session.person(name) for name in map(clean_name, subjects)}
-            if unknown := [name for name, person in found.items() if person is None]:
-                raise UnknownSubject(f"nobody is enrolled as {unknown[0]!r}, so nobody was removed")
-            for person in filter(None, found.values()):
-                session.remove_person(person)
-            training.refit(session)
-        self._database.sweep()
+        remove(self._database, map(clean_name, subjects))
 
     def info(self) -> GalleryInfo:
         """What the gallery holds, and the error rates to expect of it."""
@@ -238,27 +232,18 @@ class Gallery:
         """
         indexes = [(source if isinstance(source, Gallery) else Gallery(source)).index for source in sources]
         report, newcomers = merging.merge(self.index, indexes, force)
-        self._settle()
+        settle(self._database)
         report.duplicates = duplicates.check_arrivals(self.index, newcomers)
         return report
 
     def check(self) -> list[str]:
         """Read the whole file, and say what is damaged. The list is empty for a sound gallery."""
-        with self._database.reading() as session:
+        with self._database.scanning() as session:
             return find_damage(session)
 
     def backup(self, copy: PathLike) -> None:
         """Write a consistent copy to a new file, even while others write."""
-        self._database.copy_to(Path(copy))
+        self._database.backup(Path(copy))
 
     def _reader(self, modality: str | None, rate: float | None, dpi: float | None) -> Reader:
         return Reader(modality, rate, dpi).assume(self.index.matchers())
-
-    def _settle(self, fusion: tuple[str, str | None] | None = None) -> None:
-        """Finish what a write calls for. Both steps are picked up again if they are interrupted."""
-        with self._database.reading() as session:
-            outdated = training.due(session.settings)
-        if outdated or fusion:
-            with self._database.writing() as session:
-                training.refit(session, fusion)
-        self._database.sweep()

@@ -31,6 +31,9 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
         show(
             f"\n{one.modality}: {one.name}, version {one.version}{trained}; {counted(one.templates, 'template')}"
         )
+        if one.problem:
+            show(f"It cannot be used: {one.problem}.")
+            continue
         show(f"A template holds {one.reveals}.")
         show(
             f"Calibrated on {one.calibrated_on}: {one.people:,} people, {one.impostors:,} impostor comparisons."

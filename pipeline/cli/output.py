@@ -9,7 +9,7 @@ from pathlib import Path
 from multibio.datasets import InputError
 from multibio.datasets.tables.table import write_table
 from multibio.datasets.traits import vocabulary
-from multibio.pipeline.records.database import is_gallery
+from multibio.pipeline.store.sqlite.file import is_gallery
 
 STANDARD_OUTPUT = Path("-")
 

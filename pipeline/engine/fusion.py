@@ -1,22 +1,19 @@
 """A gallery's own choice of fusion method, trained on its people in place of the default."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from safetensors.numpy import load, save
 
 from multibio.datasets.notices import log
 from multibio.fusion.calibration.rescaled import Rescaled
-from multibio.fusion.catalogue import DEFAULT_METHOD, METHODS, load_method, make_method
+from multibio.fusion.catalogue import DEFAULT_METHOD, METHODS, make_method
 from multibio.fusion.errors import FusionError
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import ranked, score
-from multibio.pipeline.records.session import Session
 
-_DOCUMENT = "fusion"
-_MOST_PEOPLE = 100  # that a method is trained on
+MOST_PEOPLE = 100  # that a method is trained on
 _LEAST_MATES = 10
 
 
@@ -26,15 +23,6 @@ class TrainedFusion:
 
     rescaled: Rescaled
     traits: Sequence[str]
-
-    @classmethod
-    def read(cls, session: Session) -> "TrainedFusion | None":
-        """None where the default serves."""
-        choice = session.settings.fusion
-        if not choice.traits:
-            return None
-        method = load_method(load(session.document(_DOCUMENT)))
-        return cls(Rescaled(method, choice.people), choice.traits)
 
     def rescore(self, table: np.ndarray) -> np.ndarray:
         """Rows of ``score`` by probe and from the best. Ranks have no error rate, so they only order them."""
@@ -49,41 +37,35 @@ class TrainedFusion:
         return ranked(table)
 
 
-def train_fusion(session: Session) -> None:
-    """Fit the chosen method again and store it."""
-    settings, choice = session.settings, session.settings.fusion
-    if choice.method == DEFAULT_METHOD and not choice.traits:
-        return
-    fitted = fit_fusion(session, [session.scorer(key) for key in settings.columns])
-    choice.traits = list(fitted.traits) if fitted else []
-    choice.people, choice.fitted_at = settings.last_person, settings.generation
-    session.save_document(_DOCUMENT, save(fitted.rescaled.method.to_arrays()) if fitted else b"")
-
-
-def fit_fusion(session: Session, scorers: Sequence[Scorer]) -> TrainedFusion | None:
-    """The chosen method, fitted. None for the default, and until enough people have samples to spare."""
-    choice = session.settings.fusion
-    if choice.method == DEFAULT_METHOD:
-        return None
-    table = _held_out_scores(session, scorers)
+def fit_fusion(
+    name: str,
+    normalize: str | None,
+    scorers: Sequence[Scorer],
+    stored: Mapping[str, Entries],
+    last_person: int,
+) -> TrainedFusion | None:
+    """A method fitted on some people's templates, by matcher key. None until enough have samples to spare."""
+    table = _held_out_scores(scorers, stored)
     genuine = table["probe"] == table["person"]
-    mates = {t: np.isfinite(table["traits"][t]["score"][genuine]).sum() for t in session.settings.matchers}
+    mates = {
+        t: np.isfinite(table["traits"][t]["score"][genuine]).sum()
+        for t in dict.fromkeys(s.matcher.modality for s in scorers)
+    }
     traits = [trait for trait, count in mates.items() if count >= _LEAST_MATES]
     try:
         if len(traits) < 2:
             raise FusionError(f"it needs two traits of which {_LEAST_MATES} people have two samples")
         scores, quality = (_columns(table, traits, part) for part in ("score", "quality"))
-        method = make_method(choice.method, choice.normalize)
+        method = make_method(name, normalize)
         method.fit(scores, genuine, table["probe"], table["person"], quality)
     except FusionError as error:
-        log.warning("Fusing by %s until %s can be trained: %s.", DEFAULT_METHOD, choice.method, error)
+        log.warning("Fusing by %s until %s can be trained: %s.", DEFAULT_METHOD, name, error)
         return None
-    return TrainedFusion(Rescaled(method, session.settings.last_person), traits)
+    return TrainedFusion(Rescaled(method, last_person), traits)
 
 
-def _held_out_scores(session: Session, fitted: Sequence[Scorer]) -> np.ndarray:
+def _held_out_scores(fitted: Sequence[Scorer], stored: Mapping[str, Entries]) -> np.ndarray:
     """Each person's last sample of every trait, against everyone's others."""
-    stored = session.entries_of(session.sample_people(_MOST_PEOPLE))
     scorers, probes, references = [], {}, {}
     for scorer in fitted:
         scorers.append(scorer)

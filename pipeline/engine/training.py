@@ -5,12 +5,9 @@ import numpy as np
 from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher
 from multibio.pipeline.engine.entries import Entries
-from multibio.pipeline.engine.fusion import train_fusion
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.trials import cross_validated_trials, plain_trials
-from multibio.pipeline.records.session import Session, Settings
 
-_GROWTH = 1.2
 MOST_TRAINED = 1500  # a larger gallery learns from a sample of about this many
 _LEAST_PEOPLE = 5  # under this, too few strangers can be held out to calibrate on
 _FITTED_TRIALS = 600  # probes, and references
@@ -18,37 +15,6 @@ _PLAIN_TRIALS = (120, 400)  # the least and the most
 _PEOPLE_FOR_HALF_TRUST = 50
 _FOLD_MARGIN = 0.1  # the fits of the folds score on a scale that is not quite that of the final fit
 _SOURCE = "this gallery"
-
-
-def refit(session: Session, fusion: tuple[str, str | None] | None = None) -> None:
-    """Train again every matcher that was revised, lost templates or grew by a good share, and then the fusion.
-
-    ``fusion`` is a new choice of method and normalisation.
-    """
-    for key in (outdated := due(session.settings)):
-        session.save_scorer(_trained(session, key))
-    if fusion:
-        session.settings.fusion.method, session.settings.fusion.normalize = fusion
-    if outdated or fusion:
-        train_fusion(session)
-
-
-def due(settings: Settings) -> list[str]:
-    """The keys of the matchers that ``refit`` would train."""
-    return [
-        key
-        for key, column in settings.columns.items()
-        if column.fitted_on is None or column.templates > _GROWTH * column.fitted_on or column.revised
-    ]
-
-
-def current_scorer(session: Session, key: str) -> Scorer:
-    """The stored scorer or, for a revised matcher, the one that ``refit`` would store. Nothing is written."""
-    return _trained(session, key) if session.settings.columns[key].revised else session.scorer(key)
-
-
-def _trained(session: Session, key: str) -> Scorer:
-    return train(session.settings.columns[key].matcher, session.sample_entries(key, MOST_TRAINED))
 
 
 def train(matcher: Matcher, entries: Entries | None, prior: Calibration | None = None) -> Scorer:

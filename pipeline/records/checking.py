@@ -1,6 +1,5 @@
 """Reading every byte of a gallery, to find damage before it matters."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -13,27 +12,23 @@ _MOST_REPORTED = 20
 
 def find_damage(session: Session) -> list[str]:
     """What is wrong, in words. Empty for a sound gallery."""
-    owners: dict[int, tuple[int, str]] = {}
-    checks: list[Callable[[], Iterator[str]]] = [partial(_pages, session), partial(_people, session, owners)]
-    checks += [partial(_templates, session, key, owners) for key in session.settings.columns]
-    checks.append(partial(_fusion, session))
+    if broken := session.damage():
+        return broken[:_MOST_REPORTED]
+    samples: dict[int, tuple[int, str]] = {}
+    checks: list[Callable[[], Iterator[str]]] = [partial(_people, session, samples)]
+    checks += [partial(_templates, session, key, samples) for key in session.settings.columns]
+    checks.append(partial(_documents, session))
     problems: list[str] = []
     for check in checks:
         try:
             problems += check()
         except Damaged as error:
             problems.append(f"not as it was written: {error}")
-        except sqlite3.DatabaseError as error:
-            problems.append(str(error))
     return list(dict.fromkeys(problems))[:_MOST_REPORTED]
 
 
-def _pages(session: Session) -> Iterator[str]:
-    yield from (line for (line,) in session.connection.execute("PRAGMA integrity_check") if line != "ok")
-
-
-def _people(session: Session, owners: dict[int, tuple[int, str]]) -> Iterator[str]:
-    """Check people and samples, and fill ``owners`` with the person and trait of each sample."""
+def _people(session: Session, samples: dict[int, tuple[int, str]]) -> Iterator[str]:
+    """Check people and samples, and fill ``samples`` with the person and trait of each sample."""
     names = session.names()
     if len(names) != session.settings.people:
         yield f"{len(names):,} people are stored, of {session.settings.people:,} enrolled"
@@ -41,25 +36,27 @@ def _people(session: Session, owners: dict[int, tuple[int, str]]) -> Iterator[st
         f"person {p} cannot be found by name" for p, name in names.items() if session.person(name) != p
     )
     for number, person, sample in session.all_samples():
-        owners[number] = person, sample.modality
-        if person not in names or person not in session.owners(sample.modality, sample.digest):
+        samples[number] = person, sample.modality
+        if person not in names or person not in session.people_with(sample.modality, sample.digest):
             yield f"sample {number} has lost its person"
 
 
-def _fusion(session: Session) -> Iterator[str]:
+def _documents(session: Session) -> Iterator[str]:
+    if session.settings.stamp:
+        session.document("history")
     if session.settings.fusion.traits and not session.document("fusion"):
         yield "the trained fusion method is lost"
 
 
-def _templates(session: Session, key: str, owners: dict[int, tuple[int, str]]) -> Iterator[str]:
+def _templates(session: Session, key: str, samples: dict[int, tuple[int, str]]) -> Iterator[str]:
     column, count = session.settings.columns[key], 0
     if column.fitted_at:
         session.document(f"fitted {key}")
-    for block in session.blocks(key):
+    for block in session.blocks.encoded(key):
         labels = decode_entries(block).labels
         count += len(labels)
         for person, sample in labels[["owner", "sample"]].tolist():
-            if owners.get(sample) != (person, column.modality):
+            if samples.get(sample) != (person, column.modality):
                 yield f"a {column.name} template of person {person} has lost its sample"
     if count != column.templates:
         yield f"{count:,} {column.name} templates are stored, of {column.templates:,} enrolled"

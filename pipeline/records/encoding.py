@@ -11,11 +11,15 @@ from multibio.matchers import Matcher, Templates
 from multibio.pipeline.engine.entries import LABELS, Entries
 from multibio.pipeline.engine.scorer import Scorer
 
+_STORED_LABELS = dict(
+    zip(("owner", "unit", "sample"), LABELS.names or (), strict=True)
+)  # as format 1 names them
+
 
 def encode_entries(entries: Entries) -> bytes:
     templates = entries.templates
     return _save(
-        label={name: entries.labels[name] for name in LABELS.names or ()},
+        label={stored: entries.labels[name] for stored, name in _STORED_LABELS.items()},
         template={"quality": templates.quality, "kind": templates.kind},
         data=templates.data,
         offsets=templates.offsets,
@@ -24,9 +28,9 @@ def encode_entries(entries: Entries) -> bytes:
 
 def decode_entries(encoded: bytes) -> Entries:
     parts = _load(encoded)
-    labels = np.empty(len(parts["label"]["owner"]), LABELS)
+    labels = np.empty(len(parts["label"]["sample"]), LABELS)
     for name, column in parts["label"].items():
-        labels[name] = column
+        labels[_STORED_LABELS[name]] = column
     return Entries(Templates(parts["data"], parts["offsets"], **parts["template"]), labels)
 
 

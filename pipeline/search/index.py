@@ -1,18 +1,21 @@
 """A gallery as it is searched: scorers and shards of references, kept in memory and up to date."""
 
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from multibio.pipeline.engine.entries import Entries, References
-from multibio.pipeline.engine.fusion import TrainedFusion, fit_fusion
+from multibio.pipeline.engine.fusion import TrainedFusion
 from multibio.pipeline.engine.scorer import Scorer
-from multibio.pipeline.engine.training import current_scorer
 from multibio.pipeline.execution import LOCAL, Executor
+from multibio.pipeline.records.blocks import MOST_IN_BLOCK
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.encoding import decode_entries
-from multibio.pipeline.records.session import MOST_IN_BLOCK, Session, Settings
+from multibio.pipeline.records.fitting import Fitted
+from multibio.pipeline.records.session import Session
+from multibio.pipeline.records.settings import Settings
+from multibio.pipeline.store.errors import GalleryError
 
 _SHARD_BYTES = 2**25  # of templates: a few copies of this much are in memory while a shard loads
 _TAIL_SHARE = 16  # the newest people are a shard of their own, this much smaller, which is cheap to reload
@@ -28,93 +31,90 @@ class View:
     scorers: Sequence[Scorer]
     shards: Sequence[Shard]
     people: int
+    stamp: str
 
 
 class Index:
-    """Reads only the traits that are asked for, and again only what has been written since."""
+    """Reads only the traits that are asked for, and again only what has been written since.
+
+    Attributes:
+        fitted: The scorers and the fusion.
+    """
 
     def __init__(self, database: Database, executor: Executor = LOCAL) -> None:
         self.database = database
         self.executor = executor
-        self._lock = threading.RLock()
-        self._training = threading.RLock()  # taken only inside a transaction
-        self._identity = ""
-        self._generation = 0
-        self._scorers: dict[str, tuple[int, Scorer]] = {}
-        self._fusion: tuple[object, TrainedFusion | None] = None, None
+        self.fitted = Fitted()
+        self._lock = threading.Lock()
+        self._stamp, self._generation = "", 0
         self._references: dict[tuple[str, int, int], References | None] = {}
 
     def matchers(self) -> dict[str, list[str]]:
         """The names of each trait's matchers."""
-        with self.database.reading() as session:
-            return session.settings.matchers
+        return self.database.settings().matchers
 
     def scorers(self, modalities: Collection[str], session: Session | None = None) -> list[Scorer]:
-        """The scorers of some traits."""
+        """The scorers for new samples of some traits. A model that is not the gallery's own is refused."""
         if session is None:
             with self.database.reading() as session:
                 return self.scorers(modalities, session)
-        scorers = []
-        for key, column in session.settings.columns.items():
-            if column.modality in modalities:
-                stamp = hash((session.settings.identity, column.fitted_at))
-                with self._training:
-                    cached = self._scorers.get(key)
-                    if cached is None or cached[0] != stamp:
-                        cached = self._scorers[key] = stamp, current_scorer(session, key)
-                scorers.append(cached[1])
-        return scorers
+        session.settings.require_models(modalities)
+        return self._scorers(session, modalities)
 
     def fusion(self, session: Session | None = None) -> TrainedFusion | None:
         """The gallery's own fusion method; None where the default serves."""
         if session is None:
             with self.database.reading() as session:
                 return self.fusion(session)
-        settings = session.settings
-        stamp = settings.identity, settings.fusion.fitted_at
-        with self._training:
-            if self._fusion[0] != stamp:
-                if settings.fusion.traits and any(column.revised for column in settings.columns.values()):
-                    self._fusion = stamp, fit_fusion(session, self.scorers(settings.matchers, session))
-                else:
-                    self._fusion = stamp, TrainedFusion.read(session)
-            return self._fusion[1]
+        return self.fitted.fusion(session)
 
     def view(self, modalities: Collection[str]) -> View:
         """Everyone's references of some traits."""
         with self._lock, self.database.reading() as session:
-            scorers, ranges = self.scorers(modalities, session), _shard_ranges(session.settings)
+            scorers, ranges = self._scorers(session, modalities), _shard_ranges(session.settings)
             self._forget_stale(session, ranges)
             by_key = {scorer.key: scorer for scorer in scorers}
             places = [(key, start, stop) for start, stop in ranges for key in by_key]
             absent = [place for place in places if place not in self._references]
-            filled = [place for place in absent if session.has_blocks(*place)]
-            stored = (_Stored(by_key[place[0]], [*session.blocks(*place)]) for place in filled)
+            filled = [place for place in absent if session.blocks.starts(*place)]
+            stored = (_Stored(by_key[place[0]], [*session.blocks.encoded(*place)]) for place in filled)
             made = dict(zip(filled, self.executor.keep(_references_of, stored), strict=True))
             self._references |= {place: made.get(place) for place in absent}
             shards = [
                 {s.key: r for s in scorers if (r := self._references[s.key, *b]) is not None} for b in ranges
             ]
-            return View(scorers, [shard for shard in shards if shard], session.settings.people)
+            return View(scorers, [shard for shard in shards if shard], session.settings.people, session.stamp)
+
+    def names(self, view: View, people: Iterable[int]) -> dict[int, str]:
+        """The names of people who were found in a view, unless they have been removed since."""
+        with self.database.reading() as session:
+            if not session.follows(view.stamp):  # their numbers may be other people's by now
+                raise GalleryError(
+                    f"{self.database.store.name}: was replaced during the search; search again"
+                )
+            return session.names(people)
+
+    def _scorers(self, session: Session, modalities: Collection[str]) -> list[Scorer]:
+        columns = session.settings.columns
+        return [self.fitted.scorer(session, key) for key in columns if columns[key].modality in modalities]
 
     def _forget_stale(self, session: Session, ranges: Collection[tuple[int, int]]) -> None:
         settings = session.settings
         self._references = {
             k: kept for k, kept in self._references.items() if self.executor.still_holds(kept)
         }
-        if settings.identity != self._identity or settings.generation < self._generation:
+        if not session.follows(self._stamp):
             self._references.clear()
         elif settings.generation > self._generation:
-            changed = session.changed_since(self._generation)
+            changed = session.blocks.changed_since(self._generation)
             for key, start, stop in list(self._references):
-                column = settings.columns[key]
                 if (
                     (start, stop) not in ranges
-                    or column.state_changed_at > self._generation
+                    or settings.columns[key].state_changed_at > self._generation
                     or any(start <= first < stop for first in changed)
                 ):
                     del self._references[key, start, stop]
-        self._identity, self._generation = settings.identity, settings.generation
+        self._stamp, self._generation = session.stamp, settings.generation
 
 
 def _shard_ranges(settings: Settings) -> list[tuple[int, int]]:

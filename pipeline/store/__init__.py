@@ -1,1 +1,1 @@
-"""The gallery's file: one SQLite database, in which every stored value is sealed."""
+"""Where a gallery's bytes are kept. Nothing here knows what they mean: that is for ``records``."""

@@ -43,9 +43,11 @@ class _Hit(NamedTuple):
 
 def check_arrivals(index: Index, people: Sequence[int]) -> list[Duplicate]:
     """``find_duplicates`` for people who have just gained samples, unless that would dwarf their enrolment."""
-    with index.database.reading() as session:
-        enrolled = session.settings.people
-        templates = max((column.templates for column in session.settings.columns.values()), default=0)
+    settings = index.database.settings()
+    enrolled, templates = (
+        settings.people,
+        max((column.templates for column in settings.columns.values()), default=0),
+    )
     if len(people) > _FEW_ARRIVALS and len(people) * templates**2 / enrolled > _ARRIVAL_BUDGET:
         log.warning("Too many newcomers to check for duplicates now; run `multibio gallery duplicates`.")
         return []
@@ -59,7 +61,7 @@ def find_duplicates(
 
     The threshold is such that checking the whole gallery raises ``false_pairs`` by chance at most.
     """
-    with index.database.reading() as session:
+    with index.database.scanning() if people is None else index.database.reading() as session:
         settings = session.settings
         people = sorted(session.names() if people is None else set(people))
     samples = {column.modality: column.templates for column in settings.columns.values()}
@@ -76,7 +78,7 @@ def _search(index: Index, people: Sequence[int], threshold: float) -> Iterator[_
     done = 0
     for batch in batched(people, _PEOPLE_AT_ONCE):
         with index.database.reading() as session:
-            stored, columns = session.entries_of(batch), session.settings.columns
+            stored, columns = session.blocks.entries_of(batch), session.settings.columns
         for modality in dict.fromkeys(columns[key].modality for key in stored):
             own = {key: entries for key, entries in stored.items() if columns[key].modality == modality}
             yield from _hits(index, own, modality, threshold)
@@ -100,7 +102,7 @@ def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold:
     @cache
     def references(other: int) -> Shard:
         with index.database.reading() as session:
-            return references_of(judges, session.entries_of([other]))
+            return references_of(judges, session.blocks.entries_of([other]))
 
     for row in table[(table["score"] >= threshold) & (table["person"] != owners[table["probe"]])]:
         person, sample, value = int(owners[row["probe"]]), int(samples[row["probe"]]), float(row["score"])

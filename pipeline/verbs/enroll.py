@@ -110,7 +110,7 @@ class Enroller:
             self._register(session, {item.extracted.sample.modality for items in usable for item in items})
             added = {items[0].subject: self._add(session, items) for items in usable}
             for key, entries in entries_of(row for rows in added.values() for row in rows).items():
-                session.add_entries(key, entries)
+                session.blocks.add(key, entries)
         self.report.added |= {subject: len(rows) for subject, rows in added.items() if rows}
         self.newcomers += [rows[0][0] for rows in added.values() if rows]
 
@@ -120,8 +120,6 @@ class Enroller:
         for modality in sorted(modalities):
             own = [matcher for matcher in self.matchers if matcher.modality == modality]
             if modality not in enrolled:
-                for matcher in own:
-                    session.add_matcher(matcher)
                 if all(map(stands_in, own)):
                     log.warning(
                         "This gallery keeps %s for %s. Changing that later needs the source files.",
@@ -130,6 +128,8 @@ class Enroller:
                     )
             elif set(enrolled[modality]) != {matcher.name for matcher in own}:
                 raise InputError(f"{modality} has just been enrolled with {' and '.join(enrolled[modality])}")
+            for matcher in own:
+                session.settings.add_matcher(matcher)
 
     def _add(self, session: Session, items: list[_Item]) -> list[tuple[int, int, Extracted]]:
         """Store one person's samples, and give the rows of their templates."""
@@ -140,7 +140,10 @@ class Enroller:
         if person is None:
             person = session.add_person(items[0].subject)
         elif self.replace:
-            session.remove_traits(person, {item.extracted.sample.modality for item in items})
+            traits = {item.extracted.sample.modality for item in items}
+            session.remove_samples(
+                person, [n for n, s in session.samples(person).items() if s.modality in traits]
+            )
         elif not self.force:
             items = self._consistent(session, items, person)
         rows = []
@@ -157,7 +160,7 @@ class Enroller:
         kept: dict[tuple[str, str], _Item] = {}
         for item in items:
             modality = item.extracted.sample.modality
-            owners = session.owners(modality, item.digest)
+            owners = session.people_with(modality, item.digest)
             if (modality, item.digest) in kept or (person in owners and not self.replace):
                 self.report.unchanged += 1
             elif owners and person not in owners and not self.force:
@@ -169,7 +172,9 @@ class Enroller:
 
     def _consistent(self, session: Session, items: list[_Item], person: int) -> list[_Item]:
         scorers = self.index.scorers({item.extracted.sample.modality for item in items}, session)
-        foreign = strangers_among([item.extracted for item in items], scorers, session.entries_of([person]))
+        foreign = strangers_among(
+            [item.extracted for item in items], scorers, session.blocks.entries_of([person])
+        )
         for number in sorted(foreign):
             item = items[number]
             self._skip(
@@ -189,5 +194,5 @@ def _hashed(subject: str, sample: Sample) -> _Item:
 
 
 def _is_enrolled(session: Session, item: _Item) -> bool:
-    owners = session.owners(item.extracted.sample.modality, item.digest)
+    owners = session.people_with(item.extracted.sample.modality, item.digest)
     return bool(owners) and session.person(item.subject) in owners

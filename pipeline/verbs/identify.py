@@ -84,8 +84,7 @@ def _search(
     wanted = max(search.top, rescoring.candidates)
     view, table = best_people(index, traits, probe_entries(probes), wanted, search.shortlist)
     table = rescoring.apply(table, [probe.name for probe in probes])
-    with index.database.reading() as session:
-        names = session.names(np.unique(table["person"]))
+    names = index.names(view, np.unique(table["person"]))
     # Someone removed since the search has no name any more.
     table = table[np.isin(table["person"], list(names))]
     bounds = np.searchsorted(table["probe"], np.arange(len(probes) + 1))

@@ -1,17 +1,19 @@
 """What a gallery holds, and the error rates to expect of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from multibio.datasets.layouts.listing import natural_order
 from multibio.fusion.calibration.matcher import Expected
 from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.fusion.decision import identify_threshold
-from multibio.pipeline.engine.soft import stored_traits
-from multibio.pipeline.records.database import FORMAT, Database
-from multibio.pipeline.records.session import FusionChoice
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.settings import Column, FusionChoice
+from multibio.pipeline.records.soft import stored_traits
 from multibio.pipeline.search.index import Index
+from multibio.pipeline.store.contract import FORMAT
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ class MatcherInfo:
         trained: Whether it was fitted on the gallery's people.
         calibrated_on: The source of its calibration, with the number of ``people`` and ``impostors``.
         expected: The error rates at some settings of ``fmr``.
+        checksums: The SHA-256 of each model's file, where the gallery has recorded it.
+        problem: Why this installation cannot use the templates, if so. What they reveal, and how they
+            are calibrated, is then unknown.
     """
 
     modality: str
@@ -30,12 +35,14 @@ class MatcherInfo:
     version: int
     models: Sequence[str]
     templates: int
-    reveals: str
-    trained: bool
-    calibrated_on: str
-    people: int
-    impostors: int
-    expected: Sequence[Expected]
+    reveals: str = ""
+    trained: bool = False
+    calibrated_on: str = ""
+    people: int = 0
+    impostors: int = 0
+    expected: Sequence[Expected] = ()
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,27 +62,23 @@ class GalleryInfo:
 def summarise(index: Index) -> GalleryInfo:
     database = index.database
     with database.reading() as session:
-        settings = session.settings
-        scorers, soft = index.scorers(settings.matchers, session), stored_traits(session)
-    matchers = [
-        MatcherInfo(
-            column.modality,
-            column.name,
-            column.version,
-            column.models,
-            column.templates,
-            scorer.matcher.reveals,
-            bool(scorer.state),
-            scorer.calibration.source,
-            scorer.calibration.people,
-            scorer.calibration.impostors,
-            scorer.calibration.expected(),
-        )
-        for scorer, column in zip(scorers, settings.columns.values(), strict=True)
-    ]
+        settings, soft = session.settings, stored_traits(session)
+        matchers = [
+            _describe(column, None if column.problem else index.fitted.scorer(session, key))
+            for key, column in settings.columns.items()
+        ]
     threshold = identify_threshold(None, settings.people)
-    size, fusion = database.path.stat().st_size, _in_words(settings.fusion)
+    size, fusion = database.store.size(), _in_words(settings.fusion)
     return GalleryInfo(settings.people, FORMAT, database.encrypted, size, threshold, fusion, soft, matchers)
+
+
+def _describe(column: Column, scorer: Scorer | None) -> MatcherInfo:
+    stored = column.modality, column.name, column.version, column.models, column.templates
+    if scorer is None:
+        return MatcherInfo(*stored, checksums=column.checksums, problem=column.problem)
+    calibration = scorer.calibration
+    basis = calibration.source, calibration.people, calibration.impostors, calibration.expected()
+    return MatcherInfo(*stored, scorer.matcher.reveals, bool(scorer.state), *basis, column.checksums)
 
 
 def _in_words(choice: FusionChoice) -> str:
@@ -87,7 +90,7 @@ def _in_words(choice: FusionChoice) -> str:
 
 def list_people(database: Database) -> dict[str, dict[str, int]]:
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    with database.reading() as session:
+    with database.scanning() as session:
         names = session.names()
         for _, person, sample in session.all_samples():
             counts[person][sample.modality] += 1

@@ -1,8 +1,9 @@
 """Galleries that were made apart, joined in one step."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from multibio.datasets.notices import progress
 from multibio.pipeline.engine.consistency import clearly_differ
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
-from multibio.pipeline.engine.training import current_scorer
 from multibio.pipeline.execution import batched
-from multibio.pipeline.records.session import MOST_IN_BLOCK, Session
+from multibio.pipeline.records.blocks import MOST_IN_BLOCK
+from multibio.pipeline.records.session import Session
+from multibio.pipeline.records.settings import Column, Settings
 from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
 
@@ -21,47 +23,63 @@ from multibio.pipeline.search.index import Index
 def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolment, list[int]]:
     """Add everyone of every source, or else nobody. Also gives the numbers of those who gained samples."""
     target = index.database
+    places = {}
     for source in sources:
         source.matchers()
-        if target.exists() and source.database.path.samefile(target.path):
-            raise InputError(f"{target.path}: cannot be merged into itself")
+        store = source.database.store
+        if target.exists() and store.location() == target.store.location():
+            raise InputError(f"{target.store.name}: cannot be merged into itself")
         if source.database.encrypted and not target.encrypted:
-            raise InputError(f"{source.database.path}: is encrypted, so {target.path} must be too")
+            raise InputError(f"{store.name}: is encrypted, so {target.store.name} must be too")
+        places[store.location()] = source
+    target.create()
+    places[target.store.location()] = index
     report, newcomers = Enrolment(), []
-    with target.writing(create=True) as ours:
-        for source in sources:
-            with source.database.reading() as theirs:
-                _adopt_matchers(ours, theirs, str(source.database.path))
-                records, scorers = theirs.records(), cache(partial(_best_scorers, ours, theirs))
-                for done, batch in enumerate(batched(records, MOST_IN_BLOCK), 1):
-                    stored = theirs.entries_of(batch)
-                    if not force:
-                        _refuse_namesakes(ours, scorers, {p: records[p]["name"] for p in batch}, stored)
-                    newcomers += _copy(ours, theirs, {p: records[p] for p in batch}, stored, report)
-                    progress("Merging", min(done * MOST_IN_BLOCK, len(records)), len(records))
+    with ExitStack() as transactions:
+        sessions = {  # in a fixed order, or two merges in opposite directions would wait for each other
+            one: transactions.enter_context(target.writing() if one is index else one.database.scanning())
+            for _, one in sorted(places.items())
+        }
+        ours = sessions[index]
+        for source in filter(sessions.__contains__, sources):
+            theirs = sessions[source]
+            _adopt_matchers(ours.settings, theirs.settings, source.database.store.name)
+            records, scorers = theirs.records(), partial(_best_scorers, index, ours, source, theirs)
+            for done, batch in enumerate(batched(records, MOST_IN_BLOCK), 1):
+                stored = theirs.blocks.entries_of(batch)
+                if not force:
+                    _refuse_namesakes(ours, scorers, {p: records[p]["name"] for p in batch}, stored)
+                newcomers += _copy(ours, theirs, {p: records[p] for p in batch}, stored, report)
+                progress("Merging", min(done * MOST_IN_BLOCK, len(records)), len(records))
         report.matchers = ours.settings.matchers
     return report, newcomers
 
 
-def _adopt_matchers(ours: Session, theirs: Session, source: str) -> None:
-    enrolled = ours.settings.matchers
-    for modality, names in theirs.settings.matchers.items():
+def _adopt_matchers(ours: Settings, theirs: Settings, source: str) -> None:
+    enrolled = ours.matchers
+    for modality, names in theirs.matchers.items():
         if set(enrolled.get(modality, names)) != set(names):
             raise InputError(
                 f"{source}: its {modality} is enrolled with {' and '.join(names)}, not with "
                 f"{' and '.join(enrolled[modality])}; nothing was merged"
             )
-    for key, column in theirs.settings.columns.items():
-        ours.add_matcher(column.matcher)
-        ours.settings.columns[key].matcher  # noqa: B018 - raises if our own templates are of another version
+    for key, other in theirs.columns.items():
+        column = ours.columns.setdefault(key, Column(other.modality, other.name, other.version, other.models))
+        if problem := other.problem or column.problem:
+            raise InputError(problem)
+        if column.checksums and other.checksums and column.checksums != other.checksums:
+            raise InputError(
+                f"{source}: its {other.name} was enrolled with another model file; nothing was merged"
+            )
+        column.checksums = column.checksums or other.checksums
 
 
-def _best_scorers(ours: Session, theirs: Session) -> list[Scorer]:
-    """Each of their matchers' scorers, from the gallery that trained it on more."""
+def _best_scorers(index: Index, ours: Session, source: Index, theirs: Session) -> list[Scorer]:
+    """The scorer of each of their matchers, from the gallery that trained it on more."""
     return [
-        current_scorer(
-            ours if (ours.settings.columns[key].fitted_on or 0) > column.templates else theirs, key
-        )
+        index.fitted.scorer(ours, key)
+        if (ours.settings.columns[key].fitted_on or 0) > column.templates
+        else source.fitted.scorer(theirs, key)
         for key, column in theirs.settings.columns.items()
     ]
 
@@ -75,7 +93,7 @@ def _refuse_namesakes(
     shared = {number: person for number, name in names.items() if (person := ours.person(name))}
     for number, person in shared.items():
         own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.owner == number))}
-        if clearly_differ(own, scorers(), ours.entries_of([person])):
+        if clearly_differ(own, scorers(), ours.blocks.entries_of([person])):
             raise InputError(
                 f"{names[number]} is two different people in these galleries; nothing was merged. Enrol one of "
                 "them under another name, or use --force if they are one"
@@ -97,7 +115,7 @@ def _copy(
         if len(record) > 1:
             ours.save_record(person, record | ours.records([person])[person])
         for their_sample, sample in theirs.samples(number).items():
-            if person in ours.owners(sample.modality, sample.digest):
+            if person in ours.people_with(sample.modality, sample.digest):
                 report.unchanged += 1
             else:
                 moved[their_sample] = person, ours.add_sample(person, sample)
@@ -106,5 +124,5 @@ def _copy(
         if entries := entries.take(np.isin(entries.labels["sample"], list(moved))):
             labels = entries.labels.copy()
             labels["owner"], labels["sample"] = np.array([moved[s] for s in labels["sample"].tolist()]).T
-            ours.add_entries(key, replace(entries, labels=labels))
+            ours.blocks.add(key, replace(entries, labels=labels))
     return list({person for person, _ in moved.values()})

@@ -92,7 +92,7 @@ def verify_claim(
         raise InputError(f"{claim!r} is not a name")
     with index.database.reading() as session:
         person = session.require_person(clean_name(claim))
-        stored = session.entries_of([person])
+        stored = session.blocks.entries_of([person])
         enrolled = list(dict.fromkeys(session.settings.columns[key].modality for key in stored))
         scorers = index.scorers(_traits(samples) & set(enrolled), session)
         rescoring = Rescoring(index.fusion(session), soft)

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from multibio.pipeline.records.upkeep import settle
 from multibio.datasets import InputError
 from multibio.pipeline import Gallery
-from multibio.pipeline.engine.soft import SoftTraits
+from multibio.pipeline.records.soft import SoftTraits
 
 ROWS = np.dtype([("probe", int), ("person", int), ("score", float)])
 PEOPLE = {f"p{n}": {"height": 150 + 2 * n, "eyes": ["brown", "blue", "green"][n % 3]} for n in range(1, 21)}
@@ -63,7 +64,7 @@ def test_removal_erases_the_values_and_refits(make):
 def test_new_values_replace_the_old_of_their_trait_alone(make):
     gallery = make("g", PEOPLE | {"p21": {"height": 120, "tattoo": "kingfisher"}})
     [stranger] = store(gallery, {"p21": {"tattoo": "anchor"}, "nobody": {"height": 1}})
-    gallery.index.database.sweep()
+    settle(gallery.index.database)
     assert stranger.name == "nobody"
     assert b"kingfisher" not in gallery.path.read_bytes()
     assert gains(gallery, {"height": 120}, [21])[21] > 0.5

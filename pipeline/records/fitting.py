@@ -1,0 +1,110 @@
+"""What a gallery has learnt from its people: stored, read back, and learnt again when it is outdated."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from safetensors.numpy import load, save
+
+from multibio.fusion.calibration.rescaled import Rescaled
+from multibio.fusion.catalogue import DEFAULT_METHOD, load_method
+from multibio.pipeline.engine import fusion, training
+from multibio.pipeline.engine.fusion import TrainedFusion
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.records.encoding import decode_scorer, encode_scorer
+from multibio.pipeline.records.memo import Memo
+from multibio.pipeline.records.session import Session
+from multibio.pipeline.records.settings import NO_REVISION, Settings
+
+_GROWTH = 1.2  # times the templates of the last fit, past which another is due
+
+
+class Fitted:
+    """One gallery's scorers and fusion, kept in memory. It writes nothing.
+
+    Where a matcher has been revised, they are those that ``refit`` would store.
+    """
+
+    def __init__(self) -> None:
+        self._scorers = Memo[Scorer]()
+        self._fusion = Memo[TrainedFusion | None]()
+
+    def scorer(self, session: Session, key: str) -> Scorer:
+        column = session.settings.columns[key]
+        make = partial(_trained if column.revised else _stored, session, key)
+        return self._scorers.get(session, key, column.fitted_at, make)
+
+    def fusion(self, session: Session) -> TrainedFusion | None:
+        """None where the default serves."""
+        settings = session.settings
+
+        def make() -> TrainedFusion | None:
+            if any(column.revised for column in settings.columns.values()):
+                return _trained_fusion(session, [self.scorer(session, key) for key in _usable(settings)])
+            rescaled = Rescaled(load_method(load(session.document("fusion"))), settings.fusion.people)
+            return TrainedFusion(rescaled, settings.fusion.traits)
+
+        return (
+            self._fusion.get(session, "", settings.fusion.fitted_at, make) if settings.fusion.traits else None
+        )
+
+
+def due(settings: Settings) -> list[str]:
+    """The keys of the matchers that were revised, lost templates or grew by a good share since their last fit."""
+    return [
+        key
+        for key, column in settings.columns.items()
+        if column.fitted_on is None or column.templates > _GROWTH * column.fitted_on or column.revised
+    ]
+
+
+def refit(session: Session, method: tuple[str, str | None] | None = None) -> None:
+    """Train the matchers that are ``due``, and then the fusion. ``method`` is a new method and normalisation."""
+    settings, choice = session.settings, session.settings.fusion
+    for key in (outdated := due(settings)):
+        _refit_matcher(session, key)
+    if method:
+        choice.method, choice.normalize = method
+    if (outdated or method) and (choice.traits or choice.method != DEFAULT_METHOD):
+        fitted = _trained_fusion(session, [_stored(session, key) for key in _usable(settings)])
+        choice.traits = list(fitted.traits) if fitted else []
+        choice.people, choice.fitted_at = settings.last_person, settings.generation
+        session.save_document("fusion", save(fitted.rescaled.method.to_arrays()) if fitted else b"")
+
+
+def _refit_matcher(session: Session, key: str) -> None:
+    """Without its matcher, the old fit is only erased, since it may hold traces of someone who is gone."""
+    column, generation = session.settings.columns[key], session.settings.generation
+    scorer = None if column.problem else _trained(session, key)
+    if scorer is None or scorer.state or column.revised or _stored(session, key).state:
+        column.state_changed_at = generation
+    column.revision = scorer.matcher.revision if scorer else NO_REVISION
+    column.fitted_on, column.fitted_at = column.templates, generation
+    session.save_document(f"fitted {key}", encode_scorer(scorer) if scorer else b"")
+
+
+def _usable(settings: Settings) -> list[str]:
+    return [key for key, column in settings.columns.items() if not column.problem]
+
+
+def _stored(session: Session, key: str) -> Scorer:
+    column = session.settings.columns[key]
+    matcher = column.matcher
+    return (
+        decode_scorer(session.document(f"fitted {key}"), matcher)
+        if column.fitted_at
+        else Scorer.unfitted(matcher)
+    )
+
+
+def _trained(session: Session, key: str) -> Scorer:
+    return training.train(
+        session.settings.columns[key].matcher, session.blocks.sample(key, training.MOST_TRAINED)
+    )
+
+
+def _trained_fusion(session: Session, scorers: Sequence[Scorer]) -> TrainedFusion | None:
+    choice = session.settings.fusion
+    if choice.method == DEFAULT_METHOD:
+        return None
+    stored = session.blocks.entries_of(session.sample_people(fusion.MOST_PEOPLE))
+    return fusion.fit_fusion(choice.method, choice.normalize, scorers, stored, session.settings.last_person)

@@ -1,0 +1,141 @@
+"""The file itself: creating it, telling it from other files, and transactions.
+
+It keeps a rollback journal, so it is one file whenever nobody is writing, and a crash undoes the unfinished
+transaction. Readers wait only while a writer commits.
+"""
+
+import io
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from multibio.pipeline.store.contract import FORMAT, Access, Rows
+from multibio.pipeline.store.errors import Damaged, GalleryError
+from multibio.pipeline.store.sqlite.connections import connect, open_directly, patiently
+from multibio.pipeline.store.sqlite.publishing import publish, remove_drafts
+from multibio.pipeline.store.sqlite.rows import APPLICATION_ID, SCHEMA, SqliteRows
+from multibio.pipeline.store.sqlite.scrubbing import zero_unallocated
+
+# Changed pages of 4 kB that a writer keeps in memory. Once it writes any to the file, all readers must wait.
+_MOST_PAGES_HELD = 500_000
+
+_SETTINGS = (
+    "trusted_schema = OFF",
+    "secure_delete = ON",
+    "synchronous = EXTRA",
+    f"cache_spill = {_MOST_PAGES_HELD}",
+)
+
+
+class _Shared(threading.local):
+    """One thread's idle connections by ``location``, and what closes them. Outside ``connected`` it has none."""
+
+    closer: ExitStack | None = None
+    idle: dict[str, sqlite3.Connection]
+
+
+class SqliteStore:
+    """A ``Store``. Nothing stays open between calls, so the file may be replaced at any time."""
+
+    def __init__(self, path: Path) -> None:
+        self.name = str(path)
+        self._path = path.absolute()
+        self._shared = _Shared()
+
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def location(self) -> str:
+        status = self._path.stat()
+        return f"{status.st_dev} {status.st_ino}"
+
+    def size(self) -> int:
+        return self._path.stat().st_size
+
+    def create(self, fill: Callable[[Rows], None]) -> None:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+            connection.executescript(SCHEMA)
+            fill(SqliteRows(connection))
+            with _explained(self.name), suppress(FileExistsError):
+                publish(io.BytesIO(connection.serialize()), self._path)
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        if self._shared.closer:
+            yield
+            return
+        try:
+            with ExitStack() as self._shared.closer:
+                self._shared.idle = {}
+                yield
+        finally:
+            self._shared.closer = None
+
+    @contextmanager
+    def transaction(self, access: Access) -> Iterator[SqliteRows]:
+        if not self._path.is_file():
+            cause = "is a folder, where a gallery belongs" if self._path.is_dir() else "no such gallery"
+            raise GalleryError(f"{self.name}: {cause}")
+        with _explained(self.name), self.connected():
+            location, changed = self.location(), self._path.stat().st_ctime_ns
+            connection = self._shared.idle.pop(location, None) or self._connect()
+            try:
+                # A writer that waits to commit keeps new readers out. So a scan makes writers wait to begin.
+                patiently(connection, "BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+                if patiently(connection, "PRAGMA user_version").fetchone()[0] > FORMAT:
+                    raise GalleryError(
+                        f"{self.name}: comes from a newer release of multibio; upgrade to open it"
+                    )
+                yield SqliteRows(connection, f"{location} {changed}")
+                if access == "write":
+                    patiently(connection, "COMMIT")
+            finally:
+                connection.rollback()
+            connection.execute(
+                "PRAGMA shrink_memory"
+            )  # cached pages would not see a scrub, or a restored copy
+            self._shared.idle[location] = connection
+
+    def scrub(self) -> None:
+        with self.transaction("scan") as rows:
+            zero_unallocated(open_directly(self._path, "r+b"), rows.root_pages())
+            remove_drafts(self._path.parent, rows.header().salt, self._path)
+
+    def backup(self, copy: Path) -> None:
+        with self.transaction("scan") as rows, _explained(str(copy)):
+            remove_drafts(copy.parent, rows.header().salt, self._path)
+            try:
+                publish(open_directly(self._path, "rb"), copy)
+            except FileExistsError:
+                raise GalleryError(f"{copy}: exists already, and a backup never overwrites") from None
+
+    def _connect(self) -> sqlite3.Connection:
+        assert self._shared.closer
+        connection = self._shared.closer.enter_context(connect(self._path))
+        if patiently(connection, "PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise GalleryError(f"{self.name}: not a multibio gallery")
+        for setting in _SETTINGS:
+            patiently(connection, f"PRAGMA {setting}")
+        return connection
+
+
+def is_gallery(path: Path) -> bool:
+    """Whether a file is a gallery of any release, sound or not."""
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and int.from_bytes(header[68:]) == APPLICATION_ID
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Damaged as error:
+        raise GalleryError(f"{name}: is damaged ({error}); restore a backup") from error
+    except sqlite3.Error as error:
+        foreign = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB
+        raise GalleryError(f"{name}: {'not a multibio gallery' if foreign else error}") from error
+    except OSError as error:
+        raise GalleryError(f"{name}: {error.strerror}") from error

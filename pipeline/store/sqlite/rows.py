@@ -1,0 +1,111 @@
+"""The tables, and all the SQL that reads and writes them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from multibio.pipeline.store.contract import FORMAT, Header
+from multibio.pipeline.store.errors import Damaged
+
+APPLICATION_ID = int.from_bytes(b"mbio")
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE header (salt BLOB NOT NULL, encrypted INTEGER NOT NULL, proof BLOB NOT NULL);
+CREATE TABLE documents (name TEXT PRIMARY KEY, sealed BLOB NOT NULL);
+CREATE TABLE people (id INTEGER PRIMARY KEY, tag BLOB NOT NULL UNIQUE, sealed BLOB NOT NULL);
+CREATE TABLE samples (id INTEGER PRIMARY KEY, tag BLOB NOT NULL, person INTEGER NOT NULL, sealed BLOB NOT NULL);
+CREATE INDEX samples_by_tag ON samples (tag);
+CREATE INDEX samples_by_person ON samples (person);
+CREATE TABLE blocks (
+    matcher TEXT NOT NULL, first INTEGER NOT NULL, generation INTEGER NOT NULL, sealed BLOB,
+    PRIMARY KEY (matcher, first)
+);
+CREATE INDEX blocks_by_generation ON blocks (generation, first);
+"""
+
+# The length is in a row's header, so SQLite need not read the block to tell that it is not empty.
+_BLOCKS = "FROM blocks WHERE matcher = ? AND first >= ? AND first < ? AND length(sealed) > 0 ORDER BY first"
+
+
+class SqliteRows:
+    """``Rows`` on an open connection."""
+
+    def __init__(self, connection: sqlite3.Connection, origin: str = "") -> None:
+        self._connection = connection
+        self.origin = origin
+
+    def header(self) -> Header:
+        if (row := self._run("SELECT salt, encrypted, proof FROM header").fetchone()) is None:
+            raise Damaged("no header")
+        return Header(*row)
+
+    def put_header(self, header: Header) -> None:
+        self._run("INSERT INTO header VALUES (?, ?, ?)", *header)
+
+    def document(self, name: str) -> bytes | None:
+        return next(iter(self._values("SELECT sealed FROM documents WHERE name = ?", name)), None)
+
+    def put_document(self, name: str, sealed: bytes) -> None:
+        self._run("REPLACE INTO documents VALUES (?, ?)", name, sealed)
+
+    def person_tagged(self, tag: bytes) -> int | None:
+        return next(iter(self._values("SELECT id FROM people WHERE tag = ?", tag)), None)
+
+    def person_numbers(self) -> list[int]:
+        return self._values("SELECT id FROM people")
+
+    def people(self, numbers: Sequence[int] | None) -> Iterable[tuple[int, bytes]]:
+        query = "SELECT id, sealed FROM people"
+        if numbers is None:
+            return self._run(query)
+        return self._run(f"{query} WHERE id IN (SELECT value FROM json_each(?))", json.dumps(numbers))
+
+    def put_person(self, number: int, tag: bytes, sealed: bytes) -> None:
+        self._run("REPLACE INTO people VALUES (?, ?, ?)", number, tag, sealed)
+
+    def delete_person(self, number: int) -> None:
+        self._run("DELETE FROM people WHERE id = ?", number)
+
+    def people_with_sample(self, tag: bytes) -> list[int]:
+        return self._values("SELECT person FROM samples WHERE tag = ?", tag)
+
+    def samples(self, person: int | None) -> Iterable[tuple[int, int, bytes]]:
+        query = "SELECT id, person, sealed FROM samples"
+        return self._run(query) if person is None else self._run(f"{query} WHERE person = ?", person)
+
+    def add_sample(self, tag: bytes, person: int, sealed: bytes) -> int:
+        return self._run("INSERT INTO samples VALUES (NULL, ?, ?, ?)", tag, person, sealed).lastrowid or 0
+
+    def delete_samples(self, numbers: Iterable[int]) -> None:
+        self._connection.executemany("DELETE FROM samples WHERE id = ?", ([number] for number in numbers))
+
+    def blocks(self, column: str, start: int, stop: int) -> Iterable[tuple[int, bytes]]:
+        return self._run(f"SELECT first, sealed {_BLOCKS}", column, start, stop)
+
+    def block_starts(self, column: str, start: int, stop: int) -> list[int]:
+        return self._values(f"SELECT first {_BLOCKS}", column, start, stop)
+
+    def blocks_changed_since(self, generation: int) -> list[int]:
+        return self._values("SELECT first FROM blocks WHERE generation > ?", generation)
+
+    def put_block(self, column: str, first: int, generation: int, sealed: bytes | None) -> None:
+        self._run("REPLACE INTO blocks VALUES (?, ?, ?, ?)", column, first, generation, sealed)
+
+    def damage(self) -> list[str]:
+        try:
+            return [line for line in self._values("PRAGMA integrity_check") if line != "ok"]
+        except sqlite3.DatabaseError as error:
+            return [str(error)]
+
+    def root_pages(self) -> list[int]:
+        """Where the b-tree of each table and index begins."""
+        return self._values("SELECT rootpage FROM sqlite_master WHERE rootpage > 0")
+
+    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
+        return self._connection.execute(statement, values)
+
+    def _values(self, query: str, *values: object) -> list[Any]:
+        return [value for (value,) in self._run(query, *values)]
