@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from multibio.pipeline.records.settings import Settings
 from multibio.datasets import InputError
 from multibio.datasets.names import clean_name
 from multibio.datasets.tables.soft import Soft
@@ -16,6 +15,7 @@ from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.records.soft import SoftTraits
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result

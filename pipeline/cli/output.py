@@ -14,7 +14,7 @@ from multibio.pipeline.store.sqlite.file import is_gallery
 STANDARD_OUTPUT = Path("-")
 
 # Extensions that tell other programs what a file holds. Any other, such as .txt or .out, promises nothing.
-_FORMAT_SUFFIXES = MEDIA_SUFFIXES | {
+_FORMAT_SUFFIXES = {
     *("csv", "tsv", "json", "jsonl", "xml", "yaml", "yml", "toml", "html", "htm", "md", "tex", "rtf"),
     *("pdf", "svg", "eps", "ps", "doc", "docx", "odt", "xls", "xlsx", "ods", "ppt", "pptx", "mp4", "mov"),
     *("gz", "bz2", "xz", "zst", "zip", "tar", "7z", "parquet", "feather", "npy", "npz", "h5", "mat"),
@@ -39,7 +39,10 @@ def check_output(
 
 def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
     """Refuse a name that promises a format other than that of ``suffixes``, of which the first is the usual."""
-    if (suffix := path.suffix[1:].lower()) in _FORMAT_SUFFIXES and suffix not in suffixes:
+    if (suffix := path.suffix[1:].lower()) in {
+        *_FORMAT_SUFFIXES,
+        *vocabulary().media,
+    } and suffix not in suffixes:
         raise InputError(f"{path}: this is not written as {suffix.upper()}; end its name in .{suffixes[0]}")
 
 

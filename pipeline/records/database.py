@@ -44,7 +44,7 @@ class Database:
         return self._session("read")
 
     def scanning(self) -> AbstractContextManager[Session]:
-        """``reading`` of everything. Where that takes long, it takes its turn with writers and holds up no reader."""
+        """``reading`` of everything. Where that takes long, it takes turns with writers and holds up no reader."""
         return self._session("scan" if self.settings().people > _FEW_PEOPLE else "read")
 
     @contextmanager

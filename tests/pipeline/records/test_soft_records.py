@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from multibio.pipeline.records.upkeep import settle
 from multibio.datasets import InputError
 from multibio.pipeline import Gallery
 from multibio.pipeline.records.soft import SoftTraits
+from multibio.pipeline.records.upkeep import settle
 
 ROWS = np.dtype([("probe", int), ("person", int), ("score", float)])
 PEOPLE = {f"p{n}": {"height": 150 + 2 * n, "eyes": ["brown", "blue", "green"][n % 3]} for n in range(1, 21)}
