@@ -61,7 +61,7 @@ def _check_place(path: Path, inputs: Iterable[Path | None], own_mark: bytes) -> 
         )
         if path.samefile(given) or (inside and not earlier_result):
             raise InputError(f"{path}: is an input, and would be overwritten; choose another output file")
-    if not earlier_result and path.suffix.lower() in vocabulary().media:
+    if not earlier_result and path.suffix[1:].lower() in vocabulary().media:
         raise InputError(f"{path}: looks like a sample, and would be overwritten; choose another output file")
 
 

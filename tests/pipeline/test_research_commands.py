@@ -132,6 +132,13 @@ def test_no_output_is_written_under_the_name_of_another_format(cli, scores, gall
     assert cli("fuse", scores, scores, "--method", "sum", "--out", tmp_path / "x.txt").exit_code == 0
 
 
+def test_a_picture_takes_the_place_of_an_earlier_one_but_not_of_a_sample(cli, folders, tmp_path):
+    finger = folders / "people/p1/fingerprint/1.png"
+    other = shutil.copy(finger, tmp_path / "other.png")
+    assert "looks like a sample" in cli("inspect", finger, "--out", other).stderr
+    assert [cli("inspect", finger, "--out", tmp_path / "stages.png").exit_code for _ in range(2)] == [0, 0]
+
+
 def test_folds_and_pair_numbers_are_not_fused(cli, saved):
     random, lines = np.random.default_rng(0), ["fold,pair,genuine,face"]
     for pair in range(600):
