@@ -4,23 +4,26 @@ import re
 import struct
 from dataclasses import dataclass
 from importlib import import_module
-from io import SEEK_END
 from numbers import Real
 from typing import BinaryIO, Literal
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.ImageFile import ImageFile
+from PIL.PngImagePlugin import PngImageFile
 
-from multibio.datasets.formats import wsq
+from multibio.datasets.formats import tiff, wsq
+from multibio.datasets.formats.pixels import (
+    TOO_LARGE,
+    eight_bit,
+    from_array,
+    require_packed_size,
+    require_size,
+)
 from multibio.datasets.notices import without_warnings
 from multibio.datasets.sample import Sample, SampleError
 
-MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photo
-MAX_PACKED_BYTES = 2**28  # of WSQ, HEIC, AVIF and WebP, whose decoders hold the whole file in memory
-
 # Raster formats only: others, such as EPS, run programs. The first five need none of Pillow's other modules.
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000")
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
 _STILL_BRAND = re.compile(rb"hei[cxms]|hev[cxms]|mif[12]|msf1|avi[fs]")
 _UPRIGHT = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -31,10 +34,20 @@ _UPRIGHT = {  # by EXIF orientation
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-# Pillow keeps the high byte of 16-bit colour. Where that stays under this, OpenCV reads both bytes.
+# Pillow keeps the high byte of a PNG's 16-bit colour. Where that stays under this, OpenCV reads both bytes.
 _HIGH_BYTE_OF_14_BITS = 64
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, struct.error)
-_TOO_LARGE = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
+_DPI_ROUNDING = 0.03  # PNG and BMP store whole pixels a metre, which makes 500 come back as 499.999
+_DAMAGE = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    TypeError,
+    ArithmeticError,
+    struct.error,
+)
 
 
 @dataclass(frozen=True)
@@ -55,19 +68,18 @@ class Picture:
 def read_image(sample: Sample, mode: Literal["L", "RGB"], enough: int | None = None) -> Picture:
     """Decode a sample as grey or RGB. Its shorter side may be cut down to ``enough``, where that is quicker."""
     if isinstance(sample.source, np.ndarray):
-        return Picture(_pixels(_from_array(sample.source), mode))
+        return Picture(_pixels(from_array(sample.source), mode))
     try:
         # Pillow warns of odd metadata, and of sizes that are under our own limit.
         with sample.open() as file, without_warnings():
             image = _open(file)
-            if image.width * image.height > MAX_PIXELS:
-                raise SampleError(_TOO_LARGE)
+            require_size(*image.size)
             dpi, width = _dpi(image), image.width
             image.draft(mode, (enough, enough) if enough else None)
             scale = image.width / width
             return Picture(_pixels(_decode(image, file), mode), dpi, scale)
     except Image.DecompressionBombError as error:
-        raise SampleError(_TOO_LARGE) from error
+        raise SampleError(TOO_LARGE) from error
     except UnidentifiedImageError as error:
         raise SampleError("not an image in a known format, or damaged; save it as JPEG or PNG") from error
     except _DAMAGE as error:
@@ -75,19 +87,21 @@ def read_image(sample: Sample, mode: Literal["L", "RGB"], enough: int | None = N
         raise SampleError(f"the image is damaged or cut short ({cause}); copy or save it again") from error
 
 
-def _open(file: BinaryIO) -> ImageFile:
+def _open(file: BinaryIO) -> Image.Image:
     """Open an image by its content, and load a plug-in only when that needs it."""
-    start, size = file.read(32), file.seek(0, SEEK_END)
+    start = file.read(32)
     file.seek(0)
     if not start:
         raise SampleError("the file is empty")
     boxed = start[4:8] == b"ftyp"  # HEIC and AVIF, but also MP4 and QuickTime
     if boxed and not _STILL_BRAND.search(start):
         raise SampleError("this is a video or a recording, not an image; save one frame as JPEG or PNG")
-    if size > MAX_PACKED_BYTES and (boxed or start.startswith(wsq.MAGIC) or start[8:12] == b"WEBP"):
-        raise SampleError(f"the file is over the limit of {MAX_PACKED_BYTES >> 20} MiB; scale the image down")
+    if boxed or start.startswith(wsq.MAGIC) or start[8:12] == b"WEBP":
+        require_packed_size(file)
     if start.startswith(wsq.MAGIC):
-        return wsq.open_wsq(file.read())
+        return wsq.decode_wsq(file.read())
+    if start.startswith(tiff.MAGICS):
+        return tiff.open_tiff(file)
     if boxed and b"avi" not in start:
         return import_module("pillow_heif").HeifImageFile(file)
     return Image.open(file, formats=["AVIF"] if boxed else _FORMATS)
@@ -103,8 +117,7 @@ def _dpi(image: Image.Image) -> float | None:
     value = float(dpi) if isinstance(dpi, Real) else 0.0
     if not 0 < value < np.inf:
         return None
-    # PNG and BMP store whole pixels a metre, which makes 500 come back as 499.999.
-    return float(round(value)) if abs(value - round(value)) < 0.03 else value
+    return float(round(value)) if abs(value - round(value)) < _DPI_ROUNDING else value
 
 
 def _exif(image: Image.Image) -> Image.Exif:
@@ -115,63 +128,26 @@ def _exif(image: Image.Image) -> Image.Exif:
         return Image.Exif()
 
 
-def _decode(image: ImageFile, file: BinaryIO) -> Image.Image:
+def _decode(image: Image.Image, file: BinaryIO) -> Image.Image:
     """The pixels, turned upright."""
-    if image.format == "TIFF" and _end_of_strips(image) > file.seek(0, SEEK_END):
-        raise EOFError("its last rows are missing")  # before libtiff prints as much
-    deep_colour = image.mode.startswith("RGB") and any(";16" in str(tile.args) for tile in image.tile)
+    deep_colour = (
+        isinstance(image, PngImageFile) and image.mode.startswith("RGB") and ";16" in str(image.tile)
+    )
     image.load()
-    if deep_colour and image.format != "BMP" and np.asarray(image)[..., :3].max() < _HIGH_BYTE_OF_14_BITS:
+    if deep_colour and np.asarray(image)[..., :3].max() < _HIGH_BYTE_OF_14_BITS:
         import cv2
 
         file.seek(0)
         deep = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
         if deep is not None:
-            return _from_array(deep[..., ::-1])
+            return from_array(deep[..., ::-1])
     turn = _UPRIGHT.get(_exif(image).get(ExifTags.Base.Orientation, 1))
     return image if turn is None else image.transpose(turn)
 
 
-def _end_of_strips(tiff: Image.Image) -> int:
-    tags = tiff.tag_v2  # type: ignore[attr-defined]
-    starts, sizes = (tags.get(tag, ()) for tag in (ExifTags.Base.StripOffsets, ExifTags.Base.StripByteCounts))
-    compressed = tiff.info.get("compression") != "raw"
-    return max(map(sum, zip(starts, sizes, strict=False)), default=0) if compressed else 0
-
-
-def _from_array(array: np.ndarray) -> Image.Image:
-    if array.ndim == 3 and array.shape[2] == 1:
-        array = array[..., 0]
-    if not array.size or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)):
-        raise SampleError(f"an image is (height, width), with RGB or RGBA on a last axis, not {array.shape}")
-    if array.shape[0] * array.shape[1] > MAX_PIXELS:
-        raise SampleError(_TOO_LARGE)
-    if array.dtype.kind not in "buif":
-        raise SampleError(f"an image is an array of numbers, not of {array.dtype}")
-    if array.dtype != np.uint8 and array.shape[2:] in ((2,), (4,)):  # alpha may have a range of its own
-        array = np.dstack([_eight_bit(array[..., :-1]), _eight_bit(array[..., -1])])
-    return Image.fromarray(_eight_bit(array))
-
-
-def _eight_bit(array: np.ndarray) -> np.ndarray:
-    """Scale deeper pixels by the narrowest usual range that holds them: 12-bit data is often stored in 16."""
-    if array.dtype == np.uint8:
-        return array
-    low, high = float(array.min()), float(array.max())
-    if not np.isfinite([low, high]).all():
-        raise SampleError("the image has pixels that are not finite numbers")
-    whites = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 32)]
-    slack = 1.5 if array.dtype.kind == "f" else 1  # resampling overshoots both ends of the range a little
-    white = next((white for white in whites if high <= white * slack), high)
-    if low < -white * (slack - 1) / 2:
-        raise SampleError(f"the pixels run from {low:g} to {high:g}; scale them to 0..1 or 0..255")
-    scaled = np.multiply(array, 255 / white, dtype=np.float32)
-    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
-
-
 def _pixels(image: Image.Image, mode: str) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
-        image = Image.fromarray(_eight_bit(np.asarray(image)))
+        image = Image.fromarray(eight_bit(np.asarray(image)))
     elif image.mode == "LAB":  # has no direct way to grey
         image = image.convert("RGB")
     if image.has_transparency_data:

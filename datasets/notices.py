@@ -42,3 +42,18 @@ def without_warnings() -> Iterator[None]:
         pattern.on = False
         with suppress(ValueError):  # the host has reset its filters meanwhile
             filters.remove(rule)
+
+
+@contextmanager
+def without_records(name: str) -> Iterator[None]:
+    """Drop another library's log records in this thread. Python prints them where no logging is set up."""
+    logger, thread = logging.getLogger(name), threading.get_ident()
+
+    def is_elsewhere(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    logger.addFilter(is_elsewhere)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_elsewhere)

@@ -1,19 +1,21 @@
 """WSQ fingerprint images, checked before they are decoded.
 
-The decoder, from NIST's NBIS, trusts its input: on a damaged file it prints, returns a scrambled picture or
-crashes the process. So the segments are walked and the coefficients counted first. The decoder keeps its
-tables in global variables, but never lets go of the interpreter's lock, so threads take turns.
+The decoder, from NIST's NBIS, trusts its input, and WSQ has no checksum. Given coded data that does not fill the
+image exactly, it prints, returns a scrambled picture or crashes the process. Only reading the codes shows that,
+so they are counted here first. The decoder keeps its tables in global variables, but never lets go of the
+interpreter's lock, so threads take turns.
 """
 
 import re
+import struct
 from collections.abc import Iterator
 from importlib import import_module
-from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
-from PIL.ImageFile import ImageFile, _Tile
+
+from multibio.datasets.formats.pixels import require_size
 
 MAGIC = b"\xff\xa0"
 
@@ -22,7 +24,11 @@ _MARKER = re.compile(rb"\xff[^\x00]")
 _MIN_SIDE = 32  # pixels; the coarsest subbands are a 32nd of each side
 # Each subband's level in the wavelet tree, and its place in Z order among the squares of that level.
 _SUBBANDS = [(5, z) for z in range(4)] + [(4, z) for z in range(1, 48)] + [(2, z) for z in range(3, 16)]
-_MAX_DECIMALS = 38  # a bin's width is a count of decimals and two bytes; past this it is zero in float32
+_FRAME_FIELDS = struct.Struct(">2xHH9x")  # the height and the width
+_BIN_FIELDS = struct.Struct(">BH3x")  # a subband's bin width; the width of its zero bin follows
+_BIN_CENTRE_BYTES, _TAP_BYTES = 3, 6
+_MAX_DECIMALS = 38  # past this, a bin's width is zero in float32
+_MAX_TABLES, _MAX_SYMBOLS = 8, 256  # of Huffman codes
 _CODE_BITS = 16  # of the longest Huffman code
 _MAX_ZERO_RUN = 100  # a symbol up to this is that many zeros
 _EXTRA_BITS = {101: 8, 102: 8, 103: 16, 104: 16, 105: 8, 106: 16}  # symbols that a value follows
@@ -42,18 +48,17 @@ class Segment(NamedTuple):
         return bytes([0xFF, self.marker]) + (len(self.body) + 2).to_bytes(2) + self.body + self.coded
 
 
-def open_wsq(data: bytes) -> ImageFile:
-    """The image, not yet decoded, with the resolution that its comment gives. ``ValueError`` if damaged."""
+def decode_wsq(data: bytes) -> Image.Image:
+    """The image, with the resolution that its comment gives. Damage gives ``ValueError`` or ``struct.error``."""
     segments = list(_segments(data))
-    if _expected_coefficients(segments) != _count_coefficients(segments):
+    size, widths = _layout(segments)
+    require_size(*size)
+    if _coded_area(size, widths) != _count_coefficients(segments):
         raise ValueError("the WSQ data does not fit the size of the image")
-    import_module("wsq")  # registers the format with Pillow
+    import_module("wsq")  # gives Pillow the decoder
     # The decoder fails on a comment that gives no resolution, so it is shown none.
     kept = b"".join(bytes(segment) for segment in segments if segment.marker != _COMMENT)
-    image = Image.open(BytesIO(MAGIC + kept + bytes([0xFF, _END])), formats=["WSQ"])
-    image.tile = [
-        _Tile(*tile) for tile in image.tile
-    ]  # the plug-in gives plain tuples, which Pillow 13 refuses
+    image = Image.frombytes("L", size, MAGIC + kept + bytes([0xFF, _END]), "wsq")
     comments = b"\n".join(segment.body for segment in segments if segment.marker == _COMMENT)
     if ppi := re.search(rb"^PPI +(\d{1,6})", comments, re.MULTILINE):
         image.info["dpi"] = (int(ppi[1]),) * 2
@@ -74,25 +79,28 @@ def _segments(data: bytes) -> Iterator[Segment]:
         at = stop
 
 
-def _expected_coefficients(segments: list[Segment]) -> int:
-    """The area of the subbands that are coded: those whose bins have a width."""
+def _layout(segments: list[Segment]) -> tuple[tuple[int, int], list[tuple[int, int]]]:
+    """The image's width and height, and each subband's bin width as its count of decimals and its digits."""
     markers = [segment.marker for segment in segments]
     leading = markers[: markers.index(_BLOCK)] if _BLOCK in markers else []
     if any(marker not in leading or markers.count(marker) > 1 for marker in (_FRAME, _TRANSFORM, _QUANTIZER)):
         raise ValueError("a WSQ table is missing or repeated")
     frame, filters, bins = (segments[markers.index(m)].body for m in (_FRAME, _TRANSFORM, _QUANTIZER))
-    taps = sum((length + 1) // 2 for length in filters[:2])
-    if (len(frame), len(filters), len(bins)) != (15, 2 + 6 * taps, 3 + 6 * len(_SUBBANDS)) or 0 in filters[
-        :2
-    ]:
+    taps = sum((length + 1) // 2 for length in filters[:2])  # the filters are symmetric, so half is stored
+    if 0 in filters[:2] or len(filters) != 2 + _TAP_BYTES * taps:
         raise ValueError("a WSQ table has the wrong length")
-    height, width = int.from_bytes(frame[2:4]), int.from_bytes(frame[4:6])
+    height, width = _FRAME_FIELDS.unpack(frame)
     if min(width, height) < _MIN_SIDE:
         raise ValueError("the WSQ image is too small")
+    return (width, height), list(_BIN_FIELDS.iter_unpack(bins[_BIN_CENTRE_BYTES:]))
+
+
+def _coded_area(size: tuple[int, int], widths: list[tuple[int, int]]) -> int:
+    """The area of the subbands that are coded: those whose bins have a width."""
     return sum(
-        _subband_side(width, level, z) * _subband_side(height, level, z >> 1)
-        for band, (level, z) in enumerate(_SUBBANDS)
-        if any(bins[4 + 6 * band : 6 + 6 * band]) and bins[3 + 6 * band] < _MAX_DECIMALS
+        _subband_side(size[0], level, z) * _subband_side(size[1], level, z >> 1)
+        for (level, z), (decimals, digits) in zip(_SUBBANDS, widths, strict=True)
+        if digits and decimals < _MAX_DECIMALS
     )
 
 
@@ -124,7 +132,8 @@ def _huffman_tables(body: bytes) -> Iterator[tuple[bytes, Codes]]:
         counts = body[1 : 1 + _CODE_BITS]
         lengths = [length for length, count in enumerate(counts, 1) for _ in range(count)]
         end = 1 + _CODE_BITS + len(lengths)
-        if body[0] > 7 or end > len(body) or len(lengths) > 256 or sum(0.5**n for n in lengths) > 1:
+        overfull = sum(0.5**length for length in lengths) > 1
+        if body[0] >= _MAX_TABLES or end > len(body) or len(lengths) > _MAX_SYMBOLS or overfull:
             raise ValueError("a WSQ code table is invalid")
         codes: Codes = []
         for length, symbol in zip(lengths, body[1 + _CODE_BITS : end], strict=True):

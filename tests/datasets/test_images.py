@@ -11,7 +11,7 @@ import tifffile
 import wsq  # noqa: F401 - lets Pillow write WSQ
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
@@ -21,19 +21,14 @@ _RIDGES = 128 + 100 * np.sin(np.hypot(_X - 50, _Y - 40) / 4)
 RGB = np.dstack([_X * 255 // 159, _RIDGES, _Y * 2]).astype(np.uint8)
 COLOUR = Image.fromarray(RGB)
 GREY = np.asarray(COLOUR.convert("L"))
-# The plug-in's own writer does not work with Pillow 13.
-Image.register_save(
-    "WSQ",
-    lambda image, file, _: ImageFile._save(
-        image, file, [ImageFile._Tile("wsq", (0, 0, *image.size), 0, (12,))]
-    ),
-)
 
 FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "HEIF", "WSQ"]
 
 
 def saved(image, kind, **options):
     file = BytesIO()
+    if kind == "WSQ":  # the plug-in's way to save does not work with Pillow 13
+        return image.tobytes("wsq", 12)
     if kind == "HEIF":
         pillow_heif.from_pillow(image).save(file, quality=90, **options)
     else:
@@ -112,6 +107,60 @@ def test_deep_colour_is_scaled_by_the_bits_it_uses(suffix, bits):
 
 def test_a_float_tiff_is_scaled():
     assert_close(saved(Image.fromarray(GREY / np.float32(255)), "TIFF"), GREY, 0)
+
+
+def tiff_of(*pages, **options):
+    """Each page is its pixels and its options."""
+    with tifffile.TiffWriter(file := BytesIO(), **options) as writer:
+        for pixels, own in pages:
+            writer.write(pixels, metadata=None, **own)
+    return file.getvalue()
+
+
+def at_depth(pixels, dtype):
+    white = 1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max
+    return (pixels / 255 * white).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "f2", "f4", "f8"])
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib"])
+def test_a_tiff_of_any_depth_gives_the_same_picture(dtype, compression):
+    whole = {"compression": compression, "predictor": bool(compression), "resolution": (500, 500)}
+    for stored, options, expected in [
+        (GREY, {}, GREY),
+        (255 - GREY, {"photometric": "miniswhite"}, GREY),
+        (RGB, {"photometric": "rgb", "tile": (32, 32)}, RGB),
+        (RGB.transpose(2, 0, 1), {"photometric": "rgb", "planarconfig": "separate"}, RGB),
+        (np.rot90(RGB), {"photometric": "rgb", "extratags": [(274, "H", 1, 6)]}, RGB),
+        (np.dstack([0 * RGB, 255 - GREY]), {"photometric": "rgb", "extrasamples": ["assocalpha"]}, GREY),
+    ]:
+        content = tiff_of((at_depth(stored, dtype), whole | options))
+        assert_close(content, expected, 0.5)
+        assert read(content).dpi == 500
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+@pytest.mark.parametrize("form", [{}, {"bigtiff": True}, {"byteorder": ">"}])
+@pytest.mark.parametrize("marks", [{}, {"subfiletype": 1}, {"subfiletype": 1, "subifds": 1}])
+def test_a_thumbnail_on_the_first_page_is_passed_over(marks, form, dtype):
+    picture = at_depth(GREY, dtype), {"resolution": (500, 500), "compression": "lzw"}
+    content = tiff_of((RGB[::4, ::4], marks), picture, **form)
+    assert_close(content, GREY, 0)
+    assert read(content).dpi == 500
+
+
+def test_of_several_full_pages_the_first_is_read():
+    assert_close(tiff_of((GREY[:100], {}), (255 - GREY, {})), GREY[:100], 0)
+
+
+@given(st.floats(0, 0.999), st.integers(0, 255))
+def test_a_damaged_deep_tiff_gives_a_picture_or_an_error(where, value):
+    content = bytearray(tiff_of((RGB[::4, ::4], {}), (GREY / 255, {"compression": "lzw"})))
+    with pytest.raises(SampleError, match="cut short"):
+        read(bytes(content[:-9]))
+    content[int(where**4 * len(content))] = value
+    with suppress(SampleError):
+        assert read(bytes(content)).pixels.ndim == 2
 
 
 @pytest.mark.parametrize("shade", [0, 255])
