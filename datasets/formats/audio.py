@@ -1,4 +1,4 @@
-"""The one audio reader: any format, rate and channel count to a stream of 16 kHz mono blocks."""
+"""The one audio reader: any format, rate and channel count to a stream of 16 kHz blocks."""
 
 import wave
 from collections.abc import Iterable, Iterator
@@ -27,20 +27,24 @@ _Chunk = tuple[np.ndarray, float]
 
 
 def read_audio(sample: Sample, seconds: float = 30.0) -> Iterator[np.ndarray]:
-    """Decode a sample as it is asked for, in ``float32`` blocks with a full scale of 1.
+    """Decode a sample as it is asked for, in ``float32`` blocks of (channels, length) with a full scale of 1.
 
-    Each block lasts ``seconds``, but the last takes in the remainder and may be up to twice as long.
+    Each block lasts ``seconds``, but the last takes in the remainder and may be up to twice as long. So does
+    the last before a stream changes its number of channels.
     """
-    size = round(seconds * RATE)
-    held = np.empty(0, np.float32)
-    for piece in _resampled(_loudest_channel(_chunks(sample))):
-        held = np.concatenate([held, piece])
-        while len(held) >= 2 * size:
-            yield held[:size]
-            held = held[size:]
-    if not len(held):
+    size, empty = round(seconds * RATE), True
+    for channels, pieces in groupby(_resampled(_chunks(sample)), key=len):
+        held = np.empty((channels, 0), np.float32)
+        for piece in pieces:
+            held = np.hstack([held, piece])
+            while held.shape[1] >= 2 * size:
+                yield held[:, :size]
+                held = held[:, size:]
+        if held.size:
+            empty = False
+            yield held
+    if empty:
         raise SampleError("the recording is empty; record again")
-    yield held
 
 
 def wav_bytes(audio: np.ndarray) -> bytes:
@@ -146,19 +150,11 @@ def _full_scale(values: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(values, np.float32)
 
 
-def _loudest_channel(chunks: Iterable[_Chunk]) -> Iterator[_Chunk]:
-    """The channel with the most sound so far. A mix would cancel a channel of opposite phase."""
-    energy = np.zeros(0)
-    for values, rate in chunks:
-        energy = values.var(axis=1) * values.shape[1] + (energy if len(energy) == len(values) else 0)
-        yield values[energy.argmax()], rate
-
-
 def _resampled(chunks: Iterable[_Chunk]) -> Iterator[np.ndarray]:
-    for rate, run in groupby(chunks, key=lambda chunk: chunk[1]):
+    for (rate, channels), run in groupby(chunks, key=lambda chunk: (chunk[1], len(chunk[0]))):
         if rate == RATE:
             yield from (values for values, _ in run)
         else:
-            resampler = soxr.ResampleStream(rate, RATE, 1)
-            yield from (resampler.resample_chunk(values) for values, _ in run)
-            yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+            resampler = soxr.ResampleStream(rate, RATE, channels)
+            yield from (resampler.resample_chunk(np.ascontiguousarray(values.T)).T for values, _ in run)
+            yield resampler.resample_chunk(np.empty((0, channels), np.float32), last=True).T

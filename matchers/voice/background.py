@@ -36,16 +36,27 @@ class Background(NamedTuple):
         shifts, shape = (unit_rows(part[None])[0] for part in (self._shifts(frames), self._shape(frames)))
         return np.concatenate([shifts, _COVARIANCE_WEIGHT * shape])
 
+    def moments(self, frames: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """How far each run of frames lies from the means of its components: (starts, components × features)."""
+        shares = self._shares(frames)
+        weights = (shares.sum(axis=0)[:, None] + _RELEVANCE) * self.variances
+        runs = zip(np.split(frames, starts[1:]), np.split(shares, starts[1:]), strict=True)
+        return np.array([(self._pulls(*run) / np.sqrt(weights)).ravel() for run in runs], np.float32)
+
     def _shifts(self, frames: np.ndarray) -> np.ndarray:
         """How far the frames pull each component's mean, in standard errors."""
+        return self.moments(frames, np.zeros(1, int))[0]
+
+    def _shares(self, frames: np.ndarray) -> np.ndarray:
+        """The probability that each frame comes from each component: (frames, components)."""
         offsets = 0.5 * (self.means**2 / self.variances + np.log(self.variances)).sum(axis=1)
         fit = frames @ (self.means / self.variances).T - np.square(frames) @ (0.5 / self.variances).T
         fit += np.log(self.weights) - offsets
         shares = np.exp(np.maximum(fit - fit.max(axis=1, keepdims=True), -30))  # no slow subnormal numbers
-        shares /= shares.sum(axis=1, keepdims=True)
-        counts = shares.sum(axis=0)[:, None]
-        pulls = shares.T @ frames - counts * self.means
-        return (pulls / np.sqrt(self.variances * (counts + _RELEVANCE))).ravel()
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def _pulls(self, frames: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        return shares.T @ frames - shares.sum(axis=0)[:, None] * self.means
 
     def _shape(self, frames: np.ndarray) -> np.ndarray:
         """The matrix logarithm of the frames' covariance. A microphone moves the frames but leaves this."""

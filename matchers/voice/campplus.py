@@ -13,38 +13,47 @@ from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Template, Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
 from multibio.matchers.voice.background import shipped
+from multibio.matchers.voice.matcher import VoiceMatcher
 from multibio.matchers.voice.pictures import speech_panels
 from multibio.matchers.voice.quality import assess
+from multibio.matchers.voice.speakers import MOMENT, Hearing, Limits, Speaker
 from multibio.matchers.voice.spectra import BANDS
 from multibio.matchers.voice.speech import Speech, find_speech, within
 
 _PAUSE = 18  # frames kept beside speech: the network was trained with pauses, and does worse without
 _FLOOR = np.finfo(np.float32).eps  # Kaldi's
+_STRIDE = 2  # input frames for each of the network's own
 
 # The runtime prepares each new length of input, which takes as long as running it, so few lengths are used.
 _LENGTHS = range(200, 501, 20)
 
 
-class CamPlusPlus(VectorMatcher):
+class CamPlusPlus(VoiceMatcher, VectorMatcher):
     """The score is a cosine, with the directions damped in which noise and telephone lines move a voice."""
 
     name = "campplus"
-    modality = "voice"
     reveals = "a summary of a voice, from which a likeness could be synthesised, but not the words"
     models = ("campplus",)
+    limits = Limits(least_seconds=1.2, half_seconds=0.9, same=0.55, same_across_channels=0.75, doubt=0.15)
 
     def __init__(self) -> None:
-        self.network = Network("campplus", (1, -1, BANDS), edit=_simplify)
+        self.network = Network("campplus", (1, -1, BANDS), edit=_edit)
 
     def load(self) -> None:
         self.network.load()
 
-    def extract(self, sample: Sample) -> Template:
-        speech = find_speech(sample)
-        quality, advice = assess(speech)
-        embeddings = np.concatenate([self.network(window[None])[0] for window in windows(speech)])
-        embedding = unit_rows(embeddings.mean(axis=0, keepdims=True))[0]
-        return Template({"embedding": embedding.astype(np.float16)}, quality, advice=advice)
+    def hear(self, speech: Speech) -> Hearing:
+        frames = window_frames(speech)
+        outputs = np.array([self.network(window[None])[0] for window in windows(speech, frames)])
+        summary = unit_rows(outputs[:, 0].mean(axis=0, keepdims=True))[0]
+        return Hearing(summary, np.concatenate(outputs[:, 1:]), frames.ravel()[MOMENT // 2 :: MOMENT])
+
+    def compared(self, summaries: np.ndarray) -> np.ndarray:
+        return unit_rows(Whitening(**shipped(self.name))(unit_rows(summaries)))
+
+    def template(self, speaker: Speaker) -> Template:
+        quality, advice = assess(speaker.speech)
+        return Template({"embedding": speaker.summary.astype(np.float16)}, quality, advice=advice)
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
         whitened = Whitening(**shipped(self.name))(templates.stack("embedding").astype(np.float32))
@@ -52,20 +61,33 @@ class CamPlusPlus(VectorMatcher):
 
     def explain(self, sample: Sample) -> list[Panel]:
         speech = find_speech(sample)
-        return speech_panels(speech, "The network's input", windows(speech).reshape(-1, BANDS))
+        return speech_panels(
+            speech, "The network's input", windows(speech, window_frames(speech)).reshape(-1, BANDS)
+        )
 
 
-def windows(speech: Speech) -> np.ndarray:
-    """The log filterbank, less its mean, in equal windows: (windows, one of ``_LENGTHS``, bands).
+def window_frames(speech: Speech) -> np.ndarray:
+    """The frames that the network hears, in equal windows: (windows, one of ``_LENGTHS``).
 
     To fit, the quietest frames are dropped, or short speech is repeated.
     """
-    bands = speech.bands[within(speech.gate, _PAUSE) & speech.background]
-    count = -(-len(bands) // _LENGTHS[-1])
-    length = max(len(bands) // count // _LENGTHS.step * _LENGTHS.step, _LENGTHS[0])
-    kept = np.sort(np.argsort(np.convolve(bands.sum(axis=1), np.hanning(21), "same"))[-count * length :])
-    logs = np.log(np.resize(bands[kept], (count, length, BANDS)) + _FLOOR)
+    frames = np.flatnonzero(within(speech.gate, _PAUSE) & speech.background)
+    count = -(-len(frames) // _LENGTHS[-1])
+    length = max(len(frames) // count // _LENGTHS.step * _LENGTHS.step, _LENGTHS[0])
+    loudness = np.convolve(speech.bands[frames].sum(axis=1), np.hanning(21), "same")
+    return np.resize(frames[np.sort(np.argsort(loudness)[-count * length :])], (count, length))
+
+
+def windows(speech: Speech, frames: np.ndarray) -> np.ndarray:
+    """The log filterbank of ``window_frames``, less its mean: (windows, length, bands)."""
+    logs = np.log(speech.bands[frames] + _FLOOR)
     return logs - logs.mean(axis=(0, 1))
+
+
+def _edit(graph: Any) -> None:
+    _simplify(graph)
+    _add_moments(graph)
+    graph.validate_nodes_and_infer_types()
 
 
 def _simplify(graph: Any) -> None:
@@ -81,4 +103,28 @@ def _simplify(graph: Any) -> None:
     result = graph.get_results()[0]
     if (last := result.input_value(0).get_node()).get_type_name() == "Relu":
         result.input(0).replace_source_output(last.input_value(0))
-    graph.validate_nodes_and_infer_types()
+
+
+def _add_moments(graph: Any) -> None:
+    """Make the network give, under a window's embedding, one for each of its moments, at almost no cost.
+
+    Its last layer reads the mean and the spread of its frames. It now also reads those around each moment.
+    """
+    from openvino import opset13 as ops
+
+    statistics = graph.get_results()[0].input_value(0)
+    while statistics.get_node().get_type_name() != "Concat":
+        statistics = statistics.get_node().input_value(0)
+    readers = statistics.get_target_inputs()
+    frames = statistics.get_node().input_value(0).get_node().input_value(0)  # (1, channels, time)
+    step = MOMENT // _STRIDE
+
+    def around(values: Any) -> Any:
+        return ops.avg_pool(values, [step], [step], [step], [3 * step], exclude_pad=True)
+
+    mean = around(frames)
+    spread = ops.sqrt(ops.relu(around(ops.multiply(frames, frames)) - mean * mean))
+    moments = ops.transpose(ops.squeeze(ops.concat([mean, spread], 1), np.array(0)), np.array([1, 0]))
+    both = ops.concat([statistics, moments], 0)
+    for reader in readers:
+        reader.replace_source_output(both.output(0))

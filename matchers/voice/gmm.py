@@ -9,8 +9,10 @@ from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
 from multibio.matchers.voice.background import Background, shipped
+from multibio.matchers.voice.matcher import VoiceMatcher
 from multibio.matchers.voice.pictures import speech_panels
 from multibio.matchers.voice.quality import assess
+from multibio.matchers.voice.speakers import MOMENT, Hearing, Limits, Speaker
 from multibio.matchers.voice.spectra import cosines
 from multibio.matchers.voice.speech import Speech, find_speech
 
@@ -23,19 +25,30 @@ _SLOPES = 8  # of the first cepstra, with the 0th
 _CHANNEL_SHARE = 0.4  # of the mean cepstrum is taken for the microphone's, and removed
 
 
-class VoiceGmm(VectorMatcher):
+class HeardByMixture(VoiceMatcher):
+    """Tells the speakers of a recording apart without a pretrained model."""
+
+    limits = Limits(least_seconds=1.8, half_seconds=8, same=0.32, same_across_channels=np.inf, doubt=0.3)
+
+    def hear(self, speech: Speech) -> Hearing:
+        mixture, frames = Background(**shipped("mixture")), features(speech)
+        summary = unit_rows(Whitening(**shipped("voice-gmm"))(mixture.supervector(frames)[None]))[0]
+        starts = np.arange(0, len(frames), MOMENT)
+        return Hearing(summary, mixture.moments(frames, starts), np.flatnonzero(speech.gate)[starts])
+
+    def compared(self, summaries: np.ndarray) -> np.ndarray:
+        return unit_rows(summaries)
+
+
+class VoiceGmm(HeardByMixture, VectorMatcher):
     """The score is a cosine. A gallery takes out what all its people share, such as a room or a language."""
 
     name = "voice-gmm"
-    modality = "voice"
     reveals = "the average sound of a voice, but not the words"
 
-    def extract(self, sample: Sample) -> Template:
-        speech = find_speech(sample)
-        quality, advice = assess(speech)
-        supervector = Background(**shipped("mixture")).supervector(features(speech))
-        vector = unit_rows(Whitening(**shipped(self.name))(supervector[None]))[0]
-        return Template({"supervector": vector.astype(np.float16)}, quality, advice=advice)
+    def template(self, speaker: Speaker) -> Template:
+        quality, advice = assess(speaker.speech)
+        return Template({"supervector": speaker.summary.astype(np.float16)}, quality, advice=advice)
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:

@@ -3,11 +3,13 @@
 import numpy as np
 
 from multibio.datasets import Sample
-from multibio.matchers.contract import Matcher, State
+from multibio.matchers.contract import State
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
+from multibio.matchers.voice.gmm import HeardByMixture
 from multibio.matchers.voice.pictures import speech_panels
 from multibio.matchers.voice.quality import assess
+from multibio.matchers.voice.speakers import Speaker
 from multibio.matchers.voice.spectra import STEP, cosines, frames, mel_filters, power
 from multibio.matchers.voice.speech import Speech, find_speech
 
@@ -24,19 +26,17 @@ _BOOKS = 64  # compared at a time, to bound the table of distances
 _BY_SPREAD = (900, 1500, 1700), (0.12, 0.38, 1)
 
 
-class Lbg(Matcher):
+class Lbg(HeardByMixture):
     """The score is minus the mean squared distance from the probe's frames to their nearest centroids."""
 
     name = "lbg"
-    modality = "voice"
     ceiling = 0.0
     reveals = "the spectrum of the speech through time, from which the words could be made out"
     pools = True
 
-    def extract(self, sample: Sample) -> Template:
-        speech = find_speech(sample)
-        vectors = _speech_cepstra(speech)
-        quality, advice = assess(speech, _noise_mark(vectors))
+    def template(self, speaker: Speaker) -> Template:
+        vectors = _speech_cepstra(speaker.speech)
+        quality, advice = assess(speaker.speech, _noise_mark(vectors))
         return Template({"cepstra": vectors.astype(np.float16)}, quality, advice=advice)
 
     def reference(self, people: Groups, state: State) -> Groups:
@@ -90,7 +90,7 @@ def _settle(centroids: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 
 def _speech_cepstra(speech: Speech) -> np.ndarray:
-    return cepstra(np.pad(speech.audio, (0, FRAME - STEP)))[speech.gate]
+    return cepstra(np.pad(speech.audio.ravel(), (0, FRAME - STEP)))[speech.gate]
 
 
 def _noise_mark(vectors: np.ndarray) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from multibio.matchers.panels import Panel
 from multibio.matchers.quality import POOR
 from multibio.matchers.voice.quality import marks, measure
-from multibio.matchers.voice.spectra import BANDS, FRAME_RATE, LOWEST_HZ, STEP, mel, mel_edges
+from multibio.matchers.voice.spectra import BANDS, FRAME_RATE, LOWEST_HZ, mel, mel_edges
 from multibio.matchers.voice.speech import Speech
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def speech_panels(speech: Speech, title: str, features: np.ndarray, noise_mark: 
     times = np.arange(len(speech.gate)) / FRAME_RATE
 
     def waveform(axes: "Axes") -> None:
-        framed = speech.audio.reshape(-1, STEP)
+        framed = speech.audio
         axes.fill_between(
             times, 0, 1, speech.gate.tolist(), color="#cfe8cf", transform=axes.get_xaxis_transform()
         )

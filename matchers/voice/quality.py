@@ -50,7 +50,7 @@ def measure(speech: Speech) -> Conditions:
     present = np.flatnonzero(loud > _EMPTY * loud.max())
     snr = np.minimum(10 * np.log10(loud / quiet), _CLEAR_DB)[present].mean()
     size = np.abs(speech.audio)
-    clipped = np.count_nonzero(size > _PEAK * size.max()) / len(size)
+    clipped = np.count_nonzero(size > _PEAK * size.max()) / size.size
     return Conditions(
         speech.seconds, float(snr), mel_edges(BANDS, LOWEST_HZ)[(present[-1] + 1) * _GROUP], clipped
     )

@@ -12,6 +12,7 @@ FRAME_RATE = RATE // STEP
 FFT = 512
 BANDS = 80  # of the Kaldi filterbank
 LOWEST_HZ = 20  # where its first band starts
+VOICE_BANDS = slice(2, 60)  # 80 Hz to 4 kHz
 
 _KALDI_FRAME = 400
 _PRE_EMPHASIS = 0.97
@@ -64,3 +65,11 @@ def filterbank(audio: np.ndarray) -> np.ndarray:
 def quantile(values: np.ndarray, share: float) -> np.ndarray:
     """The value with that share of the others under it, down the first axis. Far quicker than NumPy's."""
     return np.sort(values, axis=0)[int(share * (len(values) - 1))]
+
+
+def running_mean(values: np.ndarray, reach: int) -> np.ndarray:
+    """The mean of each row with the ``reach`` rows on either side, or with as many as there are."""
+    sums = np.cumsum(np.insert(values, 0, 0, axis=0), axis=0, dtype=float)
+    rows = np.arange(len(values))
+    first, last = np.maximum(rows - reach, 0), np.minimum(rows + reach + 1, len(values))
+    return ((sums[last] - sums[first]).T / (last - first)).T.astype(np.float32)

@@ -20,7 +20,7 @@ from multibio.datasets.formats.audio import RATE
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.matchers.networks.models import model_path
 from multibio.matchers.networks.runtime import precision
-from multibio.matchers.voice.campplus import CamPlusPlus, windows
+from multibio.matchers.voice.campplus import CamPlusPlus, window_frames, windows
 from multibio.matchers.voice.spectra import filterbank
 from multibio.matchers.voice.speech import find_speech
 from multibio.pipeline import Result, verify
@@ -139,7 +139,8 @@ def speed() -> None:
         return session.run(None, {session.get_inputs()[0].name: (bands - bands.mean(axis=0))[None]})
 
     network = CamPlusPlus().network
-    ours = [window for (first,) in firsts.values() for window in windows(find_speech(first))]
+    speeches = [find_speech(first) for (first,) in firsts.values()]
+    ours = [window for speech in speeches for window in windows(speech, window_frames(speech))]
     works = {
         "kaldi-native-fbank": lambda: list(map(kaldi_filterbank, audios)),
         "our filterbank": lambda: list(map(filterbank, audios)),

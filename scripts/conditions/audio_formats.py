@@ -64,5 +64,6 @@ FORMATS = {
 
 
 def decoded(sample: Sample) -> np.ndarray:
-    """A whole recording as 16 kHz mono."""
-    return np.concatenate(list(read_audio(sample)))
+    """A whole recording at 16 kHz, from its loudest channel."""
+    channels = np.hstack(list(read_audio(sample)))
+    return channels[channels.var(axis=1).argmax()]

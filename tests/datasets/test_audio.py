@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.formats import audio
 from multibio.datasets.formats.audio import MAX_SECONDS, RATE, read_audio, wav_bytes
-from scripts.conditions.audio_formats import BROWSER, FORMATS, Format
+from scripts.conditions.audio_formats import BROWSER, FORMATS, Format, decoded
 
 
 def tone(rate=RATE, seconds=1):
@@ -18,7 +18,7 @@ def tone(rate=RATE, seconds=1):
 
 
 def read(source, rate=None):
-    return np.concatenate(list(read_audio(Sample(source, "voice", rate=rate))))
+    return decoded(Sample(source, "voice", rate=rate))
 
 
 def assert_is_the_tone(found):
@@ -38,7 +38,7 @@ def wav_header(size, rate=8000):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_every_format_gives_16_khz_mono(name):
+def test_every_format_gives_16_khz(name):
     assert_is_the_tone(read(FORMATS[name].encode(tone())))
 
 
@@ -52,7 +52,7 @@ def test_16_bit_values_in_a_wider_type_are_not_silence():
     dtype=st.sampled_from(["f4", "f8", "i2", ">i2", "i4", "u1"]),
     transposed=st.booleans(),
 )
-def test_any_array_gives_16_khz_mono(rate, gains, dtype, transposed):
+def test_any_array_gives_16_khz(rate, gains, dtype, transposed):
     values, kind = np.outer(tone(rate), gains), np.dtype(dtype)
     if kind.kind != "f":
         values = (values + (kind.kind == "u")) * 2.0 ** (8 * kind.itemsize - 1)
@@ -62,7 +62,7 @@ def test_any_array_gives_16_khz_mono(rate, gains, dtype, transposed):
 @given(length=st.integers(1, 5000), size=st.integers(50, 2000))
 def test_blocks_hold_everything_once(length, size):
     values = np.linspace(-1, 1, length, dtype=np.float32)
-    *whole, last = read_audio(Sample(values, "voice", rate=RATE), size / RATE)
+    *whole, last = (block for (block,) in read_audio(Sample(values, "voice", rate=RATE), size / RATE))
     assert all(len(block) == size for block in whole)
     assert min(size, length) <= len(last) < 2 * size
     assert np.array_equal(np.concatenate([*whole, last]), values)
@@ -82,6 +82,11 @@ def test_tags_need_not_be_utf_8():
 @pytest.mark.parametrize("size", [0, 2**32 - 37])
 def test_a_streamed_wav_need_not_know_its_size(size):
     assert_is_the_tone(read(wav_header(size) + (tone(8000) * 128 + 128).astype(np.uint8).tobytes()))
+
+
+def test_channels_are_kept_apart():
+    [block] = read_audio(Sample(Format("wav", "pcm_s16le", 44_100, (1, 0.5)).encode(tone()), "voice"))
+    assert block.std(axis=1) == pytest.approx(tone().std() * np.array([1, 0.5]), rel=0.01)
 
 
 def test_the_rate_may_change():
@@ -162,7 +167,7 @@ def test_an_hour_takes_bounded_memory(tmp_path):
         file.write(wav_header(RATE * 3600, RATE))
         file.truncate(44 + RATE * 3600)
     tracemalloc.start()
-    length = sum(map(len, read_audio(Sample(path, "voice"))))
+    length = sum(block.size for block in read_audio(Sample(path, "voice")))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert length == 3600 * RATE

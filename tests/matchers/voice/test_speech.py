@@ -10,7 +10,7 @@ from multibio.datasets import Sample, SampleError
 from multibio.datasets.formats.audio import RATE, read_audio
 from multibio.matchers.quality import POOR
 from multibio.matchers.voice.quality import assess
-from multibio.matchers.voice.speech import ENOUGH_SECONDS, find_speech
+from multibio.matchers.voice.speech import PASSAGE_SECONDS, find_speech
 from scripts.conditions.voice import Damage, degrade
 from scripts.synthetic.non_speech import SOUNDS, sound
 
@@ -22,7 +22,7 @@ def voice(synthetic):
 
 @pytest.fixture(scope="module")
 def audio(voice):
-    return next(read_audio(voice))
+    return next(read_audio(voice))[0]
 
 
 def recording(*parts):
@@ -71,7 +71,7 @@ def test_an_hour_of_speech_takes_bounded_memory(audio):
     found = find_speech(hour)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert ENOUGH_SECONDS <= found.seconds <= ENOUGH_SECONDS + 10
+    assert PASSAGE_SECONDS <= found.seconds <= PASSAGE_SECONDS + 10
     assert peak < 40e6
 
 
