@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from multibio.datasets.modalities import words_of
+from multibio.datasets.names import words_of
 
 _SCORE_WORDS = {"score", "similarity", "sim", "distance", "dist", "cosine", "llr"}
 _SIDE_WORDS = {"probe", "query", "reference", "ref"}  # as a first word: `probe_yaw` describes one sample
