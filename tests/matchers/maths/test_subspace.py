@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import subspace_angles
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from multibio.matchers.maths.subspace import discriminants, distances, principal_components, whitening
 
@@ -41,6 +43,12 @@ def test_the_first_discriminant_separates_people(people):
     axes = discriminants(*people).axes
     assert len(axes) == 4
     assert abs(axes[0, 1]) > 0.95 * np.linalg.norm(axes[0])
+
+
+def test_the_discriminants_span_what_scikit_learn_s_do(people):
+    """Adding the mean eigenvalue to the diagonal is its shrinkage of one half."""
+    theirs = LinearDiscriminantAnalysis("lsqr", shrinkage=0.5).fit(*people).coef_
+    assert subspace_angles(discriminants(*people).axes.T, np.diff(theirs, axis=0).T).max() < 0.01
 
 
 def test_distances_are_euclidean_and_a_copy_is_at_zero(people):
