@@ -1,55 +1,45 @@
-"""One request for a file on the Hugging Face hub, which soon gives up when there is no network."""
+"""One file from the Hugging Face hub, through its own client, with no token and no telemetry."""
 
 import os
-import queue
-import threading
-from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-ANSWER_SECONDS = 4.0  # for the hub's first byte, name look-up included, so that being offline is soon known
-STALL_SECONDS = 30.0  # for each later piece
-MOST_BYTES = 64 * 2**20  # twice the largest model
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub.errors import HfHubHTTPError
+from tqdm import tqdm
 
-
-class DownloadFailed(Exception):
-    """The message is the cause."""
+from multibio.datasets.notices import progress
 
 
-def pieces(repository: str, file: str, revision: str) -> Iterator[tuple[bytes, int]]:
-    """The file piece by piece, each with the announced size of the whole.
+def download(repository: str, file: str, revision: str, folder: Path) -> None:
+    """Fetch a file into a folder, where the client also keeps its own files. One thread may call it at a time.
 
-    A thread does the request, because a socket's timeout covers neither the name look-up nor the sum of the
-    attempts on a host's many addresses. The hub's own download call retries for minutes.
+    The client waits and retries for a busy hub and resumes a broken transfer. It would also spend half a minute
+    on a hub that cannot be reached, in each command of an offline user, so one plain request goes first.
     """
-    from huggingface_hub import constants, get_session, hf_hub_url
-
-    if constants.HF_HUB_OFFLINE:
-        raise DownloadFailed("HF_HUB_OFFLINE asks to stay offline")
-    endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
-    url = hf_hub_url(repository, file, revision=revision, endpoint=endpoint)
-    arrivals: queue.SimpleQueue[tuple[bytes, int] | str | None] = queue.SimpleQueue()
-
-    def request() -> str | None:
-        """Pass on the pieces, and return what went wrong, if anything."""
-        try:
-            with get_session().stream("GET", url, timeout=STALL_SECONDS, follow_redirects=True) as response:
-                if response.status_code != 200:
-                    return f"the hub answered {response.status_code} {response.reason_phrase}"
-                size = 0
-                for piece in response.iter_bytes():
-                    if (size := size + len(piece)) > MOST_BYTES:
-                        return "the download is far too large"
-                    arrivals.put((piece, int(response.headers.get("content-length", 0))))
-        except Exception as error:  # the classes belong to whichever HTTP client the hub's library chose
-            return f"the download failed: {error}"
-        return None
-
-    threading.Thread(target=lambda: arrivals.put(request()), daemon=True).start()
+    where: dict[str, Any] = {
+        "revision": revision,
+        "endpoint": os.environ.get("HF_ENDPOINT", "").rstrip("/") or None,
+    }
+    # The client's only switch is for the whole process, so it is put back afterwards.
+    usual, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
-        arrival = arrivals.get(timeout=ANSWER_SECONDS)
-        while isinstance(arrival, tuple):
-            yield arrival
-            arrival = arrivals.get(timeout=STALL_SECONDS)
-    except queue.Empty:
-        arrival = "the hub does not answer"
-    if arrival:
-        raise DownloadFailed(arrival)
+        with suppress(HfHubHTTPError):  # any answer shows that the hub is there
+            get_hf_file_metadata(hf_hub_url(repository, file, **where), token=False)
+        hf_hub_download(
+            repository, file, **where, cache_dir=folder, local_dir=folder, token=False, tqdm_class=_Progress
+        )
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = usual
+
+
+class _Progress(tqdm):
+    """The client's progress bar as log records, since the library prints nothing."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"disable": True})
+
+    def update(self, n: float | None = 1) -> None:
+        self.n += n or 0
+        progress("Downloading", int(self.n), int(max(self.total or 0, self.n)))

@@ -2,19 +2,19 @@
 
 import hashlib
 import os
+import shutil
 import threading
-import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
 from multibio.datasets import InputError
-from multibio.datasets.notices import log, progress
+from multibio.datasets.notices import log
 from multibio.matchers.contract import ModelUnavailable
-from multibio.matchers.networks.hub import DownloadFailed, pieces
 
 FOLDER_VARIABLE = "MULTIBIO_MODELS"
 
@@ -95,7 +95,7 @@ def model_path(name: str) -> Path:
                 f"{FOLDER_VARIABLE} names {path.parent}, which lacks {model.file}; "
                 f"run `multibio models get --to {path.parent}`, or unset it"
             )
-        _store(model, path, _download(model))
+        _fetch(model, path)
         return path
 
 
@@ -104,10 +104,10 @@ def get_models(names: Iterable[str] = (), to: Path | None = None) -> list[Path]:
     models = [_model(name) for name in names] or list(MODELS.values())
     if to is None:
         return [model_path(model.name) for model in models]
-    for model in models:
-        if not _intact(model, to / model.file):
-            _, path, _ = _status(model)
-            _store(model, to / model.file, path.read_bytes() if _intact(model, path) else _download(model))
+    with _fetching:
+        for model in models:
+            if not _intact(model, to / model.file):
+                _fetch(model, to / model.file)
     return [to / model.file for model in models]
 
 
@@ -136,38 +136,33 @@ def _intact(model: Model, path: Path) -> bool:
         return False
 
 
-def _store(model: Model, path: Path, contents: bytes) -> None:
-    """Write under another name and then rename, so that no process ever reads half a file."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.part")
+def _fetch(model: Model, path: Path) -> None:
+    """Put a model at ``path`` once it is whole and checked, from the usual place or else from the hub."""
+    usual = _status(model).path
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(contents)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with TemporaryDirectory(prefix=".", dir=path.parent) as drafts:
+            draft = Path(drafts, model.file)
+            if _intact(model, usual):
+                shutil.copyfile(usual, draft)
+            else:
+                _download(model, draft)
+            draft.replace(path)
     except OSError as error:
         raise _unavailable(model, f"{path.parent} cannot be written: {error.strerror}") from error
 
 
-def _download(model: Model) -> bytes:
-    contents = bytearray()
+def _download(model: Model, path: Path) -> None:
+    from multibio.matchers.networks.hub import download
+
+    log.info("Downloading the model %s (%s) from %s, once.", model.name, model.licence, model.repository)
     try:
-        for piece, total in pieces(model.repository, model.file, model.revision):
-            if not contents:
-                log.info(
-                    "Downloading the model %s (%s) from %s, once.",
-                    model.name,
-                    model.licence,
-                    model.repository,
-                )
-            contents += piece
-            progress(f"Downloading {model.name}", len(contents), max(total, len(contents)))
-    except DownloadFailed as error:
-        raise _unavailable(model, str(error)) from error
-    if hashlib.sha256(contents).hexdigest() != model.sha256:
+        download(model.repository, model.file, model.revision, path.parent)
+    except Exception as error:  # the classes belong to whichever HTTP client the hub's library chose
+        cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
+        raise _unavailable(model, f"the download failed: {cause}") from error
+    if not _intact(model, path):
         raise _unavailable(model, "the download has the wrong checksum")
-    return bytes(contents)
 
 
 def _unavailable(model: Model, cause: str) -> ModelUnavailable:

@@ -39,10 +39,8 @@ def check_output(
 
 def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
     """Refuse a name that promises a format other than that of ``suffixes``, of which the first is the usual."""
-    if (suffix := path.suffix[1:].lower()) in {
-        *_FORMAT_SUFFIXES,
-        *vocabulary().media,
-    } and suffix not in suffixes:
+    suffix = path.suffix[1:].lower()
+    if suffix in {*_FORMAT_SUFFIXES, *vocabulary().media} and suffix not in suffixes:
         raise InputError(f"{path}: this is not written as {suffix.upper()}; end its name in .{suffixes[0]}")
 
 

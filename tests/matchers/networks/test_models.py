@@ -2,13 +2,16 @@
 
 import hashlib
 import logging
+import os
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from huggingface_hub import constants
 
 from multibio.datasets import InputError
 from multibio.matchers import ModelUnavailable
@@ -22,36 +25,44 @@ TOY = replace(
 
 
 class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        fault = self.server.fault
+    """It answers as the hub does. Each of ``server.faults`` spoils one request, in turn."""
+
+    def do_HEAD(self):
         self.server.requests.append(self)
-        if fault == "silent":
-            self.server.over.wait()
-        elif fault == "missing":
-            self.send_error(404)
-        elif "/resolve/" in self.path:
-            self.send_response(302)
-            self.send_header("Location", "/blob")
-            self.end_headers()
-        else:
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(CONTENTS)))
-            self.end_headers()
-            half = CONTENTS[: len(CONTENTS) // 2]
-            self.wfile.write({"altered": CONTENTS[::-1], "cut": half, "stalled": half}.get(fault, CONTENTS))
-            if fault == "stalled":
-                self.server.over.wait()
+        self.fault = self.server.faults.pop(0) if self.server.faults else None
+        self.send_response(self.fault if isinstance(self.fault, int) else 200)
+        for name, value in [
+            ("X-Repo-Commit", "a" * 40),
+            ("ETag", '"toy"'),
+            ("Content-Length", len(CONTENTS)),
+        ]:
+            self.send_header(name, value)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write({"altered": CONTENTS[::-1], "cut": CONTENTS[:1000]}.get(self.fault, CONTENTS))
 
     def log_message(self, *_):
         pass
 
 
+def only_at(address, look_up, host, port, *rest, **options):
+    assert (host, port) == address, "a test may reach no server but its own"
+    return look_up(host, port, *rest, **options)
+
+
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.fault, server.requests, server.over = None, [], threading.Event()
+    server.faults, server.requests = [], []
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+    # The client read its address when it was imported, and sends its telemetry there.
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, os.environ["HF_ENDPOINT"])
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "ENDPOINT", os.environ["HF_ENDPOINT"])
+    monkeypatch.setattr(socket, "getaddrinfo", partial(only_at, server.server_address, socket.getaddrinfo))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
@@ -59,7 +70,6 @@ def hub(monkeypatch, tmp_path):
     monkeypatch.setattr(models, "user_cache_path", lambda _: tmp_path / "cache")
     monkeypatch.setattr(models, "MODELS", {"toy": TOY})
     yield server
-    server.over.set()
     server.shutdown()
     server.server_close()
 
@@ -70,15 +80,21 @@ def test_a_model_is_downloaded_once_with_progress(hub, caplog):
         (path,) = set(pool.map(model_path, ["toy"] * 4))
     assert path.read_bytes() == CONTENTS
     assert list(path.parent.iterdir()) == [path]
-    assert [request.path for request in hub.requests] == [f"/{TOY.repository}/resolve/main/toy.onnx", "/blob"]
+    assert [r.path for r in hub.requests if r.command == "GET"] == [
+        f"/{TOY.repository}/resolve/main/toy.onnx"
+    ]
     assert [r.progress for r in caplog.records if hasattr(r, "progress")][-1][1:] == (len(CONTENTS),) * 2
     assert list_models() == [(TOY, path, True)]
 
 
-def test_no_token_is_sent(hub, monkeypatch):
+def test_no_token_and_no_telemetry_is_sent_and_nothing_is_printed(hub, monkeypatch, capfd):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
     monkeypatch.setenv("HF_TOKEN", "made-up")
     model_path("toy")
     assert not any("Authorization" in request.headers for request in hub.requests)
+    assert all(request.path.endswith("toy.onnx") for request in hub.requests)
+    assert not constants.HF_HUB_DISABLE_TELEMETRY
+    assert capfd.readouterr() == ("", "")
 
 
 def test_a_damaged_copy_is_replaced(hub):
@@ -87,35 +103,32 @@ def test_a_damaged_copy_is_replaced(hub):
     assert model_path("toy").read_bytes() == CONTENTS
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause", "limit"),
-    [
-        ("missing", "404", None),
-        ("altered", "checksum", None),
-        ("cut", "download failed", None),
-        ("silent", "does not answer", "ANSWER_SECONDS"),
-        ("stalled", "does not answer|timed out", "STALL_SECONDS"),
-        (None, "too large", "MOST_BYTES"),
-    ],
-)
-def test_a_broken_download_says_why_and_leaves_nothing(hub, monkeypatch, tmp_path, fault, cause, limit):
-    hub.fault = fault
-    if limit:
-        monkeypatch.setattr(f"multibio.matchers.networks.hub.{limit}", 0.3)
-    with pytest.raises(ModelUnavailable, match=f"({cause}).*multibio models get"):
+@pytest.mark.parametrize("faults", [[503, 503, 503], [None, None, "cut"]])
+def test_a_busy_hub_or_a_broken_transfer_is_tried_again(hub, faults):
+    hub.faults = list(faults)
+    assert model_path("toy").read_bytes() == CONTENTS
+    assert not hub.faults
+
+
+@pytest.mark.parametrize(("faults", "cause"), [([404, 404], "404"), ([None, None, "altered"], "checksum")])
+def test_a_failed_download_says_why_and_leaves_nothing(hub, tmp_path, faults, cause):
+    hub.faults = list(faults)
+    with pytest.raises(ModelUnavailable, match=f"{cause}.*multibio models get"):
         model_path("toy")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
-def test_a_name_look_up_that_hangs_is_given_up(hub, monkeypatch):
-    def hang(*_, **__):
-        hub.over.wait()
-        raise socket.gaierror
+def test_without_a_network_there_is_one_attempt(hub, monkeypatch):
+    attempts = []
 
-    monkeypatch.setattr(socket, "getaddrinfo", hang)
-    monkeypatch.setattr("multibio.matchers.networks.hub.ANSWER_SECONDS", 0.2)
-    with pytest.raises(ModelUnavailable, match="does not answer"):
+    def unknown(*arguments, **_):
+        attempts.append(arguments)
+        raise socket.gaierror("no such name")
+
+    monkeypatch.setattr(socket, "getaddrinfo", unknown)
+    with pytest.raises(ModelUnavailable, match="no such name"):
         model_path("toy")
+    assert len(attempts) == 1
 
 
 def test_offline_mode_sends_nothing(hub, monkeypatch):
@@ -136,7 +149,7 @@ def test_a_named_folder_is_trusted_and_never_filled(hub, monkeypatch, tmp_path):
 
 def test_a_folder_to_carry_is_filled_from_the_cache(hub, tmp_path):
     get_models()
-    hub.fault = "missing"
+    hub.faults = [404] * 2
     (path,) = get_models(to=tmp_path / "stick" / "modèles")
     assert path.read_bytes() == CONTENTS
 
