@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ class Cluster(Executor):
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
+
+            from multibio.pipeline.execution.spilling import InMemoryOnly
         except ImportError as error:
             raise InputError(
                 'a scheduler needs an extra. In your clone of multibio: pip install ".[cluster]"'
@@ -26,6 +29,7 @@ class Cluster(Executor):
         try:
             self._client = Client(address, timeout=_PATIENCE, set_as_default=False)
             self._client.wait_for_workers(1, timeout=_PATIENCE)
+            self._client.register_plugin(InMemoryOnly())
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"{address}: no scheduler with a worker answers there ({error})") from error
 
@@ -55,12 +59,10 @@ class Cluster(Executor):
         return kept is None or kept.status in ("pending", "finished")
 
     def retry(self, work: Callable[[], Output]) -> Output:
-        for _ in range(_ATTEMPTS - 1):
-            try:
+        for _ in range(_ATTEMPTS):
+            with suppress(CancelledError):
                 return work()
-            except CancelledError:
-                continue
-        return work()
+        raise InputError("the cluster keeps losing workers; see whether they have the memory for the gallery")
 
     def portable(self, sample: Sample) -> Sample | SampleError:
         if not isinstance(sample.source, Path):

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from safetensors.numpy import load, save
 
+from multibio.datasets.notices import log
 from multibio.fusion.calibration.rescaled import Rescaled
 from multibio.fusion.catalogue import DEFAULT_METHOD, load_method
 from multibio.pipeline.engine import fusion, training
+from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.fusion import TrainedFusion
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.records.encoding import decode_scorer, encode_scorer
@@ -16,12 +19,14 @@ from multibio.pipeline.records.session import Session
 from multibio.pipeline.records.settings import NO_REVISION, Settings
 
 _GROWTH = 1.2  # times the templates of the last fit, past which another is due
+_MOST_IN_MEMORY = 100  # templates that a reader trains on: every command pays for them, until the next write
+_MOST_OF_ONE = 4  # of those, from one person
 
 
 class Fitted:
     """One gallery's scorers and fusion, kept in memory. It writes nothing.
 
-    Where a matcher has been revised, they are those that ``refit`` would store.
+    Where a matcher has been revised, they are trained afresh as by ``refit``, but on fewer templates.
     """
 
     def __init__(self) -> None:
@@ -30,7 +35,7 @@ class Fitted:
 
     def scorer(self, session: Session, key: str) -> Scorer:
         column = session.settings.columns[key]
-        make = partial(_trained if column.revised else _stored, session, key)
+        make = partial(_provisional if column.revised else _stored, session, key)
         return self._scorers.get(session, key, column.fitted_at, make)
 
     def fusion(self, session: Session) -> TrainedFusion | None:
@@ -74,7 +79,7 @@ def refit(session: Session, method: tuple[str, str | None] | None = None) -> Non
 def _refit_matcher(session: Session, key: str) -> None:
     """Without its matcher, the old fit is only erased, since it may hold traces of someone who is gone."""
     column, generation = session.settings.columns[key], session.settings.generation
-    scorer = None if column.problem else _trained(session, key)
+    scorer = None if column.problem else training.train(column.matcher, _training_sample(session, key))
     if scorer is None or scorer.state or column.revised or _stored(session, key).state:
         column.state_changed_at = generation
     column.revision = scorer.matcher.revision if scorer else NO_REVISION
@@ -96,10 +101,22 @@ def _stored(session: Session, key: str) -> Scorer:
     )
 
 
-def _trained(session: Session, key: str) -> Scorer:
-    return training.train(
-        session.settings.columns[key].matcher, session.blocks.sample(key, training.MOST_TRAINED)
-    )
+def _provisional(session: Session, key: str) -> Scorer:
+    matcher, entries = session.settings.columns[key].matcher, _training_sample(session, key)
+    if entries and len(entries) > _MOST_IN_MEMORY:
+        log.warning(
+            "%s has changed, and learns from just a few people until this gallery is next written to. "
+            "Run `multibio enroll` on it, even with nothing new.",
+            matcher.name,
+        )
+        order = np.argsort(entries.owner, kind="stable")
+        turn = np.arange(len(order)) - np.searchsorted(entries.owner[order], entries.owner[order])
+        entries = entries.take(order[turn < _MOST_OF_ONE][:_MOST_IN_MEMORY])
+    return training.train(matcher, entries)
+
+
+def _training_sample(session: Session, key: str) -> Entries | None:
+    return session.blocks.sample(key, training.MOST_TRAINED)
 
 
 def _trained_fusion(session: Session, scorers: Sequence[Scorer]) -> TrainedFusion | None:

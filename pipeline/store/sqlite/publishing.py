@@ -42,6 +42,8 @@ def _through_unnamed_file(content: IO[bytes], path: Path, folder: int | None) ->
         _fill(file, content)
         try:
             os.link(f"/proc/self/fd/{unnamed}", path.name, dst_dir_fd=folder)
+        except FileExistsError:
+            raise
         except OSError:
             return False
     return True

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -15,24 +16,23 @@ from scripts.synthetic import vectors as synthetic_vectors
 
 distributed = pytest.importorskip("distributed")
 
+ROOT = Path(synthetic_vectors.__file__).parents[2]
+MANUAL_OPTIONS = re.search(r'^quiet="(.*)"', (ROOT / "docs/scale.md").read_text(), re.MULTILINE)[1].split()
+
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """The scheduler's address, and its three workers' processes."""
     folder = tmp_path_factory.mktemp("cluster")
-    environment = os.environ | {"PYTHONPATH": str(Path(synthetic_vectors.__file__).parents[2])}
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+
+    # A worker that may spill does so at once.
+    environment["DASK_DISTRIBUTED__WORKER__MEMORY__TARGET"] = "1e-9"
 
     def start(role, *options):
-        shared = ["--host", "127.0.0.1", "--scheduler-file", "address.json", "--no-dashboard"]
-        command = [
-            sys.executable,
-            "-m",
-            f"distributed.cli.dask_{role}",
-            *shared,
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
-        return subprocess.Popen([*command, *options], cwd=folder, env=environment, stderr=subprocess.DEVNULL)
+        shared = ["--host", "127.0.0.1", "--scheduler-file", "address.json", *MANUAL_OPTIONS]
+        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *shared, *options]
+        return subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
 
     scheduler = start("scheduler", "--port", "0")
     workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(3)]
@@ -60,6 +60,27 @@ def test_a_cluster_gives_the_same_results(cluster, gallery, folders, tmp_path, m
     assert list(compare("probes", None, "fingerprint", scheduler=cluster[0])) == list(
         compare("probes", None, "fingerprint")
     )
+
+
+def test_the_options_of_the_manual_serve_http_on_loopback_alone(cluster):
+    with distributed.Client(cluster[0]) as client:
+        addresses = client.run(lambda dask_worker: dask_worker.http_server.address).values()
+        assert {
+            *addresses,
+            client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.http_server.address),
+        } == {"127.0.0.1"}
+
+
+def test_workers_write_no_template_to_disk(cluster, vectors, tmp_path):
+    people = vectors.identities(20)
+    with Gallery(tmp_path / "g", "secret", cluster[0]) as remote, distributed.Client(cluster[0]) as client:
+        remote.enroll({f"p{n}": vector for n, vector in enumerate(people)}, "vector")
+        assert remote.identify(people[3]).subject == "p3"
+        held = client.run(
+            lambda dask_worker: (len(dask_worker.data.fast), len(dask_worker.data.slow))
+        ).values()
+    in_memory, on_disk = map(sum, zip(*held, strict=True))
+    assert in_memory > on_disk == 0
 
 
 def test_a_search_outlives_a_worker(cluster, vectors, tmp_path, monkeypatch):

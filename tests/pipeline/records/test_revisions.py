@@ -1,9 +1,13 @@
-"""A gallery outlives changes to its matchers' scores."""
+"""A gallery outlives changes to its matchers and models."""
+
+import hashlib
 
 import numpy as np
 import pytest
 
-from multibio.pipeline import Gallery
+from multibio.matchers import catalogue, get_matcher
+from multibio.matchers.networks.models import MODELS
+from multibio.pipeline import Gallery, InputError, verify
 from multibio.pipeline.engine import training
 
 
@@ -70,5 +74,77 @@ def test_a_large_gallery_trains_only_the_trait_asked_for_and_on_a_sample(vectors
     Gallery(tmp_path / "g").enroll(people)
     trainings = revise()
     assert Gallery(tmp_path / "g").verify(identities[7], "p7", "vector", require="any")
-    assert len(trainings) == 1
-    assert trainings[0] < 2000
+    assert trainings == [100]
+
+
+def test_people_are_erased_whatever_has_become_of_the_matcher(people, revise, vectors, tmp_path, cli):
+    revise()
+    gallery = Gallery(tmp_path / "g")
+    gallery.enroll(people, method="logistic")
+    mean = gallery.index.scorers(["vector"])[0].state["mean"].tobytes()
+    assert mean in gallery.path.read_bytes()
+    with pytest.MonkeyPatch.context() as later:
+        later.setattr(vectors.Given, "version", 2)
+        gallery.remove("p4")
+        assert [one.templates for one in gallery.info().matchers] == [87, 87]
+        assert "never compared" in cli("gallery", "info", gallery.path).stdout
+        with pytest.raises(InputError, match="never compared"):
+            gallery.enroll({"p4": people["p4"]})
+        assert (len(gallery), gallery.check()) == (29, [])
+    assert mean not in gallery.path.read_bytes()
+    assert gallery.identify(people["p3"]).subject == "p3"
+    assert all(one.trained for one in gallery.info().matchers)
+    gallery.enroll({})
+    assert gallery.info().fusion == "logistic"
+
+
+def test_people_are_erased_without_the_plug_in(people, tmp_path, monkeypatch):
+    gallery = Gallery(tmp_path / "g")
+    gallery.enroll(people, method="logistic")
+    monkeypatch.delitem(catalogue(), "second")
+    get_matcher.cache_clear()
+    gallery.remove("p4")
+    assert {one.modality for one in gallery.info().matchers if one.problem} == {"second"}
+    assert gallery.verify({"vector": people["p3"]["vector"]}, "p3", require="any")
+
+
+@pytest.fixture
+def model(vectors, tmp_path, monkeypatch):
+    """The file of a model that the matchers claim to run."""
+    monkeypatch.setenv("MULTIBIO_MODELS", str(tmp_path))
+    monkeypatch.setattr(vectors.Given, "models", ("sface",))
+    (path := tmp_path / MODELS["sface"].file).write_bytes(b"weights")
+    return path
+
+
+def test_another_model_file_is_named_and_never_used(people, model, tmp_path):
+    gallery, other = Gallery(tmp_path / "g"), Gallery(tmp_path / "other")
+    newcomer = {"new": people.pop("p0")}
+    gallery.enroll(people)
+    assert gallery.info().matchers[0].checksums == {"sface": hashlib.sha256(b"weights").hexdigest()}
+    model.write_bytes(b"other weights")
+    for action in (
+        lambda: gallery.enroll(newcomer),
+        lambda: gallery.verify(people["p3"], "p3"),
+        lambda: gallery.identify(people["p3"]),
+        lambda: verify(people["p3"], people["p4"], gallery=gallery),
+    ):
+        with pytest.raises(InputError, match=f"{model.name}: is damaged, or is not the sface model"):
+            action()
+    other.enroll(newcomer)
+    with pytest.raises(InputError, match="another model file"):
+        gallery.merge(other)
+    model.unlink()
+    gallery.remove("p1")
+    assert gallery.info().people == 28
+
+
+def test_a_gallery_without_checksums_gains_them_with_its_next_templates(people, model, tmp_path):
+    gallery = Gallery(tmp_path / "g")
+    gallery.enroll({name: people[name] for name in people if name != "p1"})
+    with gallery.index.database.writing() as session:
+        for column in session.settings.columns.values():
+            column.checksums = {}
+    assert gallery.verify(people["p0"], "p0")
+    gallery.enroll({"p1": people["p1"]})
+    assert all(one.checksums for one in gallery.info().matchers)
