@@ -1,3 +1,4 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -147,6 +148,11 @@ def test_a_thumbnail_on_the_first_page_is_passed_over(marks, form, dtype):
     content = tiff_of((RGB[::4, ::4], marks), picture, **form)
     assert_close(content, GREY, 0)
     assert read(content).dpi == 500
+
+
+def test_a_common_tiff_does_not_wait_for_tifffile(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tifffile", None)
+    assert_close(grey_file("TIFF"), GREY, 0)
 
 
 def test_of_several_full_pages_the_first_is_read():
