@@ -45,7 +45,7 @@ def read_runs(file: BinaryIO, name: str, max_bytes: int) -> Iterator[str]:
 
 
 def cut_blocks(runs: Iterator[str], delimiter: str, width: int, line: int, name: str) -> Iterator[Block]:
-    """The rows that follow ``line``. Even ones are cut as arrays, four times as fast as by the CSV parser."""
+    """The rows that follow ``line``. Plain runs are split at once, which is far quicker than the CSV parser."""
     for run in runs:
         if '"' in run:  # a quoted cell may reach into the next run
             yield from _parsed(chain([run], runs), delimiter, width, line, name)
@@ -59,27 +59,18 @@ def cut_blocks(runs: Iterator[str], delimiter: str, width: int, line: int, name:
 
 
 def _even_columns(run: str, delimiter: str, width: int) -> list[str] | None:
-    """None unless each line has ``width`` cells, of which the first is plainly filled."""
-    text = np.frombuffer(bytearray(run, "utf-8"), np.uint8)
-    ends = np.flatnonzero((text == ord(delimiter)) | (text == ord("\n")))
-    if not run.endswith("\n") or len(ends) != width * run.count("\n"):
-        return None
-    sizes = np.diff(ends, prepend=-1)  # with the character that ends the cell
-    even = (text[ends[width - 1 :: width]] == ord("\n")).all() and (delimiter != " " or sizes.min() > 1)
-    text[ends] = ord(JOIN)
-    initials = text[(ends - sizes + 1)[::width]]
-    if not even or initials.min() < ord("!") or initials.max() > ord("~"):
-        return None
-    columns = []
-    for column in range(width):
-        reach = np.cumsum(sizes[column::width])
-        positions = np.repeat(ends[column::width] + 1 - reach, sizes[column::width]) + np.arange(reach[-1])
-        columns.append(text[positions[:-1]].tobytes().decode())
-    return columns
+    """Each column's cells, or None unless every line has ``width`` of them and the first is filled."""
+    *cells, rest = run.replace("\n", f"{delimiter}\n{delimiter}").split(
+        delimiter
+    )  # a line's end is a cell too
+    *columns, ends = (cells[at :: width + 1] for at in range(width + 1))
+    even = not rest and len(columns[0]) == ends.count("\n") == run.count("\n") > 0
+    filled = all(map(str.strip, columns[0])) and (delimiter != " " or all(cells))
+    return [*map(JOIN.join, columns)] if even and filled else None
 
 
 def _parsed(runs: Iterable[str], delimiter: str, width: int, line: int, name: str) -> Iterator[Block]:
-    """Empty rows are left out, and short ones are filled up."""
+    """The rows, by the CSV parser. Empty ones are left out, and short ones are filled up."""
     rows = parse_rows(chain.from_iterable(map(io.StringIO, runs)), delimiter, strict=True)
     while block := list(islice(rows, _PARSED_ROWS)):
         kept = {}

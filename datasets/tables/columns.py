@@ -1,10 +1,17 @@
 """Which columns of a score file are scores, and which are ids, folds, attributes or the labels over again."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 import numpy as np
 
 from multibio.datasets.names import words_of
+from multibio.datasets.sample import InputError
+from multibio.datasets.tables.numerals import MISSING, is_number
+from multibio.datasets.tables.table import Table, column_key
+
+# What a column such as `face_tried` says of the scores in `face`.
+QUALITY, TRIED, CALIBRATED = "quality", "tried", "calibrated"
 
 _SCORE_WORDS = {"score", "similarity", "sim", "distance", "dist", "cosine", "llr"}
 _SIDE_WORDS = {"probe", "query", "reference", "ref"}  # as a first word: `probe_yaw` describes one sample
@@ -32,6 +39,7 @@ _COUNT_WORDS = {
     *("subject", "person", "label", "class", "target", "truth", "same", "genuine", "decision", "prediction"),
 }
 _FINGER_WORDS = {"left", "right", "l", "r", "finger", "fingerprint"}  # beside these, `index` is a finger
+_SAMPLED_ROWS = 10_000  # that tell a column of words from one of numbers
 _LEAST_ROWS = 30  # under this, real scores may look like anything
 _LEAST_REPEATS = 20  # rows that share their sample with an earlier row
 _FEW_VALUES = 10  # as of a label with several kinds of impostor
@@ -39,11 +47,55 @@ _EVEN = 0.1  # the most by which the sizes of folds differ, as a share
 _CHANCE = 3  # standard errors between the classes' means
 
 
-def named_as_score(column: str) -> bool:
-    return bool(_SCORE_WORDS.intersection(words_of(column)[-1:]))
+def companion(table: Table, system: str, what: str) -> str | None:
+    """The column that says ``what`` of a matcher, or of a fusion such as ``face+voice``, if there is one."""
+    return table.find(f"{system}_{what}", f"{what}_{system}")
 
 
-def objection_to_name(column: str, values: np.ndarray) -> str:
+def score_columns(
+    table: Table, known: Collection[str], genuine: np.ndarray | None, sides: Sequence[np.ndarray]
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The columns that hold scores, and a note on each other that has no known use.
+
+    Args:
+        known: The names of columns that have another use.
+        genuine: (rows,) the labels, if there are any.
+        sides: (rows,) each: the number of each row's probe, and of its reference, where the file names them.
+    """
+    systems = [*table.columns, *(column.rpartition("_")[0] for column in table.columns if "+" in column)]
+    used = {companion(table, system, what) for system in systems for what in (QUALITY, TRIED, CALIBRATED)}
+    columns = {c: _numbers(table, c) for c in table.columns if c not in used and column_key(c) not in known}
+    objections = {c: "does not hold numbers" for c, values in columns.items() if np.isnan(values).all()}
+    doubtful = [c for c in columns if c not in objections and not _named_as_score(table, c)]
+    objections |= {c: why for c in doubtful if (why := _objection_to_name(c, columns[c]))}
+    if len(columns) - len(objections) > 1:  # a lone column can only be the scores
+        doubtful = [c for c in doubtful if c not in objections]
+        objections |= {c: why for c in doubtful if (why := _objection_to_values(columns[c], genuine, sides))}
+    notes = [
+        f"Left out the column {c}: it {why}. If it is a matcher, name it." for c, why in objections.items()
+    ]
+    if len(objections) == len(columns):
+        problem = f"{table.name} has no column of scores; its columns are {', '.join(table.columns)}."
+        raise InputError(" ".join([problem, *notes]))
+    return {c: values for c, values in columns.items() if c not in objections}, notes
+
+
+def _numbers(table: Table, column: str) -> np.ndarray:
+    """A column's numbers, or NaN if it is mostly words. A few words among numbers are an error."""
+    try:
+        return table.numbers(column, missing=True)
+    except InputError:
+        filled = (cell for cell in table.cells(column) if cell.lower() not in MISSING)
+        if np.mean([*map(is_number, islice(filled, _SAMPLED_ROWS))]) >= 0.5:
+            raise
+        return np.array(np.nan)
+
+
+def _named_as_score(table: Table, column: str) -> bool:
+    return bool(_SCORE_WORDS.intersection(words_of(column)[-1:]) or companion(table, column, QUALITY))
+
+
+def _objection_to_name(column: str, values: np.ndarray) -> str:
     """What a column's name says that it is, other than scores; empty if it says nothing of the kind."""
     words = words_of(column)
     if _SIDE_WORDS.intersection(words[:1]) or _ATTRIBUTE_WORDS.intersection(words):
@@ -52,14 +104,8 @@ def objection_to_name(column: str, values: np.ndarray) -> str:
     return "is named as an id, a count or a label" if counting.intersection(words) and _whole(values) else ""
 
 
-def objection_to_values(values: np.ndarray, genuine: np.ndarray | None, sides: Sequence[np.ndarray]) -> str:
-    """Why a column's values are not a matcher's; empty if they could be.
-
-    Args:
-        values: (rows,) NaN where missing.
-        genuine: (rows,) the labels, if there are any.
-        sides: (rows,) each: the number of each row's probe, and of its reference, where the file names them.
-    """
+def _objection_to_values(values: np.ndarray, genuine: np.ndarray | None, sides: Sequence[np.ndarray]) -> str:
+    """Why a column's values are not a matcher's; empty if they could be."""
     present = ~np.isnan(values)
     values = values[present]
     if len(values) < _LEAST_ROWS:

@@ -63,7 +63,7 @@ def _rows(lines: list[str], delimiter: str) -> list[_Row]:
 
 
 def _by_names(readings: dict[str, list[_Row]], expect: set[str]) -> tuple[str, _Row] | None:
-    """The row with most of the expected names. A title has words, so spaces are not tried."""
+    """The delimiter and the row that give most of the expected names. A space would split a title's words."""
     rows = [(delimiter, row) for delimiter in _DELIMITERS.strip(" ") for row in readings[delimiter]]
     hits = [(len(expect.intersection(map(column_key, row.cells))), len(row.cells) > 1) for _, row in rows]
     best = max(hits)

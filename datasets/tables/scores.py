@@ -5,16 +5,15 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from multibio.datasets.sample import InputError
-from multibio.datasets.tables.columns import named_as_score, objection_to_name, objection_to_values
+from multibio.datasets.tables.columns import QUALITY, companion, score_columns
 from multibio.datasets.tables.numerals import MISSING, is_number
-from multibio.datasets.tables.table import Table, column_key, read_table
+from multibio.datasets.tables.table import Table, read_table
 
 PathLike = str | os.PathLike[str]
 
@@ -25,9 +24,6 @@ _PROBE_PERSON = ("probe_subject", "probe_subject_id")
 _REFERENCE_PERSON = ("reference_subject", "reference_subject_id", "bio_ref_subject_id")
 _ATTACK = ("probe_attack_type",)
 _KNOWN = (*_PROBE, *_REFERENCE, *_GENUINE, *_PROBE_PERSON, *_REFERENCE_PERSON, *_ATTACK, "id", "index")
-
-# What a column such as `face_tried` says of the scores in `face`.
-QUALITY, TRIED, CALIBRATED = "quality", "tried", "calibrated"
 
 _LABELS = {
     **dict.fromkeys(("1", "+1", "true", "yes", "genuine", "mated", "target"), True),
@@ -89,7 +85,7 @@ class ScoreFile:
 
     def beside(self, system: str, what: str) -> np.ndarray | None:
         """(rows,) the numbers of a column such as ``face_tried``, if there is one."""
-        column = self.table and _companion(self.table, system, what)
+        column = self.table and companion(self.table, system, what)
         return self.table.numbers(column, missing=True) if self.table and column else None
 
     def labels(self) -> np.ndarray:
@@ -146,7 +142,7 @@ def lists_samples(path: PathLike) -> bool:
 
 
 def _read(path: Path) -> Table:
-    """A first row that ends in a number, and has no name that we know, is a row of scores."""
+    """The file's table. A first row that ends in a number, and has no name that we know, is no header."""
     try:
         table = read_table(path, expect=_KNOWN)
     except InputError:
@@ -175,7 +171,7 @@ def _pyeer_pair(path: Path) -> tuple[Path, Path]:
 
 
 def _bob_columns(table: Table) -> ScoreFile:
-    """A label and a score; or the claimed person, perhaps a model, the real person, a probe and a score."""
+    """bob's rows: a label and a score, or the claimed person, perhaps a model, the real one, a probe, a score."""
     if len(table.columns) not in (2, 4, 5):
         raise InputError(
             f"{table.name} has no header; name its columns probe,reference,genuine and the matchers"
@@ -203,47 +199,12 @@ def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> Score
         file = _of_people(file, table, [ours, *filter(None, [probe])], [theirs, *filter(None, [reference])])
     elif file.probe and file.reference and file.genuine is not None:
         file = replace(file, people=_linked_people(file.probe, file.reference, file.genuine))
-    named = wanted or (["score"] if table.find("bio_ref_subject_id") else [])
-    columns = {column: table.numbers(column, missing=True) for column in map(table.require, named)}
-    columns, notes = (columns, []) if named else _score_columns(table, file)
-    return replace(file, matchers=list(columns), scores=np.stack([*columns.values()], axis=1), notes=notes)
-
-
-def _score_columns(table: Table, file: ScoreFile) -> tuple[dict[str, np.ndarray], list[str]]:
-    """The columns that hold scores, and a note on each other that has no known use."""
-    candidates, objections = {}, {}
-    joint = {column.rpartition("_")[0] for column in table.columns if "+" in column}
-    described = product([*table.columns, *joint], (QUALITY, TRIED, CALIBRATED))
-    companions = {_companion(table, system, what) for system, what in described}
-    for column in (c for c in table.columns if column_key(c) not in _KNOWN and c not in companions):
-        try:
-            candidates[column] = table.numbers(column, missing=True)
-        except InputError:
-            if 2 * sum(map(is_number, table.cells(column))) > len(table):
-                raise  # a slip among scores, and not a column of names
-        if column not in candidates or np.isnan(candidates[column]).all():
-            objections[column] = "is not a column of numbers"
-    doubtful = [
-        c for c in candidates if not (c in objections or named_as_score(c) or _companion(table, c, QUALITY))
-    ]
-    objections |= {c: why for c in doubtful if (why := objection_to_name(c, candidates[c]))}
-    if len(candidates.keys() - objections) > 1:  # a lone column can only be the scores
+    if named := wanted or (["score"] if table.find("bio_ref_subject_id") else []):
+        columns, notes = {c: table.numbers(c, missing=True) for c in map(table.require, named)}, list[str]()
+    else:
         sides = [side.numbers for side in (file.probe, file.reference) if side]
-        for column in (c for c in doubtful if c not in objections):
-            if why := objection_to_values(candidates[column], file.genuine, sides):
-                objections[column] = why
-    notes = [
-        f"Left out the column {c}: it {why}. Name it as a matcher if it is one."
-        for c, why in objections.items()
-    ]
-    if not (columns := {c: values for c, values in candidates.items() if c not in objections}):
-        listing = f"its columns are {', '.join(table.columns)}."
-        raise InputError(" ".join([f"{table.name} has no column of scores; {listing}", *notes]))
-    return columns, notes
-
-
-def _companion(table: Table, system: str, what: str) -> str | None:
-    return table.find(f"{system}_{what}", f"{what}_{system}")
+        columns, notes = score_columns(table, _KNOWN, file.genuine, sides)
+    return replace(file, matchers=list(columns), scores=np.stack([*columns.values()], axis=1), notes=notes)
 
 
 def _genuine(table: Table, column: str) -> np.ndarray:
@@ -274,7 +235,7 @@ def _names(table: Table, columns: Sequence[str]) -> Names:
 
 
 def _of_people(scores: ScoreFile, table: Table, probe: Sequence[str], reference: Sequence[str]) -> ScoreFile:
-    """With each side named by its columns, of which the first is its person."""
+    """The file with who is who. Each side is named by its columns, of which the first holds the person."""
     people, _ = _together(_names(table, probe[:1]), _names(table, reference[:1]))
     genuine = people[0] == people[1] if scores.genuine is None else scores.genuine
     return replace(
@@ -292,7 +253,10 @@ def _together(probe: Names, reference: Names) -> tuple[np.ndarray, int]:
 
 
 def _linked_people(probe: Names, reference: Names, genuine: np.ndarray) -> np.ndarray:
-    """A person is whatever genuine rows link. A name on both sides is one sample, unless the labels deny it."""
+    """(2, rows) a person's number for each side, where samples that genuine rows link are one person.
+
+    A name that stands on both sides is taken as one sample, unless that would make an impostor row genuine.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import TextIO
@@ -55,8 +56,7 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The column that goes by the first of these names that is there."""
-        present = {column_key(column): column for column in self.columns}
-        return next((present[key] for key in map(column_key, names) if key in present), None)
+        return next(filter(None, map(self._by_key.get, map(column_key, names))), None)
 
     def require(self, *names: str) -> str:
         """As ``find``, but a missing column is an error."""
@@ -99,6 +99,10 @@ class Table:
             values[row : row + len(parsed)] = parsed
             row += len(parsed)
         return values
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {column_key(column): column for column in self.columns}
 
     def _written(self, column: str) -> Iterator[str]:
         return chain.from_iterable(block.split(JOIN) for block in self._blocks[self.require(column)])

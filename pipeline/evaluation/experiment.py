@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from multibio.datasets.tables.scores import CALIBRATED, QUALITY, TRIED
+from multibio.datasets.tables.columns import CALIBRATED, QUALITY, TRIED
 from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.figures import Estimate

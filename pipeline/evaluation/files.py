@@ -1,12 +1,14 @@
 """A score file as an experiment to evaluate."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from multibio.datasets import InputError
-from multibio.datasets.tables.scores import CALIBRATED, TRIED, Names, ScoreFile
+from multibio.datasets.tables.columns import CALIBRATED, TRIED
+from multibio.datasets.tables.scores import Names, ScoreFile
 from multibio.datasets.tables.table import column_key
 from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.columns import is_distance, split_classes
@@ -18,38 +20,16 @@ NO_DISTANCES = "none"
 
 def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
     """Each column of scores is a matcher. ``distances`` are as for ``distance_columns``."""
-    turned = distance_columns(file, distances)
-    notes = [
-        *file.notes,
-        *(f"{file.matchers[at]} is read as a distance: lower is more alike." for at in turned),
-    ]
-    rows, attacks = file.bona_fide, slice(0) if file.attack is None else file.attack
-    columns = {
-        name: -raw if at in turned else raw
-        for at, (name, raw) in enumerate(zip(file.matchers, file.scores.T, strict=True))
-    }
-
-    def tried(system: str, otherwise: np.ndarray) -> np.ndarray:
-        flags = file.beside(system, TRIED)
-        return otherwise if flags is None else flags[rows] != 0
-
-    singles = []
-    for at, (name, raw) in enumerate(columns.items()):
-        calibrated = file.beside(name, CALIBRATED)
-        scores = raw if calibrated is None else calibrated
-        own = tried(name, np.ones_like(file.labels()[rows]))
-        scale = calibrated is not None, calibrated is None and at in turned
-        singles.append(
-            Scored(name, "matcher", "", scores[rows], own, *scale, attacks=scores[attacks], column=name)
-        )
-    fusable = tried(joint_name(columns), np.any([single.tried for single in singles], axis=0))
-    fused = {}
+    turned = [file.matchers[at] for at in distance_columns(file, distances)]
+    notes = [*file.notes, *(f"{name} is read as a distance: lower is more alike." for name in turned)]
+    given = zip(file.matchers, file.scores.T, strict=True)
+    columns, rows = {name: -raw if name in turned else raw for name, raw in given}, file.bona_fide
+    singles = [_single(file, name, raw, name in turned) for name, raw in columns.items()]
+    fusable, fused = _tried(file, joint_name(columns)) & np.any([one.tried for one in singles], axis=0), {}
     if (together := file.beside(joint_name(columns), CALIBRATED)) is not None:
         fused[DEFAULT_METHOD] = partial(Scored, DEFAULT_METHOD, "fusion", "", together[rows], fusable, True)
     if any(single.calibrated for single in singles):
-        notes.append(
-            f"Where the file has a column that ends in _{CALIBRATED}, the figures are of that column."
-        )
+        notes.append(f"Where a matcher has a column that ends in _{CALIBRATED}, the figures are of that.")
     if file.people is not None and file.probe and file.reference:
         sides = file.probe.numbers, file.reference.numbers, *file.people
         comparisons = Comparisons(file.labels(), *sides)[rows]
@@ -76,6 +56,23 @@ def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
     )
 
 
+def _single(file: ScoreFile, name: str, raw: np.ndarray, distance: bool) -> Scored:
+    """One matcher, by its calibrated scores if the file has them."""
+    calibrated = file.beside(name, CALIBRATED)
+    scores = raw if calibrated is None else calibrated
+    attacks = None if file.attack is None else scores[file.attack]
+    single = Scored(
+        name, "matcher", "", scores[file.bona_fide], _tried(file, name), attacks=attacks, column=name
+    )
+    return replace(single, distance=distance) if calibrated is None else replace(single, calibrated=True)
+
+
+def _tried(file: ScoreFile, system: str) -> np.ndarray:
+    """Which bona fide rows a matcher or a fusion had the samples for: all, unless the file says otherwise."""
+    flags = file.beside(system, TRIED)
+    return (np.ones_like(file.labels()) if flags is None else flags != 0)[file.bona_fide]
+
+
 def _row_names(file: ScoreFile, rows: slice | np.ndarray) -> Callable[[int, Sequence[str]], tuple[str, str]]:
     """What to call a row's two sides. It keeps only the names, so that the file's text can be freed."""
     if file.probe and file.reference:
@@ -88,7 +85,7 @@ def _row_names(file: ScoreFile, rows: slice | np.ndarray) -> Callable[[int, Sequ
 
 
 def distance_columns(file: ScoreFile, names: Sequence[str]) -> list[int]:
-    """The columns that are named; none for ``NO_DISTANCES``; with no names, those that the labels show."""
+    """The numbers of the columns in which lower is more alike: the named ones, or else as the labels show."""
     rows = file.bona_fide
     classes = [split_classes(column[rows], file.labels()[rows]) for column in file.scores.T]
     for matcher, pair in zip(file.matchers, classes, strict=True):
