@@ -68,7 +68,7 @@ class System:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Figures:
     """The figures of every system. ``evaluation["face"]`` finds one by its name or its title.
 
     Attributes:
@@ -122,12 +122,6 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         """The figures as JSON's types. A number that is not finite is None."""
         return {**_plain(self), "ranking": [system.title for system in self.ranking]}
-
-    def to_html(self) -> str:
-        """The report: one page that needs no other file."""
-        from multibio.pipeline.evaluation.report import render
-
-        return render(self)
 
 
 def _plain(value: Any) -> Any:

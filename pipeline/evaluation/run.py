@@ -13,7 +13,7 @@ from multibio.fusion import FusionError
 from multibio.fusion.metrics.figures import FMRS, LEAST_ERRORS
 from multibio.pipeline.evaluation.experiment import Experiment, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION
-from multibio.pipeline.evaluation.figures import Evaluation, System
+from multibio.pipeline.evaluation.figures import Figures, System
 from multibio.pipeline.evaluation.files import file_experiment
 from multibio.pipeline.evaluation.folders import folder_experiment
 from multibio.pipeline.evaluation.fusions import Choice, choose_fusions, fused, lacking
@@ -21,6 +21,16 @@ from multibio.pipeline.evaluation.measuring import measure
 from multibio.pipeline.evaluation.tables import rate_label
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
 from multibio.pipeline.verbs.choice import Names, listed
+
+
+class Evaluation(Figures):
+    """What ``evaluate`` gives: the figures, which can also be written as a report."""
+
+    def to_html(self) -> str:
+        """The report: one page that needs no other file."""
+        from multibio.pipeline.evaluation.report import render
+
+        return render(self)
 
 
 def evaluate(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from multibio.fusion.metrics.figures import Estimate, Point
-from multibio.pipeline.evaluation.figures import Evaluation, System
+from multibio.pipeline.evaluation.figures import Figures, System
 
 TOO_FEW = "too few"
 
@@ -33,8 +33,8 @@ def rate_label(share: float) -> str:
     return f"{100 * share:.10f}".rstrip("0").rstrip(".") + "%"
 
 
-def tables(evaluation: Evaluation) -> list[Table]:
-    """Those that have any row."""
+def tables(evaluation: Figures) -> list[Table]:
+    """Every table that has a row, the one of verification first."""
     systems = evaluation.headline
     every = (_verification(systems), _decisions(systems), _identification(systems), _failures(evaluation))
     return [table for table in (*every, _attacks(systems), _ranking(evaluation)) if table.rows]
@@ -80,7 +80,7 @@ def _identification(systems: Sequence[System]) -> Table:
     return Table("Identification", remark, header, rows)
 
 
-def _failures(evaluation: Evaluation) -> Table:
+def _failures(evaluation: Figures) -> Table:
     rows = [
         [Cell(trait), _cell(one.to_enrol), _cell(one.to_acquire)]
         for trait, one in evaluation.failures.items()
@@ -101,7 +101,7 @@ def _attacks(systems: Sequence[System]) -> Table:
     )
 
 
-def _ranking(evaluation: Evaluation) -> Table:
+def _ranking(evaluation: Figures) -> Table:
     def row(system: System) -> list[Cell]:
         found = system.identification
         rank1 = _cell(found.rank1)._replace(counts="") if found else Cell("")

@@ -27,7 +27,7 @@ class TrainedSplit:
 
     Attributes:
         enrolled, probes: The samples of each person, and of each probe.
-        references, asked: Their templates by matcher key, owned by the person's or the probe's number.
+        references, asked: Their templates by matcher key, labelled with the person's or the probe's number.
     """
 
     split: Split
@@ -58,8 +58,8 @@ class TrainedSplit:
     def comparisons(self) -> Comparisons:
         """Every probe with every person, probe by probe."""
         probe, person = np.indices((len(self.probes), len(self.enrolled)), np.int32).reshape(2, -1)
-        owner = np.array([owner for owner, _ in self.split.probes], np.int32)[probe]
-        return Comparisons(owner == person, probe, person, owner, person)
+        whose = np.array([number for number, _ in self.split.probes], np.int32)[probe]
+        return Comparisons(whose == person, probe, person, whose, person)
 
     def tried(self, traits: Collection[str]) -> np.ndarray:
         """The comparisons in which both sides had a sample, usable or not, of one of these traits."""
@@ -99,7 +99,7 @@ class TrainedSplit:
 
 
 def _entries(groups: Sequence[Sequence[Extracted]]) -> dict[str, Entries]:
-    return entries_of((owner, 0, one) for owner, group in enumerate(groups) for one in group)
+    return entries_of((number, 0, one) for number, group in enumerate(groups) for one in group)
 
 
 def _training_set(entries: Entries | None) -> Entries | None:
