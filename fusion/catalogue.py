@@ -1,16 +1,8 @@
-"""Fusion methods and normalisations by name. scikit-learn is imported only when one is made."""
+"""The names of the fusion methods and normalisations, and what each needs."""
 
-import json
-import pkgutil
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from multibio.fusion.errors import FusionError
-
-if TYPE_CHECKING:
-    from multibio.fusion.methods.base import Method
 
 
 class Entry(NamedTuple):
@@ -72,15 +64,3 @@ def check_names(method: str, normalize: str | None = None) -> None:
         raise FusionError(f"unknown fusion method {method!r}; choose from {', '.join(METHODS)}")
     if normalize is not None and normalize not in NORMALIZATIONS:
         raise FusionError(f"unknown normalisation {normalize!r}; choose from {', '.join(NORMALIZATIONS)}")
-
-
-def make_method(name: str = DEFAULT_METHOD, normalize: str | None = None, **parameters: Any) -> "Method":
-    """An unfitted fusion method. ``parameters`` are those of its class, such as ``distances``."""
-    check_names(name, normalize)
-    return pkgutil.resolve_name(f"multibio.fusion.methods.{METHODS[name].home}")(normalize, **parameters)
-
-
-def load_method(arrays: Mapping[str, np.ndarray]) -> "Method":
-    """The fitted method whose ``to_arrays`` gave these."""
-    settings = json.loads(arrays["settings"].tobytes())
-    return make_method(settings["method"], **settings["parameters"]).restore(arrays)

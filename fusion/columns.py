@@ -3,6 +3,7 @@
 import numpy as np
 
 _FENCE = 4  # interquartile ranges under the median: 5.4 standard deviations of a Gaussian
+_CLEAR_ERRORS, _CLEAR_AREA = 3, 0.25  # an area under the ROC so far under a half, or this low, is no chance
 
 
 def split_classes(scores: np.ndarray, genuine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -15,8 +16,8 @@ def is_distance(genuine: np.ndarray, impostor: np.ndarray) -> bool:
     """Whether genuine scores are clearly the lower: by three standard errors, or in three pairs of four."""
     impostor = np.sort(impostor)
     beaten = np.searchsorted(impostor, genuine, "left") + np.searchsorted(impostor, genuine, "right")
-    error = np.sqrt((1 / len(genuine) + 1 / len(impostor)) / 12)
-    return bool(beaten.mean() / (2 * len(impostor)) < max(0.5 - 3 * error, 0.25))
+    error = np.sqrt((1 / len(genuine) + 1 / len(impostor)) / 12)  # of the area under the ROC, at chance
+    return bool(beaten.mean() / (2 * len(impostor)) < max(0.5 - _CLEAR_ERRORS * error, _CLEAR_AREA))
 
 
 def first_positive(*spreads: float) -> float:
@@ -30,7 +31,7 @@ def spread(scores: np.ndarray) -> float:
 
 
 def low_fence(impostor: np.ndarray) -> float:
-    """A score under which a value says nothing more. Matchers mark a failure with one far below it."""
+    """A bound under all ordinary impostor scores. Matchers often mark a failure with a value far below it."""
     return float(np.median(impostor) - _FENCE * spread(impostor))
 
 

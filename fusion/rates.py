@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from multibio.fusion.errors import FusionError
 
+ROUNDING = 1e-9  # a rate times a count may fall this far short of the whole number that it stands for
+
 
 @dataclass(frozen=True, eq=False)
 class Rates:
@@ -32,7 +34,7 @@ class Rates:
 
     def threshold(self, fmr: ArrayLike) -> np.ndarray:
         """The lowest threshold that keeps the false match rate within ``fmr``."""
-        allowed = np.floor(np.multiply(fmr, len(self.impostor)) + 1e-9).astype(int)
+        allowed = np.floor(np.multiply(fmr, len(self.impostor)) + ROUNDING).astype(int)
         highest_rejected = self.impostor[np.maximum(len(self.impostor) - 1 - allowed, 0)]
         return np.where(allowed < len(self.impostor), np.nextafter(highest_rejected, np.inf), -np.inf)
 

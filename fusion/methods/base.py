@@ -111,8 +111,8 @@ class Method(BaseEstimator, ABC):
         """Take on what an estimator with the same parameters learnt."""
         self.normalizer_ = self._normalizer()
         for name in filter(lambda name: name.endswith("_"), arrays):
-            owner = self.normalizer_ if name.startswith(_NORMALIZER) else self
-            setattr(owner, name.removeprefix(_NORMALIZER), arrays[name])
+            estimator = self.normalizer_ if name.startswith(_NORMALIZER) else self
+            setattr(estimator, name.removeprefix(_NORMALIZER), arrays[name])
         return self
 
     def _fit(self, rows: Rows, genuine: np.ndarray) -> None:
@@ -123,7 +123,7 @@ class Method(BaseEstimator, ABC):
         """One number for each row."""
 
     def _check_settings(self) -> None:
-        """A setting that is declared a whole number is a count, and one declared ``float`` is a chance."""
+        """Require that each ``int`` setting is positive, and that each ``float`` setting is a probability."""
         for setting in fields(self):
             value = getattr(self, setting.name)
             if setting.type is int and not (isinstance(value, int | np.integer) and value > 0):

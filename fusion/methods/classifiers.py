@@ -17,10 +17,12 @@ from multibio.fusion.errors import FusionError
 from multibio.fusion.methods.base import Method, Rows
 
 _LEAF = -1  # scikit-learn's mark for a node without children
+_SHRINKAGE = 0.001  # of a covariance: just enough to invert it where two matchers agree exactly
+_BIAS_SCALE = 10  # liblinear penalises the bias as a weight; at this scale, a hundredth as much
 
 
 class Classifier(Method):
-    """It sees standardised scores. A missing one becomes the score that favours neither class."""
+    """A classifier of standardised scores. A missing one becomes the score that favours neither class."""
 
     most_impostors: ClassVar[int] = 100_000
 
@@ -32,7 +34,7 @@ class Classifier(Method):
             [*map(first_positive, np.nanstd(np.maximum(rows.scores, self.floor_), axis=0))]
         )
         points = self._points(rows)
-        mates, others = thinned(points[genuine], self.most_impostors), self._telling(points[~genuine])
+        mates, others = thinned(points[genuine], self.most_impostors), self._hardest(points[~genuine])
         self._learn(np.vstack([mates, others]), np.arange(len(mates) + len(others)) < len(mates))
 
     def _fuse(self, rows: Rows) -> np.ndarray:
@@ -47,8 +49,8 @@ class Classifier(Method):
     def _points(self, rows: Rows) -> np.ndarray:
         return np.nan_to_num((np.maximum(rows.scores, self.floor_) - self.neutral_) / self.scale_)
 
-    def _telling(self, impostors: np.ndarray) -> np.ndarray:
-        """Of too many impostors, the highest, which set the boundary, and as many of the rest."""
+    def _hardest(self, impostors: np.ndarray) -> np.ndarray:
+        """At most ``most_impostors``: half are the highest, which set the boundary, and half are drawn."""
         if len(impostors) <= self.most_impostors:
             return impostors
         half = self.most_impostors // 2
@@ -78,7 +80,7 @@ class LinearSvm(Linear):
     most_impostors = 20_000
 
     def _learn(self, points: np.ndarray, genuine: np.ndarray) -> None:
-        model = LinearSVC(dual=False, intercept_scaling=10).fit(points, genuine)
+        model = LinearSVC(dual=False, intercept_scaling=_BIAS_SCALE).fit(points, genuine)
         length = first_positive(float(np.linalg.norm(model.coef_)))
         self._keep(model.coef_ / length, model.intercept_ / length)
 
@@ -89,7 +91,9 @@ class Discriminant(Linear):
     def _learn(self, points: np.ndarray, genuine: np.ndarray) -> None:
         if min(np.bincount(genuine)) < 2:
             raise FusionError("lda needs at least two genuine and two impostor comparisons to train on")
-        model = LinearDiscriminantAnalysis("lsqr", shrinkage=0.001, priors=[0.5, 0.5]).fit(points, genuine)
+        model = LinearDiscriminantAnalysis("lsqr", shrinkage=_SHRINKAGE, priors=[0.5, 0.5]).fit(
+            points, genuine
+        )
         self._keep(model.coef_, model.intercept_)
 
 

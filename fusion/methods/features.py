@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from multibio.fusion.errors import FusionError
@@ -29,9 +30,7 @@ class Concatenation(TransformerMixin, BaseEstimator):
     def transform(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
         check_is_fitted(self)
         standard = np.nan_to_num((np.hstack(blocks) - self.mean_) / self.scale_)
-        return np.hstack(
-            [b / np.maximum(np.linalg.norm(b, axis=1), 1e-12)[:, None] for b in self._split(standard)]
-        )
+        return np.hstack([normalize(block) for block in self._split(standard)])
 
     def compare(self, probes: np.ndarray, references: np.ndarray) -> np.ndarray:
         """The cosine of joined vectors over the blocks that both have: (probes, references); NaN if none."""
@@ -45,8 +44,8 @@ class Concatenation(TransformerMixin, BaseEstimator):
         return np.split(joined, np.cumsum(self.lengths_)[:-1], axis=1)
 
 
-def average_templates(vectors: np.ndarray, owner: np.ndarray, owners: int) -> np.ndarray:
-    """Each owner's mean vector: (owners, length), with NaN for one who has none."""
-    sums, counts = np.zeros((owners, vectors.shape[1])), np.bincount(owner, minlength=owners)
-    np.add.at(sums, owner, vectors)
+def average_templates(vectors: np.ndarray, person: np.ndarray, people: int) -> np.ndarray:
+    """Each person's mean vector: (people, length), with NaN for one who has none."""
+    sums, counts = np.zeros((people, vectors.shape[1])), np.bincount(person, minlength=people)
+    np.add.at(sums, person, vectors)
     return sums / np.where(counts, counts, np.nan)[:, None]

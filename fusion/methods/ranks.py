@@ -12,8 +12,8 @@ class Standings(NamedTuple):
     """Where each row stands among its probe's candidates.
 
     Attributes:
-        points: (comparisons, matchers) 1 for each candidate that it beats, and a half for each other that it
-            does not lose to. So a missing score ties with everyone.
+        points: (comparisons, matchers) 1 for each candidate that it beats, and a half for each tie. A missing
+            score ties with everyone.
         rivals: (comparisons,) how many other candidates the probe has.
     """
 

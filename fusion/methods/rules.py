@@ -18,7 +18,7 @@ class Sum(Method):
 
 
 class Product(Method):
-    """It is meant for scores from 0 to 1. A negative one counts as 0, or two would make a match."""
+    """The product of scores from 0 to 1. A negative one counts as 0, or two would make a match."""
 
     def _fuse(self, rows: Rows) -> np.ndarray:
         return np.nanprod(np.maximum(rows.scores, 0), axis=1) ** _stand_in(rows.scores)
@@ -64,6 +64,7 @@ class EerWeighted(Method):
 
     def _fit(self, rows: Rows, genuine: np.ndarray) -> None:
         classes = [split_classes(column, genuine) for column in rows.scores.T]
+        # A matcher without errors counts as having half of one, so that its weight is finite.
         self.weights_ = eer_weights([max(eer(mates, others), 0.5 / len(mates)) for mates, others in classes])
 
     def _fuse(self, rows: Rows) -> np.ndarray:

@@ -8,6 +8,8 @@ from multibio.fusion.calibration.curves import Curve
 from multibio.fusion.methods.base import Method, Rows, by_pattern
 from multibio.fusion.methods.likelihood import fit_curve
 
+_ABSTAINS = 2  # as a code beside the votes 0 and 1
+
 
 @dataclass(eq=False, repr=False)
 class Vote(Method):
@@ -110,13 +112,13 @@ class DempsterShafer(Vote):
 
 
 def _share(votes: np.ndarray) -> np.ndarray:
-    """How often each matcher accepts, never quite 0 or 1."""
+    """How often each matcher accepts, with half a vote added each way so that it is never 0 or 1."""
     return (np.nansum(votes, axis=0) + 0.5) / (np.count_nonzero(~np.isnan(votes), axis=0) + 1)
 
 
 def _cells(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows of votes, and which of them each row is."""
-    codes = np.ascontiguousarray(np.nan_to_num(votes, nan=2), np.uint8)
+    codes = np.ascontiguousarray(np.nan_to_num(votes, nan=_ABSTAINS), np.uint8)
     _, first, cell = np.unique(
         codes.view(f"S{votes.shape[1]}").ravel(), return_index=True, return_inverse=True
     )

@@ -14,7 +14,8 @@ _KEPT_A_DECADE = 5000  # of ranks; the worst 2,000 or so scores of each class ar
 
 
 class Side(NamedTuple):
-    """One class, worst score first. A score stands for those between it and the next that is kept.
+    """One class, worst score first. To save memory only some rows are kept, and each stands for those up to
+    the next.
 
     Attributes:
         rows: The comparisons that were kept.
@@ -29,7 +30,7 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
-    """Each method gives one value for every draw of the people."""
+    """Scores under many draws of the people. Each method gives an error rate in every draw: (draws,)."""
 
     scores: np.ndarray
     genuine: Side
@@ -57,14 +58,14 @@ class Bootstrap:
         return self.genuine.worse[:, self._rejected(threshold)]
 
     def fnmr_at(self, fmr: float) -> np.ndarray:
-        """With the threshold set anew in each draw."""
+        """The FNMR at the threshold that gives this FMR in each draw."""
         allowed = np.count_nonzero(self.impostor.worse[:, 1:] <= fmr, axis=1)
         highest_rejected = self.scores[self.impostor.rows[allowed]]
         rejected = np.searchsorted(self.scores[self.genuine.rows], highest_rejected, "right")
         return self.genuine.worse[np.arange(len(allowed)), rejected]
 
     def eer(self) -> np.ndarray:
-        """By one bisection in all draws at once, for the last threshold at which the FMR is the higher rate."""
+        """The EER, by bisecting all draws at once for the last threshold at which the FMR is the higher."""
         thresholds = np.unique(self.scores[np.concatenate([self.genuine.rows, self.impostor.rows])])
         accepted, rejected = self._accepted(thresholds), self._rejected(thresholds)
         draws = np.arange(len(self.genuine.worse))
@@ -80,15 +81,15 @@ class Bootstrap:
         return (fmr + fnmr)[np.abs(fmr - fnmr).argmin(axis=0), draws] / 2
 
     def mean(self, genuine: np.ndarray, impostor: np.ndarray) -> np.ndarray:
-        """The mean of the two classes' means, of a value that each kept row has and that follows the score."""
+        """Given a value for each kept row of each class, such as its cost: the mean of the classes' means."""
         return (np.diff(self.genuine.worse) @ genuine + np.diff(self.impostor.worse) @ impostor) / 2
 
     def _accepted(self, threshold: float | np.ndarray) -> np.ndarray:
-        """How many of the impostors that were kept."""
+        """How many of the kept impostor rows reach the threshold."""
         return np.searchsorted(-self.scores[self.impostor.rows], -threshold, "right")
 
     def _rejected(self, threshold: float | np.ndarray) -> np.ndarray:
-        """How many of the genuine comparisons that were kept."""
+        """How many of the kept genuine rows fall short of the threshold."""
         return np.searchsorted(self.scores[self.genuine.rows], threshold)
 
 

@@ -18,7 +18,7 @@ def bits(log_ratios: np.ndarray, genuine: bool) -> np.ndarray:
 
 
 def cllr(genuine: np.ndarray, impostor: np.ndarray) -> float:
-    """Of scores that are natural-log likelihood ratios, with none missing."""
+    """The Cllr of scores that are natural-log likelihood ratios, with none missing."""
 
     def mean(ratios: np.ndarray, mated: bool) -> float:
         parts = np.array_split(ratios, len(ratios) // _AT_ONCE + 1)
@@ -28,7 +28,7 @@ def cllr(genuine: np.ndarray, impostor: np.ndarray) -> float:
 
 
 def min_cllr(rates: Rates) -> float:
-    """Under the best rising calibration of these very scores, which pooling adjacent violators finds."""
+    """The Cllr under the best rising calibration of these very scores, found by isotonic regression."""
     from scipy.optimize import isotonic_regression
 
     # Between two genuine scores the best calibration is flat, so the impostors there are one block.

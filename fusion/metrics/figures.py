@@ -9,7 +9,7 @@ import numpy as np
 from multibio.fusion.metrics.bootstrap import CONFIDENCE, Bootstrap, interval, share_draws
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.costs import bits, calibrated_ratios, cllr, min_cllr
-from multibio.fusion.rates import Rates
+from multibio.fusion.rates import ROUNDING, Rates
 
 FMRS = (0.01, 0.001, 0.0001)
 LEAST_ERRORS = 3  # the rule of three: N comparisons cannot show a rate under 3 / N
@@ -33,7 +33,11 @@ class Estimate:
 
     @classmethod
     def drawn(cls, value: float, draws: Callable[[], np.ndarray], people: int, trials: int = 0) -> "Estimate":
-        """No draw has an error if the data have none, so the interval allows what ``trials`` could miss."""
+        """A value with the interval of its bootstrap draws.
+
+        If the data have no error, no draw has one. So the interval of a rate reaches at least the rate that
+        so many ``trials`` could miss.
+        """
         if people < _LEAST_PEOPLE:
             return cls(value)
         low, high = interval(draws())
@@ -115,7 +119,7 @@ class Tradeoff:
         return cls(rates, Bootstrap.of(scores, comparisons), comparisons.people, int(genuine.sum()))
 
     def at_fmr(self, target: float) -> Point:
-        if target * len(self.rates.impostor) < 1 - 1e-9:
+        if target * len(self.rates.impostor) < 1 - ROUNDING:
             return Point(target, too_few=True)
         return self._point(target, float(self.rates.threshold(target)), partial(self.draws.fnmr_at, target))
 
@@ -128,7 +132,7 @@ class Tradeoff:
         fmr, fnmr = float(self.rates.fmr(threshold)), float(self.rates.fnmr(threshold))
         return Point(
             target,
-            target * others < LEAST_ERRORS - 1e-9,
+            target * others < LEAST_ERRORS - ROUNDING,
             threshold,
             Estimate.counted(fmr, others, partial(self.draws.fmr, threshold), self.people),
             Estimate.counted(fnmr, mates, fnmr_draws, self.people),
@@ -163,7 +167,7 @@ def verification(
 
 
 def _cllr(scores: np.ndarray, comparisons: Comparisons, errors: Tradeoff) -> Estimate | None:
-    """Over the rows that the bootstrap kept, each counted for those that it stands for."""
+    """The calibrated Cllr, from the rows that the bootstrap kept, each weighted by how many it stands for."""
     mates, others = errors.draws.genuine, errors.draws.impostor
     if (ratios := calibrated_ratios(scores, comparisons, np.concatenate([mates.rows, others.rows]))) is None:
         return None

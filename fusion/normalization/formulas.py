@@ -16,6 +16,9 @@ _HAMPEL_SHARES = (0.70, 0.85, 0.95)  # of the scores that lie within a, b and c 
 _BIWEIGHT_LOCATION, _BIWEIGHT_SCALE = 6.0, 9.0  # Tukey's cut-offs, in median absolute deviations
 _ROUNDS = 30  # of reweighting; the estimates settle within about ten
 _PARZEN_KNOTS = 200  # for each class, and again spread evenly
+_SILVERMAN = 0.9  # the factor in his rule of thumb for a window's width
+_GAUSSIAN_IQR = 1.34  # the interquartile range, in standard deviations
+_QUADRIC_CENTRES = (0.01, 0.99)  # the two quadrics meet inside the range, so that neither divides by zero
 
 
 class Formula(NamedTuple):
@@ -50,6 +53,7 @@ def _mad(scores: np.ndarray) -> tuple[float, float]:
 
 
 def _biweight(scores: np.ndarray) -> tuple[float, float]:
+    """Tukey's biweight location, and the square root of the biweight midvariance."""
     location, mad = _mad(scores)
     for _ in range(_ROUNDS):
         weights = np.maximum(1 - ((scores - location) / (_BIWEIGHT_LOCATION * mad)) ** 2, 0) ** 2
@@ -92,7 +96,7 @@ def _double_sigmoid(scores: np.ndarray, centre: float, below: float, above: floa
 
 def _overlap_centre(genuine: np.ndarray, impostor: np.ndarray) -> tuple[float, float, float]:
     least, width = _minmax(np.concatenate([genuine, impostor]))
-    return least, width, np.clip(((genuine.min() + impostor.max()) / 2 - least) / width, 0.01, 0.99)
+    return least, width, np.clip(((genuine.min() + impostor.max()) / 2 - least) / width, *_QUADRIC_CENTRES)
 
 
 def _two_quadrics(scores: np.ndarray, least: float, width: float, centre: float) -> np.ndarray:
@@ -110,7 +114,7 @@ def _parzen(genuine: np.ndarray, impostor: np.ndarray) -> tuple[np.ndarray, np.n
 
 def _log_density(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """Gaussian windows, as wide as Silverman's rule says, on scores that are rounded to the knots."""
-    width = 0.9 * spread(scores) / 1.34 * len(scores) ** -0.2
+    width = _SILVERMAN * spread(scores) / _GAUSSIAN_IQR * len(scores) ** (-1 / 5)
     counts = np.bincount(np.searchsorted((knots[1:] + knots[:-1]) / 2, scores), minlength=len(knots))
     exponents = -0.5 * ((knots[:, None] - knots[counts > 0]) / width) ** 2
     return logsumexp(exponents, axis=1, b=counts[counts > 0] / (len(scores) * width))

@@ -86,7 +86,7 @@ class SoftModel:
         return replace(searched, population=population)
 
     def searched(self, merit: Callable[[Self], float], which: Iterable[int] | None = None) -> Self:
-        """With the least weight of the highest ``merit`` for each trait in turn, or for each of ``which``."""
+        """The model with each weight in turn, or each of ``which``, set to the least that maximises ``merit``."""
         model = self
         for k in range(len(self.traits)) if which is None else which:
             before, after = model.weights[:k], model.weights[k + 1 :]

@@ -14,7 +14,8 @@ _ACCURACY = 0.9  # by default; the papers' classifiers reach 0.82 to 0.96
 _MOST_ACCURACY = 0.99
 _SIGMA_OF_SPREAD = 1 / 3  # by default, as in the papers: an error of 5 cm on heights that spread by 15
 _SIGMA_OF_SIZE = 0.03  # and at least this share of a typical value, since a few people show no spread
-_OUTLIER = 2.5  # times the 90th percentile of the errors' sizes: 4 standard deviations of a Gaussian
+_ONE_SIGMA_QUANTILES = (0.16, 0.5, 0.84)  # a Gaussian's middle, and one standard deviation to each side
+_OUTLIER, _USUAL = 2.5, 0.9  # times this quantile of the errors' sizes: 4 standard deviations of a Gaussian
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,12 @@ class Continuous:
     @classmethod
     def fit(cls, population: np.ndarray, enrolled: np.ndarray, observed: np.ndarray) -> Self:
         """As ``Discrete.fit``. A few gross errors, such as slips of the pen, count for little."""
-        low, typical, high = np.quantile(population, [0.16, 0.5, 0.84])
+        low, typical, high = np.quantile(population, _ONE_SIGMA_QUANTILES)
         default = float(max(_SIGMA_OF_SPREAD * (high - low) / 2, _SIGMA_OF_SIZE * abs(typical))) or 1.0
         if not len(errors := observed - enrolled):
             return cls(default)
         centre = np.median(errors)
-        reach = _OUTLIER * np.quantile(np.abs(errors - centre), 0.9)
+        reach = _OUTLIER * np.quantile(np.abs(errors - centre), _USUAL)
         errors = errors.clip(centre - reach, centre + reach)
         trust = len(errors) / (len(errors) + _PRIOR_ERRORS)
         bias = trust * errors.mean()

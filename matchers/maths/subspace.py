@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MOST_ROWS = 1200  # a spread is estimated from this many rows, evenly spaced: the cost grows with the cube
+MOST_ROWS = 1200  # a covariance is estimated from this many rows, evenly spaced: the cost grows with the cube
 MOST_NUISANCES = 256  # directions of within-person variation that are damped; the rest are weak already
 NEGLIGIBLE = 1e-5  # of the greatest variance: below it, a direction is rounding error
 
@@ -51,14 +51,14 @@ class Whitening(NamedTuple):
 def principal_components(vectors: np.ndarray, count: int) -> Projection:
     """Up to ``count`` orthonormal axes of greatest variance. One row, or identical rows, give none."""
     mean = vectors.mean(axis=0, dtype=np.float32)
-    return Projection(mean, _spread(vectors - mean, count)[0])
+    return Projection(mean, _eigenvectors(vectors - mean, count)[0])
 
 
 def whitening(vectors: np.ndarray, labels: np.ndarray, shrinkage: float = 1.0) -> Whitening:
     """Whiten by the within-person scatter, with ``shrinkage`` times its mean eigenvalue on its diagonal."""
     means, person = _person_means(vectors, labels)
     deviations = (vectors - means[person])[np.bincount(person)[person] > 1]
-    nuisances, variances = _spread(deviations, MOST_NUISANCES)
+    nuisances, variances = _eigenvectors(deviations, MOST_NUISANCES)
     floor = shrinkage * np.square(deviations).sum() / max(deviations.size, 1)
     damping = 1 - np.sqrt(floor / (variances + floor))
     return Whitening(means.mean(axis=0), nuisances, damping.astype(np.float32))
@@ -67,7 +67,7 @@ def whitening(vectors: np.ndarray, labels: np.ndarray, shrinkage: float = 1.0) -
 def discriminants(vectors: np.ndarray, labels: np.ndarray, shrinkage: float = 1.0) -> Projection:
     """Fisher's linear discriminants, regularised as in ``whitening``: at most one fewer than the people."""
     whiten = whitening(vectors, labels, shrinkage)
-    between = _spread(whiten(_person_means(vectors, labels)[0]), MOST_ROWS)[0]
+    between = _eigenvectors(whiten(_person_means(vectors, labels)[0]), MOST_ROWS)[0]
     return Projection(whiten.mean, whiten.damp(between))
 
 
@@ -87,7 +87,7 @@ def _person_means(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, 
     return sums / sizes[:, None].astype(np.float32), person
 
 
-def _spread(centred: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _eigenvectors(centred: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The leading eigenvectors, as rows, and eigenvalues of the covariance, from the smaller Gram matrix."""
     if len(centred) > MOST_ROWS:
         centred = centred[np.linspace(0, len(centred) - 1, MOST_ROWS).astype(int)]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from multibio.datasets.notices import log
-from multibio.fusion.calibration.rescaled import Rescaled
-from multibio.fusion.catalogue import DEFAULT_METHOD, METHODS, make_method
+from multibio.fusion import DEFAULT_METHOD, METHODS, make_method
 from multibio.fusion.errors import FusionError
+from multibio.fusion.methods.rescaled import Rescaled
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import ranked, score

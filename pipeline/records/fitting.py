@@ -7,8 +7,8 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from multibio.datasets.notices import log
-from multibio.fusion.calibration.rescaled import Rescaled
-from multibio.fusion.catalogue import DEFAULT_METHOD, load_method
+from multibio.fusion import DEFAULT_METHOD, load_method
+from multibio.fusion.methods.rescaled import Rescaled
 from multibio.pipeline.engine import fusion, training
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.fusion import TrainedFusion

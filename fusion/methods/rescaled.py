@@ -1,7 +1,7 @@
 """Any fusion method's output on the score scale, so that the requested rate holds whichever is chosen.
 
-The method is given calibrated scores, whose law among strangers is known. So strangers can be simulated, and
-an output scores by the share of them that reach it.
+The method is given calibrated scores, whose distribution among strangers is known. So strangers can be
+simulated, and an output scores by the share of them that reach it.
 """
 
 from dataclasses import dataclass, field
@@ -23,12 +23,13 @@ class Rescaled:
     """A method that was fitted on calibrated scores, one column a trait.
 
     Attributes:
+        method: Fitted already.
         people: The enrolled people are numbered from 1 up to this.
     """
 
     method: "Method"
     people: int
-    _laws: dict[bytes, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
+    _simulated: dict[bytes, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
 
     def score(self, scores: np.ndarray, person: np.ndarray, quality: np.ndarray) -> np.ndarray:
         """-log10 of the false match rate of each row. ``scores`` and ``quality`` are NaN for an absent trait."""
@@ -38,20 +39,23 @@ class Rescaled:
         fused = np.fmax.reduce(scores, axis=1)
         for pattern in np.unique(patterns[present.sum(axis=1) > 1], axis=0):
             rows = (patterns == pattern).all(axis=1)
-            outputs, levels = self._law(pattern)
+            outputs, levels = self._strangers(pattern)
             below = np.searchsorted(outputs, self._output(scores[rows], person[rows], pattern)) - 1
             fused[rows] = levels[np.maximum(below, 0)]
         return fused
 
     def _output(self, scores: np.ndarray, person: np.ndarray, pattern: np.ndarray) -> np.ndarray:
-        """Complex numbers sort by one part and then the other, so the sum of scores breaks a vote's ties."""
+        """The method's output as the real part, and the sum of scores as the imaginary one, which breaks ties."""
         quality = np.broadcast_to(pattern, scores.shape)
         output = self.method.decision_function(scores, reference=person, quality=quality)
         return output + 1j * np.nansum(scores, axis=1)
 
-    def _law(self, pattern: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Simulated strangers' outputs, rising, and the score of each."""
-        if (key := pattern.tobytes()) not in self._laws:
+    def _strangers(self, pattern: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The outputs of simulated strangers, rising, and the score of each.
+
+        ``pattern`` has a value for each trait: 0 if it is absent, 1 if it has the best quality, and else a half.
+        """
+        if (key := pattern.tobytes()) not in self._simulated:
             chance = np.random.default_rng(0)
             means = chance.choice([1 / LN10, _FAR_MEAN], (_STRANGERS, len(pattern)))
             scores = np.where(pattern > 0, chance.exponential(means), np.nan)
@@ -60,5 +64,5 @@ class Rescaled:
             outputs = self._output(scores, chance.integers(self.people, size=_STRANGERS) + 1, pattern)
             order = np.argsort(outputs)
             reached = np.cumsum(weights[order][::-1])[::-1]
-            self._laws[key] = outputs[order], np.log10(reached[0] / reached)
-        return self._laws[key]
+            self._simulated[key] = outputs[order], np.log10(reached[0] / reached)
+        return self._simulated[key]
