@@ -31,5 +31,15 @@ def test_a_released_gallery_decides_as_it_did(name, request, tmp_path):
     assert (tmp_path / name).read_bytes() == (FOLDER / name).read_bytes()
 
 
+@pytest.mark.parametrize("name", [name for name in DECISIONS if "encrypted" not in name])
+def test_a_person_is_erased_from_a_released_gallery_without_any_model(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("MULTIBIO_MODELS", str(tmp_path))
+    gallery = Gallery(shutil.copy(FOLDER / name, tmp_path))
+    gallery.remove("person-2")
+    assert b"person-2" not in gallery.path.read_bytes()
+    assert gallery.check() == []
+    assert "person-1" in gallery
+
+
 def test_every_template_version_has_a_gallery():
     assert {path_of(matcher).name for matcher in MATCHERS} <= set(DECISIONS)
