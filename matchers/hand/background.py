@@ -4,23 +4,20 @@ import cv2
 import numpy as np
 
 COLOUR_WEIGHT = 0.8  # of each of the two colour differences, whose sum stands in for their length
+BLACK = 30  # grey levels added to the background's colour: black has none, so it counts as grey
 PATCHES = 24  # a side, on which the background is fitted
 STIFFNESS = (1e-6, 0.01, 0.01, 1, 1, 1)  # against each term of that surface: the rim says little of its bulge
 
 
-def differences(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """By how many grey levels each pixel has another colour than the background, is darker, and is lighter."""
+def differences(pixels: np.ndarray) -> np.ndarray:
+    """Each pixel less the background, in grey levels: (height, width, 3) of brightness and two axes of colour."""
     background = _background(pixels)
-    grey = background.mean(axis=(0, 1)) + 30  # black has no colour, so it counts as grey
+    grey = background.mean(axis=(0, 1)) + BLACK
     axes = np.linalg.qr(np.column_stack([grey, [1, 0, 0], [0, 0, 1]]))[0].T
     axes[0] = abs(axes[0]) / np.sqrt(3)
-    opponent = np.column_stack([axes, [0, 128, 128]])
-    seen = cv2.transform(pixels, opponent)
-    behind = cv2.resize(cv2.transform(background, opponent), pixels.shape[1::-1])
-    light, first, second = cv2.split(cv2.absdiff(seen, behind))
-    lighter = cv2.extractChannel(cv2.subtract(seen, behind), 0)
-    colour = cv2.addWeighted(first, COLOUR_WEIGHT, second, COLOUR_WEIGHT, 0)
-    return colour, light - lighter, lighter
+    axes[1:] *= COLOUR_WEIGHT
+    behind = cv2.resize(background, pixels.shape[1::-1])
+    return cv2.transform(cv2.subtract(pixels, behind, dtype=cv2.CV_32F), axes)
 
 
 def _background(pixels: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ MOST_TIPS = 24  # the sharpest bends; only clutter has more
 TIP_RADIUS = 0.17  # from a tip to its centre, about which the axis is turned
 SEAM_WIDTH = 0.2  # the widest dark line that may be a seam between two fingers
 SEAM_DEPTH = 0.22  # of the skin's brightness: so dark a line parts two fingers as the background would
+TWO_FINGERS = 0.6  # the least width of two that touch
 SIDEWAYS = np.linspace(0.06, 0.39, 14)  # from the axis
 
 
@@ -45,7 +46,12 @@ def without_seams(figure: Figure) -> np.ndarray:
     side = int(SEAM_WIDTH * figure.radius) | 1
     around = cv2.morphologyEx(red, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
     seam = cv2.divide(around - red, cv2.add(around, 8), scale=255 / SEAM_DEPTH)
-    return cv2.multiply(figure.cover, 255 - seam, scale=1 / 255)
+    parted = cv2.multiply(figure.cover, 255 - seam, scale=1 / 255)
+    # What is too narrow for two fingers has no seam: a dark line there is a wrinkle, or the skin beside a nail.
+    reach = TWO_FINGERS * figure.radius / 2
+    core = cv2.distanceTransform(cv2.compare(figure.solid, 127, cv2.CMP_GT), cv2.DIST_L2, 3) < reach
+    narrow = cv2.distanceTransform(core.view(np.uint8), cv2.DIST_L2, 3) > 1.5 * reach
+    return np.where(narrow, figure.solid, parted)
 
 
 def find_tips(figure: Figure) -> Digits:

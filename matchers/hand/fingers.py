@@ -18,6 +18,9 @@ LEAST_EDGE = 0.12  # the mean drop at a candidate's weaker side, where the backg
 CLEAR_EDGE = 0.2  # the same for the four that are chosen
 MOST_DIGITS = 9  # candidates
 NO_THUMB = 6  # the misfit of an index finger with no thumb beside it
+THUMB_PREFERENCE = (
+    20  # misfit: a wide-spread hand is nearly symmetrical, and only its thumb tells the sides apart
+)
 CLEAR_MISFIT = 27  # up to this, no other cut of the picture is tried
 MOST_MISFIT = 45  # beyond it, a thumb or a shadow was mostly taken for a finger
 
@@ -70,8 +73,9 @@ def _read(figure: Figure) -> Hand | None:
     runs = clearest[(np.arange(len(clearest))[:, None, None] + steps).reshape(-1, 4) % len(clearest)]
     runs, turns = np.vstack([runs, runs[:, ::-1]]), np.repeat([1, -1], len(runs))
     misfits = run_misfits(digits.take(runs), turns[:, None], figure.centre)
-    misfits += NO_THUMB * ~beside_thumb(digits.take(runs[:, :1]), turns[:, None], digits.take(clearest))
-    best = misfits.argmin()
+    thumbless = ~beside_thumb(digits.take(runs), turns[:, None], digits.take(clearest))
+    best = np.argmin(misfits + THUMB_PREFERENCE * thumbless)
+    misfits += NO_THUMB * thumbless
     fingers = traced(figure, body, digits.take(runs[best]), FINE_TURNS, FINE_SPAN)
     if fingers.edge.min() < CLEAR_EDGE:
         return None

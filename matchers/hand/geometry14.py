@@ -20,6 +20,7 @@ class Geometry14(Matcher):
     name = "geometry14"
     modality = "hand"
     reveals = "14 proportions of a hand"
+    revision = 2
     pools = True
 
     def __init__(self, whitening: Whitening | None = None) -> None:

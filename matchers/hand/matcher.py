@@ -1,17 +1,13 @@
 """The default hand matcher: the fine shape of fingers that are apart, and their creases where these show."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.matchers.contract import Matcher, State
-from multibio.matchers.hand.creases import (
-    COLUMNS,
-    ROWS,
-    Creases,
-    find_creases,
-    finger_correlations,
-    over_chance,
-)
+from multibio.matchers.hand.correlation import Prepared, agreement, finger_correlations, prepared
+from multibio.matchers.hand.creases import COLUMNS, ROWS, Creases, find_creases
 from multibio.matchers.hand.fingers import Hand, find_hand
 from multibio.matchers.hand.measurements import FINE_SIZE, STATIONS, TOUCHING, Measurements, measure
 from multibio.matchers.hand.pictures import FINGERS, creases_panel, fingers_panel, measurements_panel
@@ -20,7 +16,7 @@ from multibio.matchers.hand.whitening import Whitening, nearness, shipped
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
 
-STRANGERS_CREASES = 0.18  # the deviation of their correlation, as a share of its mean
+STRANGERS_CREASES = (2.5, 0.4)  # the mean and the deviation of their agreement
 STRANGERS_SHAPE = 0.12  # the deviation of their nearness
 USUAL_LENGTH = 28  # of a hand's whitened measurements
 SHAPE_WEIGHT = 0.3  # beside creases: shadows and nails make a photo's outline the less sure of the two
@@ -36,6 +32,7 @@ class HandShape(Matcher):
     name = "hand-shape"
     modality = "hand"
     reveals = "the outline of four fingers and a coarse picture of their creases, with no fingerprint"
+    revision = 2
     kinds = ("creases", "outline")
 
     def __init__(self, whitening: Whitening | None = None) -> None:
@@ -50,13 +47,23 @@ class HandShape(Matcher):
         quality, advice = assess(hand, creases)
         return Template(arrays, quality, self.kinds.index("creases" if creases else "outline"), advice)
 
+    def reference(self, people: Groups, state: State) -> Groups:
+        rows = people.rows
+        strips, weights = prepared(rows.data["creases"])
+        data = {**rows.data, "creases": strips, "weights": weights}
+        offsets = {**rows.offsets, "weights": rows.offsets["creases"]}
+        return Groups(replace(rows, data=data, offsets=offsets), people.starts)
+
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
         rows, whitening = references.rows, self.whitening or shipped(self.name)
         scores = np.full((len(probes), len(rows)), np.nan, np.float32)
         directions = (whitening.directions(side.data["shape"], USUAL_LENGTH) for side in (probes, rows))
         scores[_sharing("shape", probes, rows)] = nearness(*directions) / STRANGERS_SHAPE
         both = _sharing("creases", probes, rows)
-        creases = over_chance(probes.data["creases"], rows.data["creases"]) / STRANGERS_CREASES
+        agreed = agreement(
+            prepared(probes.data["creases"]), Prepared(rows.data["creases"], rows.data["weights"])
+        )
+        creases = (agreed - STRANGERS_CREASES[0]) / STRANGERS_CREASES[1]
         scores[both] = creases + SHAPE_WEIGHT * np.minimum(np.nan_to_num(scores[both]), MOST_SHAPE)
         return references.best(scores)
 

@@ -2,12 +2,17 @@
 
 from multibio.matchers.hand.creases import Creases
 from multibio.matchers.hand.fingers import MOST_MISFIT, Hand
+from multibio.matchers.hand.stripes import rim_roughness
 from multibio.matchers.quality import Assessment, ramp, worst
 
 RADII = (15, 45)  # px: of a palm that is too small to tell anything, and of one that is large enough
 USUAL_MISFIT = 15
-CLARITIES = (0.04, 0.2)  # of creases that are lost in noise, and of clear ones
+CLARITIES = (0.02, 0.15)  # of creases that are lost in noise, and of clear ones
 BLURS = (0.35, -0.15)  # of blurred creases, and of sharp ones
+ROUGHNESSES = (
+    0.14,
+    0.04,
+)  # of a background whose pattern would drown creases, and of one that is plain enough
 MARGIN = 1.5  # px: a tip nearer to the frame than this is cut off
 CUT_OFF = 0.4  # the quality then
 
@@ -23,6 +28,10 @@ def assess(hand: Hand, creases: Creases | None = None) -> Assessment:
     if creases:
         aspects["the hand is blurred; hold it still and focus"] = ramp(creases.blur, *BLURS)
         aspects["the skin's creases are faint; use brighter, even light"] = ramp(creases.clarity, *CLARITIES)
+        patterned = (
+            "the picture has a pattern; use a plain background and steady, even light, and clean the glass"
+        )
+        aspects[patterned] = ramp(rim_roughness(hand.figure.pixels), *ROUGHNESSES)
     return worst(aspects)
 
 

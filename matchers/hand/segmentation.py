@@ -1,4 +1,4 @@
-"""A hand from a plain background of any colour. Skin colour plays no part."""
+"""A hand from a plain background of any colour. No colour is assumed for skin."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +11,7 @@ import numpy as np
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
 from multibio.matchers.hand.background import differences
+from multibio.matchers.hand.stripes import find_stripes, without_stripes
 from multibio.matchers.imaging.quality import require_content
 
 SIDE = 300  # px: the shorter side at which a picture is worked on
@@ -20,6 +21,8 @@ USUAL_PALM = 60  # px of radius, at which it is then seen
 FAINTEST = 6  # grey levels between hand and background
 RING = 0.35  # palm radii: the longest gap in a finger that is closed
 LOOSE_WIDTHS, LOOSE_LENGTH = (0.2, 0.6), 0.7  # palm radii: of a finger beyond such a gap
+PALM_LEVEL = 160  # the contrast that the palm's own colour is given, with room above it in a byte
+COLOUR_GAIN = 8  # of a difference in colour over one in brightness, which a shadow makes too
 COARSE = 3  # px between the samples by which the palm is found
 
 NO_HAND = "four fingers were not found; spread your fingers, and show the whole hand on a plain background"
@@ -32,15 +35,19 @@ class Cut(NamedTuple):
         shadow: What being darker than the background counts, beside having another colour.
         level: Of the edge, as a share of the palm's contrast. Nails and lit edges are paler than the palm.
         neck: In palm radii: what joins the hand by less than this is left off.
+        own_colour: After a first look, only differences towards the colour of this palm count. A shadow is
+            often as far from the paper's colour as dark skin is, but in another direction.
     """
 
     shadow: float
     level: float
     neck: float
+    own_colour: bool = False
 
 
 CUTS = (
-    Cut(shadow=0.2, level=0.4, neck=0.04),
+    Cut(shadow=1, level=0.5, neck=0.04, own_colour=True),
+    Cut(shadow=0.2, level=0.4, neck=0.04),  # for hands of several colours, as with painted nails
     Cut(shadow=0.05, level=0.65, neck=0.14),  # for deep shadows, and clutter that touches
     Cut(shadow=0.5, level=0.25, neck=0.04),  # for nails and rings that are like the background
 )
@@ -51,7 +58,8 @@ class Figure:
     """The largest thing in front of the background. Points are complex: x + iy.
 
     Attributes:
-        pixels: RGB, at the working size.
+        pixels: RGB, at the working size, without any stripes.
+        stripes: The log brightness that was taken out of each pixel for them; None if there were none.
         cover: From 0 on the background to 255 on the hand, and halfway at its edge.
         solid: The same without anything else, and without holes such as pale nails and rings make.
         outline: Points in order around it.
@@ -60,6 +68,7 @@ class Figure:
     """
 
     pixels: np.ndarray
+    stripes: np.ndarray | None
     cover: np.ndarray
     solid: np.ndarray
     outline: np.ndarray
@@ -102,17 +111,33 @@ def _closer(sample: Sample, figure: Figure) -> np.ndarray:
 
 
 def _figures(pixels: np.ndarray) -> Iterator[Figure]:
-    colour, darker, lighter = differences(pixels)
+    if (stripes := find_stripes(pixels)) is not None:
+        pixels = without_stripes(pixels, stripes)
+    difference = differences(pixels)
+    light, first, second = cv2.split(difference)
+    colour = cv2.add(cv2.convertScaleAbs(first), cv2.convertScaleAbs(second))
+    darker, lighter = (cv2.convertScaleAbs(cv2.max(side, 0)) for side in (-light, light))
     grey = colour.max() < FAINTEST  # then brightness is all there is
     for cut in CUTS:
         shadow = 1 if grey else cut.shadow
         tinted = cv2.addWeighted(colour, 1, darker, shadow / 2, 0)
         contrast = cv2.max(cv2.max(tinted, lighter), cv2.convertScaleAbs(darker, alpha=shadow))
         with suppress(SampleError):
-            yield _figure(pixels, cv2.GaussianBlur(contrast, (3, 3), 0), cut)
+            if cut.own_colour:
+                contrast = _towards_palm(difference, contrast)
+            yield _figure(pixels, stripes, cv2.GaussianBlur(contrast, (3, 3), 0), cut)
 
 
-def _figure(pixels: np.ndarray, contrast: np.ndarray, cut: Cut) -> Figure:
+def _towards_palm(difference: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+    """How far each pixel has gone from the background's colour to this palm's, which gives ``PALM_LEVEL``."""
+    depth = _rough_depth(contrast[::COARSE, ::COARSE])
+    palm = np.median(difference[::COARSE, ::COARSE][depth >= 0.5 * depth.max()], axis=0)
+    axis = palm * [1, COLOUR_GAIN, COLOUR_GAIN]
+    share = cv2.transform(difference, axis[None] * PALM_LEVEL / max(axis @ palm, 1))
+    return cv2.convertScaleAbs(cv2.max(share, 0))
+
+
+def _figure(pixels: np.ndarray, stripes: np.ndarray | None, contrast: np.ndarray, cut: Cut) -> Figure:
     level, radius = _palm(contrast[::COARSE, ::COARSE])
     slope = np.clip(np.arange(256) / (cut.level * level) - 0.5, 0, 1)
     cover = cv2.LUT(contrast, (255 * slope).astype(np.uint8))
@@ -127,7 +152,7 @@ def _figure(pixels: np.ndarray, contrast: np.ndarray, cut: Cut) -> Figure:
     solid = cv2.max(cv2.min(cover, cv2.dilate(blob, _square(3))), cv2.erode(blob, _square(3)))
     _, deepest, _, centre = cv2.minMaxLoc(_depth(blob[::COARSE, ::COARSE]))
     outline = outlines[0][:, 0] @ [1, 1j]
-    return Figure(pixels, cover, solid, outline, COARSE * complex(*centre), COARSE * max(deepest, 1))
+    return Figure(pixels, stripes, cover, solid, outline, COARSE * complex(*centre), COARSE * max(deepest, 1))
 
 
 def _ring_gap(mask: np.ndarray, piece: np.ndarray, radius: float) -> np.ndarray | None:
@@ -159,12 +184,17 @@ def _outlines(mask: np.ndarray) -> list[np.ndarray]:
 
 def _palm(contrast: np.ndarray) -> tuple[float, float]:
     """The palm's contrast and its rough radius, from a coarse picture."""
-    # A black sleeve may stand out far more than a pale hand, and the root keeps the two in one class.
-    roots = (np.sqrt(contrast, dtype=np.float32) * 8).astype(np.uint8)
-    depth = _depth(cv2.threshold(roots, 0, 1, cv2.THRESH_OTSU)[1])
+    depth = _rough_depth(contrast)
     if depth.max() < 2 or (level := np.median(contrast[depth > 0.1 * depth.max()])) < FAINTEST:
         raise SampleError(NO_HAND)
     return float(level), COARSE * float(depth.max())
+
+
+def _rough_depth(contrast: np.ndarray) -> np.ndarray:
+    """How far each pixel lies inside what stands out."""
+    # A black sleeve may stand out far more than a pale hand, and the root keeps the two in one class.
+    roots = (np.sqrt(contrast, dtype=np.float32) * 8).astype(np.uint8)
+    return _depth(cv2.threshold(roots, 0, 1, cv2.THRESH_OTSU)[1])
 
 
 def _depth(mask: np.ndarray) -> np.ndarray:

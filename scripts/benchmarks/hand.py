@@ -11,7 +11,9 @@ import numpy as np
 
 from multibio.fusion.rates import eer, fnmr_at
 from multibio.matchers import get_matcher
-from scripts.fitting.hand_whitening import FOLDS, MATCHERS, SETS, extracted, matcher_without, person_of
+from scripts.fitting.hand_whitening import MATCHERS, matcher_without
+from scripts.harness.hand_sets import FITTED, UNSEEN, extracted, person_of
+from scripts.harness.hand_trials import FOLDS
 from scripts.harness.protocols import FMR, REJECTED, cpu_seconds, extract_set, load_set, score_matrix
 
 FAR_APART = 3  # files: neighbours in hands11k are often frames of one movement
@@ -88,7 +90,7 @@ def pair_microseconds(name: str, dataset: str) -> float:
 def main() -> None:
     cv2.setNumThreads(1)
     for name in MATCHERS:
-        for dataset in SETS:
+        for dataset in FITTED + UNSEEN:
             report_errors(name, dataset)
             print(f"  {extraction_ms('hand', name, dataset):.1f} ms an image")
             print(f"  {pair_microseconds(name, dataset):.1f} µs a pair")

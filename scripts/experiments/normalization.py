@@ -14,7 +14,8 @@ from multibio.datasets.virtual import pair_people
 from multibio.fusion import make_method
 from multibio.matchers import Groups, Matcher, State, Templates, get_matcher
 from scripts.benchmarks import fusion as benchmark_fusion
-from scripts.fitting.hand_whitening import extracted, matcher_without
+from scripts.fitting.hand_whitening import matcher_without
+from scripts.harness.hand_sets import extracted
 from scripts.harness.protocols import FMR, REJECTED, Extracted, data_folder, extract_set, load_set
 
 SPLITS = 40

@@ -6,24 +6,19 @@ Only summary statistics of a few dozen measurements are written: their means, sp
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
 
 import cv2
 import numpy as np
 
 from multibio.datasets.images import read_image
-from multibio.fusion.calibration.matcher import Trials
 from multibio.matchers import Matcher, get_matcher
 from multibio.matchers.hand.geometry14 import Geometry14
 from multibio.matchers.hand.matcher import HandShape
 from multibio.matchers.hand.whitening import FOLDER, Whitening
-from multibio.pipeline.engine.entries import Entries
-from multibio.pipeline.engine.trials import plain_trials
-from scripts.harness.protocols import Extracted, extract_set, load_set
+from scripts.harness.hand_sets import FITTED, extracted, person_of
+from scripts.harness.protocols import extract_set, load_set
 
 MATCHERS = {matcher.name: matcher for matcher in (Geometry14, HandShape)}
-SETS = ("silhouettes", "hands11k")
-FOLDS = 5
 SHRINKAGE = 0.1  # of the covariance towards its diagonal
 LIMIT = 5  # median absolute deviations
 ROUNDS = 3  # of weighing down the photos that stray most
@@ -37,45 +32,16 @@ SENSORS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 SENSOR_WEIGHT = 0.02  # of each such move, as a way in which one hand varies
 
 
-def person_of(subject: str) -> str:
-    """Both sides of both hands of one person in hands11k share the first four digits. Other names are shorter."""
-    return subject[:4]
-
-
-@cache
-def extracted(name: str, dataset: str) -> Extracted:
-    """A set's templates, which do not depend on the whitening."""
-    return extract_set(get_matcher("hand", name), load_set("hand", dataset))
-
-
 def matcher_without(name: str, subjects: Collection[str]) -> Matcher:
     """A hand matcher whose whitening has seen no hand of the people behind these folder names."""
     return MATCHERS[name](fit(name, subjects))
-
-
-def held_out_trials(name: str, dataset: str, entries: Entries) -> Trials:
-    """Trials to calibrate on. A whitening parts the people that it was fitted on better than it does others.
-
-    An entry's owner is the position of one of that person's folders in the set.
-    """
-    subjects, owners = np.array(list(extracted(name, dataset))), np.unique(entries.owner)
-    parts = []
-    for first, second in combinations(range(FOLDS), 2):
-        one, other = owners[first::FOLDS], owners[second::FOLDS]
-        rows = np.flatnonzero(np.isin(entries.owner, [*one, *other]))
-        trials = plain_trials(matcher_without(name, subjects[[*one, *other]]), entries.take(rows), len(rows))
-        # Two people of one fold meet in several rounds, and count in the one with the next fold.
-        own = one if second == first + 1 else other if second - first == FOLDS - 1 else []
-        across = np.isin(trials.probe, one) != np.isin(trials.reference, one)
-        parts.append(trials[across | np.isin(trials.probe, own)])
-    return Trials.join(parts)
 
 
 def fit(name: str, without: Collection[str] = ()) -> Whitening:
     unseen = set(map(person_of, without))
     hands = [
         [row for template in templates if template for row in template["shape"]]
-        for dataset in SETS
+        for dataset in FITTED
         for subject, templates in extracted(name, dataset).items()
         if person_of(subject) not in unseen
     ]

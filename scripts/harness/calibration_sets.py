@@ -16,7 +16,8 @@ from multibio.pipeline.engine.extraction import extract_samples
 from multibio.pipeline.engine.trials import plain_trials
 from scripts.conditions import fingerprint as degrade_fingerprint
 from scripts.conditions import voice as degrade_voice
-from scripts.fitting.hand_whitening import held_out_trials, person_of
+from scripts.harness.hand_sets import person_of
+from scripts.harness.hand_trials import held_out_trials
 from scripts.harness.protocols import load_set
 
 SETS = {

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.synthetic.hand import Scene, photo, samples
 from multibio.matchers import Groups, Templates, get_matcher
-from multibio.matchers.hand.creases import over_chance
+from multibio.matchers.hand.correlation import agreement, prepared
 from multibio.matchers.hand.fingers import find_hand
 from multibio.matchers.hand.matcher import STRANGERS_CREASES
 from multibio.pipeline import verify
@@ -136,9 +136,9 @@ def test_blur_moves_strangers_by_less_than_their_deviation():
     def strangers(blur):
         pictures = (cv2.GaussianBlur(shot(person, 0), (0, 0), blur) for person in range(PEOPLE))
         strips = np.vstack([extract(SHAPE, pixels)["creases"] for pixels in pictures])
-        return over_chance(strips, strips)[np.triu_indices(PEOPLE, 1)].mean()
+        return agreement(prepared(strips), prepared(strips))[np.triu_indices(PEOPLE, 1)].mean()
 
-    assert strangers(2.5) - strangers(0.1) < STRANGERS_CREASES
+    assert strangers(2.5) - strangers(0.1) < STRANGERS_CREASES[1]
 
 
 @pytest.mark.parametrize(
