@@ -11,6 +11,10 @@ log = logging.getLogger("multibio")
 log.addHandler(logging.NullHandler())
 
 
+class Notice(UserWarning):
+    """A log record that a program must not miss, and so is raised as a warning too."""
+
+
 def progress(task: str, done: int, total: int) -> None:
     """Report how far long work has come."""
     log.debug("%s: %d of %d", task, done, total, extra={"progress": (task, done, total)})

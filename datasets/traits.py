@@ -27,6 +27,8 @@ class Trait:
         part_synonyms: Other words for the parts, such as ``pinky`` for ``little``.
         part_of: The trait whose name may stand beside a part without meaning that trait: ``left_hand_index``.
         crowd: What the people are called if one sample can hold several: ``faces``.
+        channels: Its files may have several channels, of which a user can pick one.
+        standard: The format in which its templates are exported, if there is one.
     """
 
     name: str
@@ -36,6 +38,8 @@ class Trait:
     part_synonyms: Mapping[str, str] = field(default_factory=dict)
     part_of: str = ""
     crowd: str = ""
+    channels: bool = False
+    standard: str = ""
 
     @cached_property
     def unit_words(self) -> frozenset[str]:

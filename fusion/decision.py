@@ -10,6 +10,8 @@ DEFAULT_FPIR = 0.01
 CLEAR_MISMATCH = -0.9
 """The log10 likelihood ratio under which a trait clearly belongs to someone else: about 8 to 1."""
 
+_ONE_TRAIT_FACTOR = 10  # whoever holds one required trait may pass at this many times the requested rate
+_MOST_UNIT_SUPPORT = 2.0  # score; a unit is never required, so more would only turn true claims away
 _MARGIN = 2.0  # a lead of this much, or of a quarter of the score, is clear
 _MARGIN_SHARE = 0.25
 
@@ -25,6 +27,20 @@ def identify_threshold(fpir: float | None, people: int) -> float:
     return threshold if fpir and fpir > DEFAULT_FPIR else max(threshold, LEAST_IDENTIFY_SCORE)
 
 
+def support_threshold(threshold: float) -> float:
+    """The score that the other required traits must reach without any one of them."""
+    return threshold - math.log10(_ONE_TRAIT_FACTOR)
+
+
+def unit_support_threshold(threshold: float) -> float:
+    """The score that the rest must reach without any one named unit."""
+    return min(support_threshold(threshold), _MOST_UNIT_SUPPORT)
+
+
+def under_threshold(threshold: float) -> str:
+    return f"the score is under the threshold of {threshold:.2f}"
+
+
 def objection(score: float, threshold: float, llrs: Mapping[str, float], poor: Collection[str] = ()) -> str:
     """Why a comparison is no match, given each trait's log likelihood ratio. Empty for a match.
 
@@ -32,7 +48,7 @@ def objection(score: float, threshold: float, llrs: Mapping[str, float], poor: C
     against the match, or a spoilt sample would do in place of the right one.
     """
     against = [trait for trait, llr in llrs.items() if llr <= CLEAR_MISMATCH]
-    strong = [trait for trait, llr in llrs.items() if llr >= threshold - 1]
+    strong = [trait for trait, llr in llrs.items() if llr >= support_threshold(threshold)]
     if against and (score >= threshold or strong):
         agree = strong or [trait for trait, llr in llrs.items() if llr > 0]
         if agree:
@@ -41,8 +57,8 @@ def objection(score: float, threshold: float, llrs: Mapping[str, float], poor: C
                 f"{' and '.join(against)}; this may be a spoof or a mix-up"
             )
     if score < threshold:
-        return f"the score is under the threshold of {threshold:.2f}"
-    unconfirmed = " and ".join(trait for trait in sorted(poor) if llrs[trait] < 0)
+        return under_threshold(threshold)
+    unconfirmed = " and ".join(trait for trait in sorted(poor) if llrs.get(trait, 0) < 0)
     return unconfirmed and f"capture again: the {unconfirmed} is too poor to confirm the match"
 
 

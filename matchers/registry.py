@@ -14,12 +14,12 @@ from pathlib import Path
 from types import ModuleType
 
 from multibio.datasets import InputError
-from multibio.datasets.notices import log
+from multibio.datasets.notices import Notice, log
 from multibio.datasets.traits import declare, trait_of
 from multibio.matchers.contract import Matcher, ModelUnavailable, shared_instance
 
 
-class StandInWarning(UserWarning):
+class StandInWarning(Notice):
     """A default matcher's model cannot be had, so a built-in matcher with many more errors serves."""
 
 
@@ -95,6 +95,11 @@ def _default(modality: str) -> tuple[Matcher, str]:
 def stands_in(matcher: Matcher) -> bool:
     """Whether a matcher is the built-in substitute for a default that needs a model."""
     return matcher.modality in _traits() and matcher.name in _traits()[matcher.modality].DEFAULTS[1:]
+
+
+def exportable() -> list[str]:
+    """The traits that have a standard format for templates."""
+    return [modality for modality in catalogue() if trait_of(modality).standard]
 
 
 def built_in_defaults() -> dict[str, str]:

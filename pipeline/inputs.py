@@ -10,7 +10,7 @@ import numpy as np
 from multibio.datasets import InputError, Sample
 from multibio.datasets.layouts.folders import read_files, read_people, read_probe, read_probes
 from multibio.datasets.names import clean_name
-from multibio.datasets.traits import clean_modality, clean_unit
+from multibio.datasets.traits import clean_modality, clean_unit, trait_of
 from multibio.pipeline.results import Skipped
 
 PathLike = str | os.PathLike[str]
@@ -27,17 +27,19 @@ class Reader:
         modality: The trait of samples that do not say theirs.
         rate: Of audio arrays.
         dpi: Of images, in place of what their files say.
+        channel: Of recordings, from 1.
         skipped: Files of folders that could not be taken as samples.
     """
 
     modality: str | None = None
     rate: float | None = None
     dpi: float | None = None
+    channel: int | None = None
     skipped: list[Skipped] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.modality = self.modality and clean_modality(self.modality)
-        for option, value in (("rate", self.rate), ("dpi", self.dpi)):
+        for option, value in (("rate", self.rate), ("dpi", self.dpi), ("channel", self.channel)):
             if value is not None and not 0 < value < np.inf:
                 raise InputError(f"{option} must be a positive number, not {value}")
 
@@ -95,7 +97,7 @@ class Reader:
             if not modality:
                 raise InputError(f"cannot tell which trait {name} is; give its modality")
             source = given if isinstance(given, np.ndarray) else bytes(given)
-            return [Sample(source, modality, name, rate=self.rate, dpi=self.dpi)]
+            return self._finish([Sample(source, modality, name, rate=self.rate)])
         if isinstance(given, Mapping):
             return [
                 replace(sample, unit=clean_unit(unit)) if unit else sample
@@ -108,6 +110,10 @@ class Reader:
         raise TypeError(f"{name} must be a path, bytes or one array, not {type(given).__name__}")
 
     def _finish(self, samples: list[Sample]) -> list[Sample]:
+        if self.channel:
+            samples = [
+                replace(s, channel=self.channel) if trait_of(s.modality).channels else s for s in samples
+            ]
         return [replace(sample, dpi=self.dpi) for sample in samples] if self.dpi else samples
 
     def _skip(self, name: str, cause: str) -> None:

@@ -45,6 +45,7 @@ class Result:
         skipped: The samples that could not be used.
         soft: What soft traits added to the score, where any were given.
         next_trait: What to capture next, when a serial verification is undecided.
+        warnings: What made it weaker than it should be, such as a stand-in for a default matcher.
     """
 
     decision: Decision
@@ -55,6 +56,7 @@ class Result:
     skipped: Sequence[Skipped] = ()
     soft: float | None = None
     next_trait: str | None = None
+    warnings: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return self.decision == "match"
@@ -68,6 +70,7 @@ class Result:
             "threshold": self.threshold,
             "traits": {modality: asdict(trait) for modality, trait in self.traits.items()},
             **{name: value for name in ("soft", "next_trait") if (value := getattr(self, name)) is not None},
+            **({"warnings": list(self.warnings)} if self.warnings else {}),
         }
 
 
@@ -89,11 +92,15 @@ class Identification(Result):
     Attributes:
         candidates: The best people from rank 1, even when none matches.
         box: Left, top, width and height, when the probe is one face of a group photo.
+        times, channel: When they speak, as starts and ends in seconds, and on which channel if that tells
+            them apart, when the probe is one speaker of a recording.
     """
 
     probe: str
     candidates: Sequence[Candidate] = ()
     box: tuple[int, int, int, int] | None = None
+    times: Sequence[tuple[float, float]] = ()
+    channel: int | None = None
 
     @property
     def subject(self) -> str | None:
@@ -103,7 +110,8 @@ class Identification(Result):
     def to_dict(self) -> dict[str, Any]:
         candidates = [candidate.to_dict() for candidate in self.candidates]
         found = {"probe": self.probe, "subject": self.subject, "box": self.box}
-        return {**found, **super().to_dict(), "candidates": candidates}
+        spoken = {"times": self.times, "channel": self.channel} if self.times else {}
+        return {**found, **spoken, **super().to_dict(), "candidates": candidates}
 
 
 class Identifications(list[Identification]):
@@ -128,9 +136,10 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Duplicate:
-    """Two names that share a person.
+    """Two names that share a person, or one name that holds two.
 
     Attributes:
+        other: Empty when ``sample`` shows someone else than the rest of ``subject``'s, who is not enrolled.
         sample: The one sample that is filed under ``subject`` but shows ``other``. It is empty when the two
             names are one person throughout.
     """
@@ -141,11 +150,17 @@ class Duplicate:
     score: float
     sample: str = ""
 
+    @property
+    def finding(self) -> Literal["duplicate", "misfiled", "mixed"]:
+        return "mixed" if not self.other else "misfiled" if self.sample else "duplicate"
+
     def __str__(self) -> str:
-        evidence = f"({self.modality}, score {self.score:.1f})"
-        if self.sample:
-            return f"{self.sample} is filed under {self.subject} but looks like {self.other} {evidence}"
-        return f"{self.subject} and {self.other} look like one person {evidence}"
+        what = {
+            "duplicate": f"{self.subject} and {self.other} look like one person",
+            "misfiled": f"{self.sample} is filed under {self.subject} but looks like {self.other}",
+            "mixed": f"{self.sample} shows someone else than the other samples of {self.subject}",
+        }
+        return f"{what[self.finding]} ({self.modality}, score {self.score:.1f})"
 
 
 @dataclass
@@ -159,6 +174,12 @@ class Enrolment:
         unchanged: How many samples were enrolled already.
         skipped: The files that were left out.
         duplicates: New people or samples that look like someone else in the gallery. They are enrolled.
+        created: Those of ``added`` who were not in the gallery before. The others were added to.
+        unconfirmed: Those who were added to, though nothing new matches their earlier samples: it may be
+            another trait or finger, or else a namesake.
+        removed: The source names of each person's samples that ``replace`` erased.
+        namesakes: A line for each new name that differs from another only by case.
+        warnings: As in a ``Result``.
     """
 
     reading: str = ""
@@ -167,3 +188,8 @@ class Enrolment:
     unchanged: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     duplicates: list[Duplicate] = field(default_factory=list)
+    created: list[str] = field(default_factory=list)
+    unconfirmed: list[str] = field(default_factory=list)
+    removed: dict[str, list[str]] = field(default_factory=dict)
+    namesakes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

@@ -62,8 +62,8 @@ def _read_label(name: str, given: str | None, known: Vocabulary) -> Label:
     named = set(traits.values())
     side, _, part = unit.rpartition("-")
     if part in known.parts:
-        trait = known.parts[part][1]
-        named = {trait.name} if side or named & {trait.name, trait.part_of} else named
+        whose = known.parts[part][1]
+        named = {whose.name} if side or named & {whose.name, whose.part_of} else named
     taken = traits.keys() | {word for word in words if unit_word(word) in unit.split("-")}
     rest = name
     for span, word in zip(reversed(spans), reversed(words), strict=True):

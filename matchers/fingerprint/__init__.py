@@ -13,6 +13,7 @@ TRAIT = Trait(
     units=[f"{side}-{finger}" for side in SIDES for finger in FINGERS],
     part_synonyms={"forefinger": "index", "pointer": "index", "pinky": "little", "pinkie": "little"},
     part_of="hand",
+    standard="ISO/IEC 19794-2:2005",
 )
 
 MATCHERS = {"minutiae": "multibio.matchers.fingerprint.matcher:MinutiaeMatcher"}

@@ -23,6 +23,7 @@ TRAIT = Trait(
     ),
     units=(),
     crowd="speakers",
+    channels=True,
 )
 
 MATCHERS = {

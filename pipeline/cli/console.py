@@ -5,12 +5,13 @@ import logging
 import sys
 import time
 import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from multibio.datasets.notices import log
+from multibio.datasets.notices import Notice, log
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -59,7 +60,8 @@ def notices() -> Iterator[None]:
     log.addHandler(handler)
     log.setLevel(logging.DEBUG)
     try:
-        yield
+        with warnings.catch_warnings(action="ignore", category=Notice):  # each is a log record too
+            yield
     finally:
         handler.clear()
         log.removeHandler(handler)

@@ -54,7 +54,7 @@ def list_(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) ->
     from multibio.pipeline.cli.console import show_json, show_table
 
     opened = open_gallery(gallery, key_file)
-    people, traits = opened.people(), list(opened.index.matchers())
+    people, traits = opened.people(), list(opened.matchers())
     if json:
         show_json(people)
     else:
@@ -111,7 +111,7 @@ def duplicates(
     scheduler: Scheduler = None,
     out: CsvOut = None,
 ) -> None:
-    """Find people under two names, and misfiled samples."""
+    """Find people under two names, misfiled samples, and names that hold two people."""
     from multibio.pipeline.cli.output import check_output
     from multibio.pipeline.cli.reports import report_duplicates
 
@@ -133,10 +133,9 @@ def merge(
     """Add everyone of other galleries, in one step."""
     from multibio.pipeline.cli.reports import show_enrolment
     from multibio.pipeline.gallery import Gallery
-    from multibio.pipeline.records.database import Database
 
     opened = [
-        open_gallery(s, source_key_file or key_file) if Database(s).needs_key() else Gallery(s)
+        open_gallery(s, source_key_file or key_file) if Gallery(s).needs_key() else Gallery(s)
         for s in sources
     ]
     show_enrolment(open_gallery(gallery, key_file).merge(*opened, force=force), gallery, dry_run=False)

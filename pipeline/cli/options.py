@@ -12,9 +12,7 @@ if TYPE_CHECKING:
 GalleryPath = Annotated[Path, Argument(metavar="GALLERY", help="The gallery's file.", show_default=False)]
 Modality = Annotated[
     str | None,
-    Option(
-        metavar="TRAIT", help="face, fingerprint, hand, ear, voice or signature, where names do not tell."
-    ),
+    Option(metavar="TRAIT", help="The trait, where the names of folders and files do not tell."),
 ]
 Matchers = Annotated[
     list[str] | None, Option("--matcher", metavar="NAME", help="In place of the trait's default. Repeatable.")
@@ -28,6 +26,7 @@ Fmr = Annotated[float, Option(metavar="RATE", help="The share of strangers that 
 Dpi = Annotated[
     float | None, Option(metavar="N", help="Of fingerprint images, in place of what the files say.")
 ]
+Channel = Annotated[int | None, Option(metavar="N", help="The one channel of recordings to hear, from 1.")]
 CsvOut = Annotated[
     Path | None, Option(metavar="FILE.csv", help="Write CSV here, or with - to standard output.")
 ]

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from multibio.pipeline.cli.options import (
+    Channel,
     CsvOut,
     Dpi,
     Fmr,
@@ -35,7 +36,7 @@ def enroll(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how the folder reads, and write nothing.")
     ] = False,
-    replace: Annotated[bool, Option("--replace", help="Swap each person's samples of these traits.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Erase earlier samples of the units given.")] = False,
     force: Annotated[
         bool, Option("--force", help="Also enrol samples that seem to be someone else's.")
     ] = False,
@@ -46,6 +47,7 @@ def enroll(
     ] = None,
     normalize: Annotated[str | None, Option(metavar="NAME", help="In place of the method's own.")] = None,
     dpi: Dpi = None,
+    channel: Channel = None,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -64,6 +66,7 @@ def enroll(
         method=method,
         normalize=normalize,
         dpi=dpi,
+        channel=channel,
     )
     show_enrolment(report, gallery, dry_run)
     finish_batch(len(report.skipped), len(report.added) + report.unchanged)
@@ -83,41 +86,48 @@ def verify(
         list[str] | None,
         Option(metavar="TRAITS", help="The traits needed, or 'any'. A claim needs all that were enrolled."),
     ] = None,
-    serial: Annotated[bool, Option("--serial", help="Stop at the first trait that decides a claim.")] = False,
+    serial: Annotated[bool, Option("--serial", help="Let the first trait that decides a claim do.")] = False,
     soft: Soft = None,
     soft_form: SoftForm = "likelihood",
     dpi: Dpi = None,
+    channel: Channel = None,
     key_file: KeyFile = None,
     json: Json = False,
 ) -> None:
     """Decide whether two samples show one person, or whether a probe is who it claims to be."""
     from multibio.datasets import InputError
+    from multibio.pipeline import verify as verify_pair
     from multibio.pipeline.cli.console import show_json
     from multibio.pipeline.cli.reports import show_result
     from multibio.pipeline.results import Result
-    from multibio.pipeline.verbs import verify as verification
-    from multibio.pipeline.verbs.choice import choose_matchers
 
     try:
         lent = open_gallery(gallery, key_file) if gallery else None
         if b is not None and claim is None and not serial and not soft:
-            result = verification.verify(
-                a, b, modality, matcher=matcher, gallery=lent, fmr=fmr, require=require, dpi=dpi
+            result = verify_pair(
+                a,
+                b,
+                modality,
+                matcher=matcher,
+                gallery=lent,
+                fmr=fmr,
+                require=require,
+                dpi=dpi,
+                channel=channel,
             )
         elif b is None and claim is not None and lent is not None:
-            if matcher:
-                enrolled = lent.index.matchers()
-                choose_matchers(enrolled, matcher, enrolled)
             result = lent.verify(
                 a,
                 claim,
                 modality,
+                matcher=matcher,
                 fmr=fmr,
                 require=require,
                 serial=serial,
                 soft=soft,
                 soft_form=soft_form,
                 dpi=dpi,
+                channel=channel,
             )
         else:
             raise InputError(
@@ -147,6 +157,9 @@ def identify(
         Option(metavar="RATE", help="The share of strangers that may be named.  [default: 0.01]"),
     ] = None,
     all_faces: Annotated[bool, Option("--all-faces", help="Search every face of each photo.")] = False,
+    all_speakers: Annotated[
+        bool, Option("--all-speakers", help="Search every speaker of each recording.")
+    ] = False,
     shortlist: Annotated[
         list[str] | None,
         Option(metavar="TRAIT", help="Let a fast trait pick the people that the others rank."),
@@ -154,6 +167,7 @@ def identify(
     soft: Soft = None,
     soft_form: SoftForm = "likelihood",
     dpi: Dpi = None,
+    channel: Channel = None,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
     out: CsvOut = None,
@@ -170,12 +184,15 @@ def identify(
         top=top,
         fpir=fpir,
         all_faces=all_faces,
+        all_speakers=all_speakers,
         shortlist=shortlist,
         soft=soft,
         soft_form=soft_form,
         dpi=dpi,
+        channel=channel,
     )
-    finish_batch(*report_identifications(found, list(opened.index.matchers()), all_faces, out))
+    places = ["box"] if all_faces else ["times", "channel"] if all_speakers else []
+    finish_batch(*report_identifications(found, list(opened.matchers()), places, out))
 
 
 def compare(
@@ -188,18 +205,27 @@ def compare(
     gallery: LentGallery = None,
     fmr: Fmr = 0.001,
     dpi: Dpi = None,
+    channel: Channel = None,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
     out: CsvOut = None,
 ) -> None:
     """Score every pair of files."""
+    from multibio.pipeline import compare as compare_all
     from multibio.pipeline.cli.output import check_output
     from multibio.pipeline.cli.reports import report_pairs
-    from multibio.pipeline.verbs import compare as comparison
 
     check_output(out, [folder, folder2, gallery, key_file], b"a,b,score,")
     lent = open_gallery(gallery, key_file) if gallery else None
-    pairs = comparison.compare(
-        folder, folder2, modality, matcher=matcher, gallery=lent, fmr=fmr, dpi=dpi, scheduler=scheduler
+    pairs = compare_all(
+        folder,
+        folder2,
+        modality,
+        matcher=matcher,
+        gallery=lent,
+        fmr=fmr,
+        dpi=dpi,
+        channel=channel,
+        scheduler=scheduler,
     )
     finish_batch(len(pairs.skipped), report_pairs(pairs, out))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _DECIMALS = 4
 _LISTED_IN_DRY_RUN = 20
+_LISTED_IN_LINE = 5
 
 
 def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
@@ -23,10 +24,16 @@ def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
         "Matchers: "
         + ", ".join(f"{trait} by {' and '.join(names)}" for trait, names in report.matchers.items())
     )
+    created = set(report.created)
     if dry_run and report.added:
-        show_table(["subject", "new samples"], list(report.added.items())[:_LISTED_IN_DRY_RUN])
+        rows = [
+            (name, "new" if name in created else "enrolled", count) for name, count in report.added.items()
+        ]
+        show_table(["subject", "is", "new samples"], rows[:_LISTED_IN_DRY_RUN])
         if len(report.added) > _LISTED_IN_DRY_RUN:
             show(f"and {len(report.added) - _LISTED_IN_DRY_RUN:,} more")
+    for name, sources in report.removed.items():
+        show(f"{'Would erase' if dry_run else 'Erased'} {name}'s {', '.join(sources)}")
     added = (
         f"{counted(sum(report.added.values()), 'sample')} of {counted(len(report.added), 'person', 'people')}"
     )
@@ -36,8 +43,16 @@ def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
         if n
     ]
     show("; ".join([f"{'Would enrol' if dry_run else 'Enrolled'} {added} in {gallery}", *rest]) + ".")
-    for duplicate in report.duplicates:
-        say(f"Check: {duplicate}")
+    if created:
+        show(f"{'Would create' if dry_run else 'Created'} {_some(report.created)}.")
+    if known := [name for name in report.added if name not in created]:
+        show(f"{'Would add' if dry_run else 'Added'} to {_some(known)}, enrolled before.")
+    if report.unconfirmed:
+        say(
+            f"Check: nothing new matches the earlier samples of {_some(report.unconfirmed)}; is it a namesake?"
+        )
+    for doubt in (*report.namesakes, *report.duplicates):
+        say(f"Check: {doubt}")
 
 
 def show_result(result: Result) -> None:
@@ -54,30 +69,38 @@ def show_result(result: Result) -> None:
 
 
 def report_identifications(
-    found: Iterable[Identification], traits: Sequence[str], boxes: bool, out: Path | None
+    found: Iterable[Identification], traits: Sequence[str], places: Sequence[str], out: Path | None
 ) -> tuple[int, int]:
-    """Print or write the results as they come. Gives how many files were skipped and how many probes searched."""
-    tally, skipped, matchers = Counter[str](), 0, {}
+    """Print or write the results as they come. Gives how many files were skipped and how many probes searched.
+
+    ``places`` are the columns that say where a person is in a sample of several.
+    """
+    tally, unusable, skipped, matchers = Counter[str](), Counter[Skipped](), 0, {}
 
     def noted() -> Iterator[Identification]:
         nonlocal skipped
         for one in found:
             tally[one.decision] += 1
             causes = one.skipped or ([Skipped(one.probe, one.reason)] if one.decision == "error" else [])
-            skipped += len(causes)
             matchers.update({name: trait.matcher for name, trait in one.traits.items()})
-            _say_skipped(causes)
+            if one.box or one.times:  # the file itself was read
+                unusable.update(causes)
+            else:
+                skipped += len(causes)
+                _say_skipped(causes)
             yield one
 
-    extra = [*traits, "box"] if boxes else traits
+    extra = [*traits, *places]
     if out:
         from multibio.pipeline.cli.output import write_csv
 
         header = ["probe", "rank", "subject", "score", "decision", "reason", *extra]
-        write_csv(out, header, (row for one in noted() for row in _csv_rows(one, traits, boxes)))
+        write_csv(out, header, (row for one in noted() for row in _csv_rows(one, traits, places)))
     else:
         header = ["probe", "is", "rank", "subject", "score", *extra, "reason"]
-        show_table(header, (row for one in noted() for row in _table_rows(one, traits, boxes)))
+        show_table(header, (row for one in noted() for row in _table_rows(one, traits, places)))
+    for (name, cause), count in unusable.items():
+        say(f"Left out {counted(count, 'person', 'people')} of {name}: {cause}")
     outcomes = f"{tally['match']:,} named, {tally['no-match']:,} unknown, {tally['error']:,} unusable"
     say(f"{counted(tally.total(), 'probe')}: {outcomes}{_by(matchers.values())}.")
     return skipped, tally.total() - tally["error"]
@@ -110,21 +133,22 @@ def report_duplicates(found: Sequence[Duplicate], out: Path | None) -> None:
     from multibio.pipeline.cli.output import write_csv
 
     header = ["finding", "subject", "other", "trait", "score", "sample"]
-    rows = [
-        ("misfiled" if d.sample else "duplicate", d.subject, d.other, d.modality, _rounded(d.score), d.sample)
-        for d in found
-    ]
+    rows = [(d.finding, d.subject, d.other, d.modality, _rounded(d.score), d.sample) for d in found]
     if out:
         write_csv(out, header, rows)
     elif rows:
         show_table(header, rows)
-    misfiled = sum(bool(one.sample) for one in found)
-    say(f"Found {counted(len(found) - misfiled, 'duplicate')} and {counted(misfiled, 'misfiled sample')}.")
+    tally = Counter(one.finding for one in found)
+    mixed = len({one.subject for one in found if one.finding == "mixed"})
+    say(
+        f"Found {counted(tally['duplicate'], 'duplicate')} and {counted(tally['misfiled'], 'misfiled sample')}"
+        + (f", and {counted(mixed, 'name')} with two people or more." if mixed else ".")
+    )
 
 
-def _csv_rows(one: Identification, traits: Sequence[str], boxes: bool) -> Iterator[list[object]]:
+def _csv_rows(one: Identification, traits: Sequence[str], places: Sequence[str]) -> Iterator[list[object]]:
     if not one.candidates:
-        yield [one.probe, None, None, None, one.decision, one.reason, *_extra(one, one, traits, boxes)]
+        yield [one.probe, None, None, None, one.decision, one.reason, *_extra(one, one, traits, places)]
     for c in one.candidates:
         yield [
             one.probe,
@@ -133,21 +157,31 @@ def _csv_rows(one: Identification, traits: Sequence[str], boxes: bool) -> Iterat
             _rounded(c.score),
             c.decision,
             c.reason,
-            *_extra(one, c, traits, boxes),
+            *_extra(one, c, traits, places),
         ]
 
 
-def _table_rows(one: Identification, traits: Sequence[str], boxes: bool) -> Iterator[list[object]]:
+def _table_rows(one: Identification, traits: Sequence[str], places: Sequence[str]) -> Iterator[list[object]]:
     if not one.candidates:
-        yield [one.probe, "error", None, None, None, *_extra(one, one, traits, boxes), one.reason]
+        yield [one.probe, "error", None, None, None, *_extra(one, one, traits, places), one.reason]
     for c in one.candidates:
         lead = [one.probe, one.subject or "unknown"] if c.rank == 1 else ["", ""]
-        yield [*lead, c.rank, c.subject, c.score, *_extra(one, c, traits, boxes), c.reason]
+        yield [*lead, c.rank, c.subject, c.score, *_extra(one, c, traits, places), c.reason]
 
 
-def _extra(one: Identification, result: Result, traits: Sequence[str], boxes: bool) -> list[object]:
+def _extra(one: Identification, result: Result, traits: Sequence[str], places: Sequence[str]) -> list[object]:
     scores: list[object] = [_rounded(result.traits[t].score) if t in result.traits else None for t in traits]
-    return [*scores, " ".join(map(str, one.box or ()))] if boxes else scores
+    where = {
+        "box": " ".join(map(str, one.box or ())),
+        "times": " ".join(f"{start:.1f}-{end:.1f}" for start, end in one.times),
+        "channel": one.channel,
+    }
+    return [*scores, *map(where.get, places)]
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _LISTED_IN_LINE
+    return ", ".join(names[:_LISTED_IN_LINE]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _rounded(score: float | None) -> float | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from multibio.pipeline.cli.options import Dpi, KeyFile, LentGallery, Matchers, Modality, open_gallery
+from multibio.pipeline.cli.options import Channel, Dpi, KeyFile, LentGallery, Matchers, Modality, open_gallery
 
 _OWN_PICTURE = b"multibio inspect"
 
@@ -18,16 +18,17 @@ def inspect(
     matcher: Matchers = None,
     gallery: LentGallery = None,
     dpi: Dpi = None,
+    channel: Channel = None,
     key_file: KeyFile = None,
 ) -> None:
     """Draw a sample's stages, a pair, or what a gallery learnt."""
+    from multibio.pipeline import inspect as draw
     from multibio.pipeline.cli.console import say
     from multibio.pipeline.cli.output import check_output, write_bytes
-    from multibio.pipeline.verbs import inspect as pictures
 
     check_output(out, [file, file2, gallery, key_file], _OWN_PICTURE, ("png",))
     lent = open_gallery(gallery, key_file) if gallery else None
-    write_bytes(out, pictures.inspect(file, file2, modality, matcher=matcher, gallery=lent, dpi=dpi))
+    write_bytes(out, draw(file, file2, modality, matcher=matcher, gallery=lent, dpi=dpi, channel=channel))
     say(f"Wrote {out}.")
 
 
@@ -39,12 +40,12 @@ def export(
     dpi: Dpi = None,
 ) -> None:
     """Write a print's minutiae as ISO/IEC 19794-2:2005."""
+    from multibio.pipeline import export as record_of
     from multibio.pipeline.cli.console import say
     from multibio.pipeline.cli.output import check_suffix
-    from multibio.pipeline.verbs import export as exchange
 
     check_suffix(out, ("iso", "ist", "fmr"))
-    record = exchange.export(file, "fingerprint", dpi=dpi)
+    record = record_of(file, dpi=dpi)
     with out.open("xb") as written:
         written.write(record)
     say(f"Wrote {out}.")

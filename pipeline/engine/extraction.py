@@ -6,8 +6,9 @@ from functools import partial
 from itertools import islice, tee
 
 from multibio.datasets import Sample, SampleError
+from multibio.datasets.traits import trait_of
 from multibio.matchers import Matcher, Template
-from multibio.matchers.contract import Box, Found
+from multibio.matchers.contract import Found
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.execution import LOCAL, Executor
@@ -19,20 +20,33 @@ bytes(8 << 20)
 
 @dataclass(frozen=True)
 class Extracted:
-    """One sample's templates, by matcher key. If there are none, ``cause`` says why."""
+    """One sample's templates by matcher key, one for each unit in it. If there are none, ``cause`` says why."""
 
     sample: Sample
-    templates: Mapping[str, Template] = field(default_factory=dict)
+    templates: Mapping[str, Sequence[Template]] = field(default_factory=dict)
     cause: str = ""
+
+    @property
+    def unit(self) -> str:
+        """The sample's unit if its trait has such a unit, and the sample shows no other; else empty."""
+        trait = trait_of(self.sample.modality)
+        several = any(len(own) > 1 for own in self.templates.values())
+        return "" if several and trait.is_one_unit(self.sample.unit) else trait.real_unit(self.sample.unit)
 
 
 @dataclass(frozen=True)
 class Probe:
-    """The samples of one person to be recognised."""
+    """The samples of one person to be recognised.
+
+    Attributes:
+        place: Where this person is, in a sample that holds several.
+        conflict: Why the samples cannot be one person's; empty if they can.
+    """
 
     name: str
     samples: Sequence[Extracted]
-    box: Box | None = None
+    place: Found | None = None
+    conflict: str = ""
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -46,8 +60,8 @@ class Probe:
     @property
     def advice(self) -> list[str]:
         """How to improve each poor sample."""
-        found = (Skipped(one.sample.name, t.advice) for one in self.samples for t in one.templates.values())
-        return list(dict.fromkeys(str(note) for note in found if note.cause))
+        found = ((one, t) for one in self.samples for own in one.templates.values() for t in own)
+        return list(dict.fromkeys(f"{one.sample.name}: {t.advice}" for one, t in found if t.advice))
 
 
 def extract_samples(
@@ -76,48 +90,44 @@ def extract_everyone(
     """For each sample, a probe for each person that it shows."""
     done = executor.map(partial(_everyone, matcher), map(executor.portable, samples))
     for sample, found in zip(samples, done, strict=True):
-        if isinstance(found, str):
-            yield [Probe(sample.name, [Extracted(sample, cause=found)])]
-        else:
-            yield [
-                Probe(
-                    sample.name,
-                    [Extracted(sample, {key_of(matcher): one.template} if one.template else {}, one.cause)],
-                    one.box,
-                )
-                for one in found
-            ]
+        usable = ({key_of(matcher): [one.template]} if one.template else {} for one in found)
+        yield [
+            Probe(sample.name, [Extracted(sample, templates, one.cause)], one)
+            for one, templates in zip(found, usable, strict=True)
+        ]
 
 
-def _templates(matchers: Sequence[Matcher], sample: Sample | SampleError) -> tuple[dict[str, Template], str]:
+def _templates(
+    matchers: Sequence[Matcher], sample: Sample | SampleError
+) -> tuple[dict[str, list[Template]], str]:
     if isinstance(sample, SampleError):
         return {}, str(sample)
     templates, causes = {}, []
     for matcher in matchers:
         if matcher.modality == sample.modality:
             try:
-                templates[key_of(matcher)] = matcher.extract(sample)
+                templates[key_of(matcher)] = matcher.extract_units(sample)
             except SampleError as error:
                 causes.append(str(error))
     return templates, next(iter(causes), f"nobody is enrolled by {sample.modality}")
 
 
-def _everyone(matcher: Matcher, sample: Sample | SampleError) -> list[Found] | str:
+def _everyone(matcher: Matcher, sample: Sample | SampleError) -> list[Found]:
     try:
-        return str(sample) if isinstance(sample, SampleError) else matcher.extract_all(sample)
+        return [Found(None, str(sample))] if isinstance(sample, SampleError) else matcher.extract_all(sample)
     except SampleError as error:
-        return str(error)
+        return [Found(None, str(error))]
 
 
 def entries_of(owned: Iterable[tuple[int, int, Extracted]]) -> dict[str, Entries]:
     """Each matcher's entries, from rows of owner, sample number and templates."""
     rows: dict[str, list[tuple[int, str, int, Template]]] = {}
     for owner, number, extracted in owned:
-        for key, template in extracted.templates.items():
-            rows.setdefault(key, []).append((owner, extracted.sample.unit, number, template))
+        for key, templates in extracted.templates.items():
+            rows.setdefault(key, []).extend((owner, extracted.unit, number, one) for one in templates)
     return {key: Entries.of(some) for key, some in rows.items()}
 
 
 def probe_entries(probes: Iterable[Probe]) -> dict[str, Entries]:
-    """Each matcher's entries, owned by the position of their probe."""
-    return entries_of((owner, 0, one) for owner, probe in enumerate(probes) for one in probe.samples)
+    """Each matcher's entries, numbered by the position of their probe, and of their sample in it."""
+    return entries_of((owner, *one) for owner, probe in enumerate(probes) for one in enumerate(probe.samples))

@@ -11,7 +11,8 @@ from multibio.fusion.errors import FusionError
 from multibio.fusion.methods.rescaled import Rescaled
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
-from multibio.pipeline.engine.scoring import ranked, score
+from multibio.pipeline.engine.scoring import score
+from multibio.pipeline.engine.table import ScoreTable
 
 MOST_PEOPLE = 100  # that a method is trained on
 _LEAST_MATES = 10
@@ -24,17 +25,17 @@ class TrainedFusion:
     rescaled: Rescaled
     traits: Sequence[str]
 
-    def rescore(self, table: np.ndarray) -> np.ndarray:
-        """Rows of ``score`` by probe and from the best. Ranks have no error rate, so they only order them."""
-        scores, quality = (_columns(table, self.traits, part) for part in ("score", "quality"))
+    def rescore(self, table: ScoreTable) -> ScoreTable:
+        """The table ranked by this method. Ranks have no error rate, so a rank method only orders the rows."""
+        scores, quality = _columns(table, self.traits)
         method = self.rescaled.method
         if "probe" in METHODS[method.name].needs:
-            return ranked(table, method.decision_function(scores, probe=table["probe"], quality=quality))
+            return table.ranked(method.decision_function(scores, probe=table.probe, quality=quality))
         # A trait that was too rare to train on is not in the method's columns, so the default must fuse it.
-        others = _columns(table, list(_traits(table) - {*self.traits}), "score")
-        known, table = np.isnan(others).all(axis=1), table.copy()
-        table["score"][known] = self.rescaled.score(scores[known], table["person"][known], quality[known])
-        return ranked(table)
+        others, _ = _columns(table, list(table.traits.keys() - {*self.traits}))
+        known, fused = np.isnan(others).all(axis=1), table.score.copy()
+        fused[known] = self.rescaled.score(scores[known], table.person[known], quality[known])
+        return replace(table, score=fused).ranked()
 
 
 def fit_fusion(
@@ -46,25 +47,22 @@ def fit_fusion(
 ) -> TrainedFusion | None:
     """A method fitted on some people's templates, by matcher key. None until enough have samples to spare."""
     table = _held_out_scores(scorers, stored)
-    genuine = table["probe"] == table["person"]
-    mates = {
-        t: np.isfinite(table["traits"][t]["score"][genuine]).sum()
-        for t in dict.fromkeys(s.matcher.modality for s in scorers)
-    }
+    genuine = table.probe == table.person
+    mates = {modality: np.isfinite(trait.score[genuine]).sum() for modality, trait in table.traits.items()}
     traits = [trait for trait, count in mates.items() if count >= _LEAST_MATES]
     try:
         if len(traits) < 2:
             raise FusionError(f"it needs two traits of which {_LEAST_MATES} people have two samples")
-        scores, quality = (_columns(table, traits, part) for part in ("score", "quality"))
+        scores, quality = _columns(table, traits)
         method = make_method(name, normalize)
-        method.fit(scores, genuine, table["probe"], table["person"], quality)
+        method.fit(scores, genuine, table.probe, table.person, quality)
     except FusionError as error:
         log.warning("Fusing by %s until %s can be trained: %s.", DEFAULT_METHOD, name, error)
         return None
     return TrainedFusion(Rescaled(method, last_person), traits)
 
 
-def _held_out_scores(fitted: Sequence[Scorer], stored: Mapping[str, Entries]) -> np.ndarray:
+def _held_out_scores(fitted: Sequence[Scorer], stored: Mapping[str, Entries]) -> ScoreTable:
     """Each person's last sample of every trait, against everyone's others."""
     scorers, probes, references = [], {}, {}
     for scorer in fitted:
@@ -81,14 +79,10 @@ def _spare(entries: Entries) -> np.ndarray:
     return (np.diff(entries.owner, append=-1) != 0) & (np.diff(entries.owner, prepend=-1) == 0)
 
 
-def _traits(table: np.ndarray) -> set[str]:
-    return set(table["traits"].dtype.names or ())
-
-
-def _columns(table: np.ndarray, traits: Sequence[str], part: str) -> np.ndarray:
-    """(rows, traits) of each trait's ``score`` or ``quality``."""
-    columns = np.full((len(table), len(traits)), np.nan)
-    for number, trait in enumerate(traits):
-        if trait in _traits(table):
-            columns[:, number] = table["traits"][trait][part]
+def _columns(table: ScoreTable, traits: Sequence[str]) -> np.ndarray:
+    """The scores and the qualities of some traits: (2, rows, traits), NaN where the table has none."""
+    columns = np.full((2, len(table), len(traits)), np.nan)
+    for number, modality in enumerate(traits):
+        if trait := table.traits.get(modality):
+            columns[:, :, number] = trait.score, trait.quality
     return columns

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from multibio.pipeline.engine.fusion import TrainedFusion
 from multibio.pipeline.engine.soft import CANDIDATES, SoftEvidence
+from multibio.pipeline.engine.table import ScoreTable
 
 
 class Rescoring(NamedTuple):
@@ -18,11 +17,8 @@ class Rescoring(NamedTuple):
         """How many people a search must find for each probe. The second shows whether the first has a margin."""
         return CANDIDATES if self.fusion or self.soft else 2
 
-    def apply(self, table: np.ndarray, probes: Sequence[str]) -> np.ndarray:
-        """Rows of ``score``, by probe and from the best. ``probes`` are the names that they count through."""
+    def apply(self, table: ScoreTable, probes: Sequence[str]) -> ScoreTable:
+        """The table with its final scores, ranked. Its probe ``i`` has the name ``probes[i]``."""
         if self.fusion and len(table):
             table = self.fusion.rescore(table)
-        if self.soft and len(table):
-            table, gain = self.soft.adjust(table, probes)
-            table["soft"] = gain
-        return table
+        return self.soft.adjust(table, probes) if self.soft and len(table) else table

@@ -42,16 +42,16 @@ def match_best(
     probes: Mapping[str, Entries],
     references: Mapping[str, References],
     keep: int,
-    screen: Collection[str] = (),
+    shortlist: Collection[str] = (),
 ) -> dict[str, Cells]:
     """Each matcher names every template's ``keep`` best references; all matchers then compare those people.
 
-    With ``screen``, only the matchers of those traits name people. ``probes`` are in the order of their owners.
+    With ``shortlist``, only the matchers of those traits name people. ``probes`` are in the order of their owners.
     """
     found = {
         scorer.key: _search(scorer, probes[scorer.key], references[scorer.key], keep)
         for scorer in scorers
-        if not screen or scorer.matcher.modality in screen
+        if not shortlist or scorer.matcher.modality in shortlist
     }
     named = [pair_codes(probes[k].owner[c.row], references[k].owner[c.column]) for k, c in found.items()]
     nothing = Cells(np.empty(0, int), np.empty(0, int), np.empty(0))

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from multibio.datasets import InputError
 from multibio.datasets.notices import log
 from multibio.datasets.tables.soft import Value, Values, require_one_kind
 from multibio.fusion.soft.model import Continuous, Discrete, SoftModel, bounded_gain
+from multibio.pipeline.engine.table import ScoreTable
 
 CANDIDATES = 50
 """How many of a probe's best people a search should hand over, for soft traits to reorder."""
@@ -27,23 +28,15 @@ class SoftEvidence:
     fitted: "SoftFit"
     observed: Mapping[str, Values]
 
-    def adjust(self, rows: np.ndarray, probes: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Rows of ``score`` with the gain added, by probe and from the best, and the gain of each.
-
-        ``probes`` are the names that the rows' ``probe`` column counts through.
-        """
-        people, person = np.unique(rows["person"], return_inverse=True)
+    def adjust(self, table: ScoreTable, probes: Sequence[str]) -> ScoreTable:
+        """The table with the soft traits' gain added, ranked. Its probe ``i`` has the name ``probes[i]``."""
+        people, person = np.unique(table.person, return_inverse=True)
         stored = self.enrolled(people.tolist())
         enrolled = [_first(stored.get(number, [])) for number in people.tolist()]
         values = self.fitted.coding.encode([*(self.observed.get(name, {}) for name in probes), *enrolled])
         observed, known = np.split(values, [len(probes)])
-        gain = bounded_gain(
-            rows["score"], self.fitted.model.log_ratio(observed, known[person], rows["probe"])
-        )
-        adjusted = rows.copy()
-        adjusted["score"] += gain
-        order = np.lexsort((rows["person"], -rows["score"], -adjusted["score"], rows["probe"]))
-        return adjusted[order], gain[order]
+        gain = bounded_gain(table.score, self.fitted.model.log_ratio(observed, known[person], table.probe))
+        return replace(table, score=table.score + gain, soft=gain).ranked()
 
 
 @dataclass(frozen=True)

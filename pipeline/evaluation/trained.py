@@ -14,6 +14,7 @@ from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.engine.scoring import score
+from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.engine.training import MOST_TRAINED, train
 from multibio.pipeline.evaluation.split import Split
 from multibio.pipeline.execution import cores, parallel
@@ -79,7 +80,7 @@ class TrainedSplit:
         probes, people = len(self.probes), len(self.enrolled)
         batches = np.array_split(np.arange(probes), min(max(probes * people // _BATCH, 4 * cores()), probes))
 
-        def compare(batch: np.ndarray) -> np.ndarray:
+        def compare(batch: np.ndarray) -> ScoreTable:
             rows = {key: np.isin(entries.owner, batch) for key, entries in self.asked.items()}
             return score(
                 self.scorers, {k: self.asked[k].take(r) for k, r in rows.items() if r.any()}, references
@@ -87,13 +88,13 @@ class TrainedSplit:
 
         columns: dict[str, np.ndarray] = {}
         for done, table in enumerate(parallel(compare, batches, ahead=2), 1):
-            found = {"score": table["score"]} | {s.key: table["raw"][s.key] for s in self.scorers}
-            for trait in {scorer.matcher.modality for scorer in self.scorers}:
-                found[trait] = table["traits"][trait]["score"]
-                found[f"{trait} quality"] = table["traits"][trait]["quality"]
+            found = {"score": table.score}
+            for modality, trait in table.traits.items():
+                found |= {modality: trait.score, f"{modality} quality": trait.quality}
+                found |= {f"{modality}.{name}": raw for name, raw in trait.raw.items()}
             columns = columns or {name: np.full(probes * people, np.nan) for name in found}
             for name, values in found.items():
-                columns[name][table["probe"] * people + table["person"]] = values
+                columns[name][table.probe * people + table.person] = values
             progress("Comparing", done, len(batches))
         return columns
 

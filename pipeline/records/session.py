@@ -14,6 +14,7 @@ from multibio.pipeline.store.contract import Rows
 from multibio.pipeline.store.errors import Damaged, UnknownSubject
 from multibio.pipeline.store.sealing import Seal
 
+_MOST_READ_THROUGH = 5000  # people
 _STAMP_BYTES = 8
 _STAMPS_KEPT = 1024  # a reader that has missed more writes than this reads everything again
 
@@ -95,6 +96,16 @@ class Session:
 
     def names(self, people: Iterable[int] | None = None) -> dict[int, str]:
         return {person: record["name"] for person, record in self.records(people).items()}
+
+    def names_like(self, names: Collection[str]) -> Iterable[str]:
+        """Enrolled names that include any which differ from these only by case.
+
+        Names are stored as hashes, so in a gallery too large to read through, only the usual casings are found.
+        """
+        if self.settings.people <= max(_MOST_READ_THROUGH, len(names)):
+            return self.names().values()
+        casings = (case(name) for name in names for case in (str.lower, str.upper, str.title, str.capitalize))
+        return [name for name in casings if self.person(name)]
 
     def sample_people(self, most: int) -> list[int]:
         """The numbers of up to ``most`` people, from all over the gallery."""

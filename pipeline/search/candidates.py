@@ -3,11 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
-import numpy as np
-
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
-from multibio.pipeline.engine.scoring import ranked, score
+from multibio.pipeline.engine.scoring import score
+from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.search.index import Index, Shard, View
 
 _EXHAUSTIVE_PEOPLE = 100  # up to this many, everyone is compared in full
@@ -19,22 +18,22 @@ def best_people(
     traits: Collection[str],
     probes: Mapping[str, Entries],
     top: int,
-    screen: Collection[str] = (),
+    shortlist: Collection[str] = (),
     keep: int | None = None,
-) -> tuple[View, np.ndarray]:
-    """The gallery as searched, and rows of ``score``: each probe's ``top`` people, by probe and from the best.
+) -> tuple[View, ScoreTable]:
+    """The gallery as searched, and the ranked table of each probe's ``top`` people.
 
     ``keep`` is how many references a matcher names in each shard; by default, enough to miss next to nobody.
     """
 
-    def search() -> tuple[View, np.ndarray]:
+    def search() -> tuple[View, ScoreTable]:
         view = index.view(traits)
-        named = keep or (top + _SPARE if screen or view.people > _EXHAUSTIVE_PEOPLE else None)
+        named = keep or (top + _SPARE if shortlist or view.people > _EXHAUSTIVE_PEOPLE else None)
         shards = view.shards or [{}]
         parts = _split(probes, -(-2 * index.executor.count() // len(shards)))
-        in_shard = partial(_best_in_shard, view.scorers, top, named, screen)
+        in_shard = partial(_best_in_shard, view.scorers, top, named, shortlist)
         tables = index.executor.map(in_shard, [(part, shard) for part in parts for shard in shards])
-        return view, _top_rows(np.concatenate(list(tables)), top)
+        return view, ScoreTable.join(list(tables)).top(top)
 
     return index.executor.retry(search)
 
@@ -43,16 +42,10 @@ def _best_in_shard(
     scorers: Sequence[Scorer],
     top: int,
     keep: int | None,
-    screen: Collection[str],
+    shortlist: Collection[str],
     task: tuple[Mapping[str, Entries], Shard],
-) -> np.ndarray:
-    return _top_rows(score(scorers, *task, keep, screen), top)
-
-
-def _top_rows(table: np.ndarray, top: int) -> np.ndarray:
-    """Each probe's best rows, in order."""
-    table = ranked(table)
-    return table[np.arange(len(table)) - np.searchsorted(table["probe"], table["probe"]) < top]
+) -> ScoreTable:
+    return score(scorers, *task, keep, shortlist).top(top)
 
 
 def _split(probes: Mapping[str, Entries], parts: int) -> list[Mapping[str, Entries]]:

@@ -37,14 +37,11 @@ class AuditLog:
 
 def opaque_id(gallery: Gallery, subject: str) -> str:
     """What a gallery's audit log calls a person, whether or not they are still enrolled."""
-    return keyed_id(id_key(gallery), subject)
+    return keyed_id(gallery.identity(), subject)
 
 
-def id_key(gallery: Gallery) -> bytes:
-    """A random number that only the gallery holds, so whoever has just the log cannot try names on it."""
-    with gallery.index.database.reading() as session:
-        return session.settings.identity.encode()
-
-
-def keyed_id(key: bytes, subject: str) -> str:
-    return hmac.digest(key, clean_name(subject).encode(errors="surrogatepass"), "sha256").hex()[:_ID_DIGITS]
+def keyed_id(key: str, subject: str) -> str:
+    """Only the gallery holds the key, so whoever has just the log cannot try names on it."""
+    return hmac.digest(key.encode(), clean_name(subject).encode(errors="surrogatepass"), "sha256").hex()[
+        :_ID_DIGITS
+    ]

@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from multibio.datasets import InputError, Sample
 from multibio.datasets.traits import clean_modality
@@ -13,7 +13,7 @@ from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.execution import cores
 from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.results import Enrolment, Identification, Result
-from multibio.pipeline.service.audit import id_key, keyed_id
+from multibio.pipeline.service.audit import keyed_id
 from multibio.pipeline.service.batching import Batcher
 from multibio.pipeline.service.forms import Form
 from multibio.pipeline.service.options import ClaimOptions, EnrolOptions, PairOptions, SearchOptions
@@ -45,13 +45,12 @@ class Backend:
     def __init__(self, gallery: Gallery, settings: Settings) -> None:
         self.gallery, self.settings = gallery, settings
         self.traits = list(dict.fromkeys(map(clean_modality, listed(settings.modalities)))) or [*catalogue()]
-        if not self.exists() and not os.access(gallery.path.parent, os.W_OK | os.X_OK):
+        if not self.gallery.exists() and not os.access(gallery.path.parent, os.W_OK | os.X_OK):
             raise GalleryError(f"{gallery.path}: no such gallery, and no folder in which it could be created")
         if unserved := set(map(clean_modality, listed(settings.require))) - {ANY, *self.traits}:
             raise InputError(f"cannot require {' or '.join(sorted(unserved))}, which is not served")
         chosen = choose_matchers(self.traits, settings.matcher, self.enrolled())
         self._chosen = {t: [one.name for one in chosen if one.modality == t] for t in self.traits}
-        self._id_key = b""
         # Writes take turns in any case. On a thread of their own, they hold up nothing else meanwhile.
         self._writer = ThreadPoolExecutor(1, "multibio-write")
         self._readers = ThreadPoolExecutor(cores() + 1, "multibio-read")
@@ -62,12 +61,9 @@ class Backend:
         for threads in (self._writer, self._readers, self._searchers):
             threads.shutdown()
 
-    def exists(self) -> bool:
-        return self.gallery.index.database.exists()
-
     def enrolled(self) -> dict[str, list[str]]:
         """The names of the gallery's matchers, by trait."""
-        return self.gallery.index.matchers() if self.exists() else {}
+        return self.gallery.matchers() if self.gallery.exists() else {}
 
     def matchers(self, traits: Collection[str], names: Names = None) -> list[Matcher]:
         """The gallery's matchers. For traits that it lacks, a request's ``names`` replace the operator's."""
@@ -79,9 +75,8 @@ class Backend:
 
     async def ids(self, subjects: Collection[str]) -> list[str]:
         """What the audit log calls some people. There are no ids before there is a gallery."""
-        if not self._id_key and self.exists():
-            self._id_key = await self.read(lambda: id_key(self.gallery))
-        return [keyed_id(self._id_key, subject) for subject in subjects] if self._id_key else []
+        key = await self.read(self.gallery.identity) if subjects and self.gallery.exists() else ""
+        return [keyed_id(key, subject) for subject in subjects] if key else []
 
     async def enroll(self, form: Form[EnrolOptions]) -> Enrolment:
         def work() -> Enrolment:
@@ -101,16 +96,18 @@ class Backend:
         return self.gallery.verify(
             form.samples,
             options.claim,
+            matcher=options.matcher,
             fmr=options.fmr or self.settings.fmr,
             require=options.require or self.settings.require,
             serial=options.serial,
             dpi=options.dpi,
+            channel=options.channel,
         )
 
     def verify_pair(self, form: Form[PairOptions]) -> Result:
         options, (a, b) = form.options, form.sides
         shared = {sample.modality for sample in a} & {sample.modality for sample in b}
-        lent = options.gallery and self.exists() and shared <= self.enrolled().keys()
+        lent = options.gallery and self.gallery.exists() and shared <= self.enrolled().keys()
         return verify(
             a,
             b,
@@ -119,6 +116,7 @@ class Backend:
             fmr=options.fmr or self.settings.fmr,
             require=options.require,
             dpi=options.dpi,
+            channel=options.channel,
         )
 
     async def identify(self, form: Form[SearchOptions]) -> Identification:
@@ -127,12 +125,13 @@ class Backend:
         batch, position = self._searches.submit(search, form.samples)
         return (await asyncio.shield(asyncio.wrap_future(batch)))[position]
 
-    def identify_faces(self, form: Form[SearchOptions]) -> list[Identification]:
+    def identify_everyone(self, form: Form[SearchOptions], crowd: Mapping[str, Any]) -> list[Identification]:
+        """``crowd`` is the library's option that says whom to search, such as ``all_faces``."""
         self.require_gallery()
-        return self.gallery.identify(form.samples, all_faces=True, **form.options.model_dump())
+        return self.gallery.identify(form.samples, **form.options.model_dump(), **crowd)
 
     def require_gallery(self) -> None:
-        if not self.exists():
+        if not self.gallery.exists():
             raise Refusal(409, f"{self.gallery.path}: no such gallery yet; the first enrolment creates it")
 
     def _search(self, search: _Search, probes: list[list[Sample]]) -> list[Identification]:

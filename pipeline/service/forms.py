@@ -46,6 +46,10 @@ class Form(Generic[Kind]):
 
 class _InMemory(MultiPartParser):
     spool_max_size = sys.maxsize  # past this, Starlette moves a file to disk
+    ended = False
+
+    def on_end(self) -> None:
+        self.ended = True
 
 
 async def read_form(request: Request, kind: type[Kind], traits: Collection[str]) -> Form[Kind]:
@@ -87,9 +91,12 @@ async def _parse(request: Request) -> FormData:
         raise Refusal(415, f"send the form as {_MULTIPART}")
     parser = _InMemory(request.headers, request.stream(), max_files=_MOST_FILES, max_fields=_MOST_FIELDS)
     try:
-        return await parser.parse()
+        form = await parser.parse()
     except (MultiPartException, ValueError, ClientDisconnect) as error:
         raise Refusal(400, f"the form cannot be read: {str(error) or 'it was cut short'}") from error
+    if not parser.ended:  # the parser drops an unfinished part in silence
+        raise Refusal(400, "the form cannot be read: it was cut short")
+    return form
 
 
 def _meaning(name: str, kind: type[Options]) -> tuple[str | None, str, str]:

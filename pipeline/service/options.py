@@ -8,6 +8,7 @@ from multibio.datasets.names import clean_name
 
 _LONGEST_NAME = 1000  # characters
 _MOST_CANDIDATES = 1000
+_MOST_CHANNELS = 64
 _LEAST_RATE = 1e-100  # far under any use, and still above zero when divided among a gallery's people
 
 
@@ -38,12 +39,15 @@ class SampleOptions(Options):
     sides: ClassVar[tuple[str, ...]] = ("",)
 
     dpi: float | None = Field(None, gt=0, description="Of fingerprint images, in place of what they say.")
+    channel: int | None = Field(
+        None, ge=1, le=_MOST_CHANNELS, description="The one channel of recordings to hear."
+    )
 
 
 class EnrolOptions(SampleOptions):
     subject: Name
     matcher: Matchers = []
-    replace: bool = Field(False, description="Swap the person's samples of these traits.")
+    replace: bool = Field(False, description="Erase the person's earlier samples of these units.")
     force: bool = Field(False, description="Also enrol samples that seem to be someone else's.")
 
 
@@ -54,6 +58,7 @@ class VerifyOptions(SampleOptions):
 
 class ClaimOptions(VerifyOptions):
     claim: Name
+    matcher: Matchers = []
     serial: bool = Field(False, description="Stop at the first trait that decides.")
 
 

@@ -42,7 +42,7 @@ async def redacted_claim(backend: Backend, form: Form[ClaimOptions]) -> tuple[Re
 
 def _decide(backend: Backend, form: Form[ClaimOptions]) -> Result:
     try:
-        return backend.verify_claim(form) if backend.exists() else Result(decision="error")
+        return backend.verify_claim(form) if backend.gallery.exists() else Result(decision="error")
     except GalleryError:
         raise
     except InputError:

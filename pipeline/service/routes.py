@@ -36,6 +36,7 @@ class Routes:
         self._add(self.verify_pair, schemas.Verification, PairOptions)
         self._add(self.identify, schemas.Identification, SearchOptions)
         self._add(self.identify_faces, list[schemas.Identification], SearchOptions)
+        self._add(self.identify_speakers, list[schemas.Identification], SearchOptions)
         self._add(self.inspect, list[schemas.Inspection], InspectOptions)
         self._add(self.people, list[schemas.Person])
         self._add(self.remove, schemas.Removal, RemoveOptions)
@@ -53,6 +54,10 @@ class Routes:
             {
                 "subject": subject,
                 **counts,
+                "created": subject in report.created,
+                "unconfirmed": subject in report.unconfirmed,
+                "removed": report.removed.get(subject, []),
+                "namesakes": report.namesakes,
                 "matchers": report.matchers,
                 "skipped": [one._asdict() for one in report.skipped],
                 "duplicates": [asdict(one) for one in report.duplicates],
@@ -88,8 +93,15 @@ class Routes:
 
     async def identify_faces(self, request: Request) -> Response:
         """Search for every face of each photo. An unusable photo has one result, an error."""
+        return await self._identify_everyone(request, all_faces=True)
+
+    async def identify_speakers(self, request: Request) -> Response:
+        """Search for every speaker of each recording. An unusable recording has one result, an error."""
+        return await self._identify_everyone(request, all_speakers=True)
+
+    async def _identify_everyone(self, request: Request, **crowd: bool) -> Response:
         form = await self._read(request, SearchOptions)
-        found = await self._backend.read(lambda: self._backend.identify_faces(form))
+        found = await self._backend.read(lambda: self._backend.identify_everyone(form, crowd))
         await self._note(request, [one.subject for one in found if one.subject], probes=len(found))
         if all(one.decision == "error" for one in found):
             raise Refusal(422, "; ".join(one.reason for one in found))
@@ -98,7 +110,7 @@ class Routes:
     async def inspect(self, request: Request) -> Response:
         """Each sample's quality, advice on it, and pictures of the matcher's stages."""
         form, backend = await self._read(request, InspectOptions), self._backend
-        samples = Reader(dpi=form.options.dpi).person(form.samples)
+        samples = Reader(dpi=form.options.dpi, channel=form.options.channel).person(form.samples)
         found = await backend.read(
             lambda: inspect_samples(samples, backend.matchers(form.traits, form.options.matcher))
         )
@@ -106,7 +118,9 @@ class Routes:
 
     async def people(self) -> Response:
         """Everyone, in the order of their names."""
-        people = await self._backend.read(self._backend.gallery.people) if self._backend.exists() else {}
+        people = (
+            await self._backend.read(self._backend.gallery.people) if self._backend.gallery.exists() else {}
+        )
         rows = zip(people.items(), await self._backend.ids(people), strict=True)
         return Json([{"subject": name, "id": id_, "samples": samples} for (name, samples), id_ in rows])
 
@@ -127,7 +141,7 @@ class Routes:
         return Json(about.model_dump())
 
     def _gallery_state(self) -> schemas.GalleryState:
-        gallery, exists = self._backend.gallery, self._backend.exists()
+        gallery, exists = self._backend.gallery, self._backend.gallery.exists()
         people = len(gallery) if exists else 0
         return schemas.GalleryState(
             path=str(gallery.path), exists=exists, people=people, matchers=self._backend.enrolled()

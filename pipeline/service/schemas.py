@@ -83,6 +83,8 @@ class Identification(Verification):
     probe: str
     subject: str | None = Field(description="Null for a stranger.")
     box: list[int] | None = Field(description="Left, top, width and height of one face in a group photo.")
+    times: list[list[float]] = Field([], description="When one speaker of a recording speaks, in seconds.")
+    channel: int | None = Field(None, description="That speaker's channel, if the channels differ.")
     candidates: list[Candidate]
 
 
@@ -105,6 +107,10 @@ class Enrolment(BaseModel):
     subject: str
     added: int = Field(description="How many samples.")
     unchanged: int = Field(description="How many were enrolled already.")
+    created: bool = Field(description="Whether the person is new. If not, they were added to.")
+    unconfirmed: bool = Field(description="Nothing new matches the person's earlier samples.")
+    removed: list[str] = Field(description="The source names of the samples that `replace` erased.")
+    namesakes: list[str] = Field(description="Warnings of names that differ only by case.")
     matchers: dict[str, list[str]]
     skipped: list[Skipped]
     duplicates: list[Duplicate] = Field(description="Warnings: the samples are enrolled all the same.")

@@ -7,7 +7,6 @@ from multibio.datasets import Sample
 from multibio.pipeline.engine.extraction import extract_probes, probe_entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import score
-from multibio.pipeline.search.candidates import best_people
 from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.inspection import inspect_samples
 
@@ -20,12 +19,12 @@ def warm_up(backend: Backend) -> None:
     for trait in backend.traits:
         drawer = f"multibio.datasets.synthetic.{trait}"
         if trait.isidentifier() and find_spec(drawer):  # a plug-in's trait has no synthetic people
-            _rehearse(
+            _warm_up_trait(
                 backend, trait, [Sample(one, trait) for one in import_module(drawer).samples(1, _SAMPLES)]
             )
 
 
-def _rehearse(backend: Backend, trait: str, samples: list[Sample]) -> None:
+def _warm_up_trait(backend: Backend, trait: str, samples: list[Sample]) -> None:
     matchers = backend.matchers([trait])
     [probe] = extract_probes([("probe", samples)], matchers)
     inspect_samples(samples[:1], matchers)
@@ -34,6 +33,5 @@ def _rehearse(backend: Backend, trait: str, samples: list[Sample]) -> None:
     for keep in (None, 1):
         score(scorers, entries, {s.key: s.references(entries[s.key]) for s in scorers}, keep)
     if trait in backend.enrolled():
-        [single] = extract_probes([("probe", samples[:1])], matchers)
         for count in _BATCHES:
-            best_people(backend.gallery.index, [trait], probe_entries([single] * count), top=1)
+            backend.gallery.identify(samples[:1] * count, top=1)

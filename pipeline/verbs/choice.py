@@ -1,16 +1,35 @@
 """Which matchers serve a call: those that the caller named, a gallery's own, or the defaults."""
 
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
 
 from multibio.datasets import InputError
 from multibio.fusion.catalogue import DEFAULT_METHOD, check_names
 from multibio.fusion.errors import FusionError
 from multibio.matchers import Matcher, catalogue, default_matcher, get_matcher
+from multibio.matchers.registry import fallback_warning
 from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.inputs import PathLike
+from multibio.pipeline.records.database import Database
 from multibio.pipeline.search.index import Index
 
 Names = str | Sequence[str] | None
 """Matchers' names. One that several traits have serves them all, unless it is written ``ear.dtcwt``."""
+
+
+class OpenGallery(Protocol):
+    """A ``Gallery``, as the verbs that borrow its matchers see it."""
+
+    index: Index
+
+
+def index_of(gallery: OpenGallery | PathLike | None) -> Index | None:
+    """The index of a gallery that is open already, or that of a path."""
+    if isinstance(gallery, str | os.PathLike):
+        return Index(Database(Path(gallery)))
+    return None if gallery is None else gallery.index
 
 
 def listed(names: Names) -> list[str]:
@@ -46,29 +65,48 @@ def choose_matchers(
 
 def pair_scorers(modalities: Collection[str], names: Names, index: Index | None) -> list[Scorer]:
     """The scorers for comparing samples with each other, as a gallery fitted them or else as they ship."""
-    if index is None:
-        scorers = [Scorer.unfitted(matcher) for matcher in choose_matchers(modalities, names)]
-        for scorer in scorers:
-            if scorer.matcher.needs_training:
-                raise InputError(f"{scorer.matcher.name} needs training: give a gallery enrolled with it")
-    else:
-        enrolled = index.matchers()
-        if absent := [modality for modality in modalities if modality not in enrolled]:
-            raise InputError(f"nobody in the gallery is enrolled by {' or '.join(absent)}")
-        choose_matchers(modalities, names, enrolled)
-        meant = {meaning for name in listed(names) for meaning in _meanings(name)}
-        scorers = [
-            scorer
-            for scorer in index.scorers(modalities)
-            if scorer.matcher.modality not in dict(meant)
-            or (scorer.matcher.modality, scorer.matcher.name) in meant
-        ]
+    if index:
+        if absent := set(modalities).difference(index.matchers()):
+            raise InputError(f"nobody in the gallery is enrolled by {' or '.join(sorted(absent))}")
+        return named_scorers(index.scorers(modalities), names)
+    scorers = [Scorer.unfitted(matcher) for matcher in choose_matchers(modalities, names)]
     for scorer in scorers:
+        if scorer.matcher.needs_training:
+            raise InputError(f"{scorer.matcher.name} needs training: give a gallery enrolled with it")
         scorer.require_calibrated()
     return scorers
 
 
+def named_scorers(scorers: Sequence[Scorer], names: Names) -> list[Scorer]:
+    """Of a gallery's scorers, those that are named, and all of a trait for which none is, ready to run."""
+    enrolled: dict[str, list[str]] = {}
+    for scorer in scorers:
+        enrolled.setdefault(scorer.matcher.modality, []).append(scorer.matcher.name)
+    choose_matchers(enrolled, names, enrolled)
+    meant = _all_meanings(names)
+    chosen = [
+        scorer
+        for scorer in scorers
+        if scorer.matcher.modality not in dict(meant)
+        or (scorer.matcher.modality, scorer.matcher.name) in meant
+    ]
+    for scorer in chosen:
+        scorer.require_calibrated()
+    return chosen
+
+
+def fallback_warnings(modalities: Iterable[str], names: Names, enrolled: Collection[str]) -> list[str]:
+    """A warning for each trait for which ``choose_matchers`` fell back on a stand-in."""
+    chosen = {*enrolled, *dict(_all_meanings(names))}
+    return [warning for trait in modalities if trait not in chosen and (warning := fallback_warning(trait))]
+
+
+def _all_meanings(names: Names) -> set[tuple[str, str]]:
+    return {meaning for name in listed(names) for meaning in _meanings(name)}
+
+
 def _meanings(name: str) -> list[tuple[str, str]]:
+    """The modality and the name of each matcher that a user's word could mean."""
     known = [(modality, own) for modality, names in catalogue().items() for own in names]
     if found := [(modality, own) for modality, own in known if name in (own, f"{modality}.{own}")]:
         return found

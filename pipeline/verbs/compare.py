@@ -3,27 +3,23 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from multibio.datasets import InputError, Sample
 from multibio.datasets.notices import progress
-from multibio.fusion.decision import DEFAULT_FMR, objection, verify_threshold
-from multibio.pipeline.engine.decision import NOT_COMPARABLE
+from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
+from multibio.pipeline.engine.decision import Policy, decide_pairs, failure
 from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.execution import Executor, executor_at, parallel
-from multibio.pipeline.inputs import PathLike, Source, require_rate
+from multibio.pipeline.inputs import PathLike, Reader, Source, require_rate
 from multibio.pipeline.results import Pair, Skipped
 from multibio.pipeline.search.index import Shard
-from multibio.pipeline.verbs.choice import Names, pair_scorers
-from multibio.pipeline.verbs.verify import index_of, pair_reader
+from multibio.pipeline.verbs.choice import Names, OpenGallery, fallback_warnings, index_of, pair_scorers
 
-if TYPE_CHECKING:
-    from multibio.pipeline.gallery import Gallery
-
+_LEAST_STEPS = 16  # so that a small folder still uses every core
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -33,12 +29,14 @@ class Comparison:
     Attributes:
         matchers: The names of those that are used.
         skipped: The files that could not be used. Their pairs are errors.
+        warnings: As in a result of ``verify``.
     """
 
     def __init__(
-        self, scorers: Sequence[Scorer], first: list[Probe], second: list[Probe] | None, threshold: float
+        self, scorers: Sequence[Scorer], first: list[Probe], second: list[Probe] | None, policy: Policy
     ) -> None:
-        self._scorers, self._first, self._second, self._threshold = scorers, first, second, threshold
+        self._scorers, self._first, self._second, self._policy = scorers, first, second, policy
+        self.warnings: list[str] = []
         self.matchers = [scorer.matcher.name for scorer in scorers]
         self.skipped: list[Skipped] = [one for probe in first + (second or []) for one in probe.skipped]
 
@@ -55,22 +53,18 @@ class Comparison:
 
     def _pairs(self, first: list[Probe], second: list[Probe]) -> Iterator[Pair]:
         references = references_of(self._scorers, probe_entries(second))
-        step = max(1, min(_PAIRS_AT_ONCE // len(second), len(first) // 16))
+        step = max(1, min(_PAIRS_AT_ONCE // len(second), len(first) // _LEAST_STEPS))
         starts = range(0, len(first), step)
         rows = partial(self._scores, first, references, len(second), step)
-        against = objection(0, self._threshold, {})
-        names, causes = [probe.name for probe in second], [_cause(probe) for probe in second]
         for start, scores in zip(starts, parallel(rows, starts, ahead=2), strict=True):
             for row, probe in enumerate(first[start : start + step], start):
-                own_cause, since = _cause(probe), 0 if self._second else row + 1
-                for column, value in enumerate(scores[row - start, since:].tolist(), since):
-                    if value >= self._threshold:
-                        yield Pair(probe.name, names[column], value, "match", "")
-                    elif value == value:
-                        yield Pair(probe.name, names[column], value, "no-match", against)
-                    else:
-                        reason = own_cause or causes[column] or NOT_COMPARABLE
-                        yield Pair(probe.name, names[column], None, "error", reason)
+                since = 0 if self._second else row + 1
+                own = scores[row - start, since:]
+                decided = zip(second[since:], own.tolist(), *decide_pairs(own, self._policy), strict=True)
+                for other, value, decision, reason in decided:
+                    if decision == "error":
+                        value, reason = None, failure([probe, other], [probe.samples[0].sample.modality])
+                    yield Pair(probe.name, other.name, value, decision, reason)
             progress("Comparing", min(start + step, len(first)), len(first))
 
     def _scores(self, first: list[Probe], references: Shard, width: int, step: int, start: int) -> np.ndarray:
@@ -79,7 +73,7 @@ class Comparison:
             references = {key: some for key, all_ in references.items() if (some := all_.after(start))}
         table = score(self._scorers, probe_entries(first[start : start + step]), references)
         scores = np.full((step, width), np.nan)
-        scores[table["probe"], table["person"]] = table["score"]
+        scores[table.probe, table.person] = table.score
         return scores
 
 
@@ -89,10 +83,11 @@ def compare(
     modality: str | None = None,
     *,
     matcher: Names = None,
-    gallery: "Gallery | PathLike | None" = None,
+    gallery: OpenGallery | PathLike | None = None,
     fmr: float = DEFAULT_FMR,
     rate: float | None = None,
     dpi: float | None = None,
+    channel: int | None = None,
     scheduler: str | None = None,
 ) -> Comparison:
     """Every unordered pair of a folder's files of one trait, or each of them with each of ``others``.
@@ -102,7 +97,8 @@ def compare(
     """
     require_rate("fmr", fmr)
     index = index_of(gallery)
-    reader = pair_reader(modality, index, rate, dpi)
+    enrolled = index.matchers() if index else {}
+    reader = Reader(modality, rate, dpi, channel).assume(enrolled)
     first = reader.files(files, "a")
     second = None if others is None else reader.files(others, "b")
     traits = [sample.modality for sample in first]
@@ -121,10 +117,7 @@ def compare(
 
     with closing(executor_at(scheduler)) as executor:
         sides = extracted(first, executor), extracted(second, executor) if second else None
-    comparison = Comparison(scorers, *sides, verify_threshold(fmr))
+    comparison = Comparison(scorers, *sides, Policy(verify_threshold(fmr)))
+    comparison.warnings += fallback_warnings(shared, matcher, enrolled)
     comparison.skipped += reader.skipped
     return comparison
-
-
-def _cause(probe: Probe) -> str:
-    return "; ".join(map(str, probe.skipped))

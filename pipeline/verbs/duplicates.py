@@ -1,17 +1,19 @@
-"""One person under two names, and samples filed under the wrong person.
+"""One person under two names, samples filed under the wrong person, and two people under one name.
 
 Each trait is searched alone, since someone who registers twice may offer other fingers the second time.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from multibio.datasets.notices import log, progress
+from multibio.pipeline.engine.consistency import Likeness, by_unit
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
@@ -24,9 +26,7 @@ _LEAST_SCORE = 5.0  # however small the check, so that everyday enrolments are n
 _CHANCE_SCORE = 2.0
 _TOP = 4  # people for each sample: its own, and a few others
 _PEOPLE_AT_ONCE = 64
-_ARRIVAL_BUDGET = (
-    25_000_000  # comparisons of templates; past this, newcomers are not checked as they come in...
-)
+_ARRIVAL_BUDGET = 25_000_000  # comparisons; past this, newcomers are not checked as they come in...
 _FEW_ARRIVALS = 10  # ...unless they are this few
 
 
@@ -44,10 +44,7 @@ class _Hit(NamedTuple):
 def check_arrivals(index: Index, people: Sequence[int]) -> list[Duplicate]:
     """``find_duplicates`` for people who have just gained samples, unless that would dwarf their enrolment."""
     settings = index.database.settings()
-    enrolled, templates = (
-        settings.people,
-        max((column.templates for column in settings.columns.values()), default=0),
-    )
+    enrolled, templates = settings.people, max((c.templates for c in settings.columns.values()), default=0)
     if len(people) > _FEW_ARRIVALS and len(people) * templates**2 / enrolled > _ARRIVAL_BUDGET:
         log.warning("Too many newcomers to check for duplicates now; run `multibio gallery duplicates`.")
         return []
@@ -61,7 +58,8 @@ def find_duplicates(
 
     The threshold is such that checking the whole gallery raises ``false_pairs`` by chance at most.
     """
-    with index.database.scanning() if people is None else index.database.reading() as session:
+    everyone = people is None
+    with index.database.scanning() if everyone else index.database.reading() as session:
         settings = session.settings
         people = sorted(session.names() if people is None else set(people))
     samples = {column.modality: column.templates for column in settings.columns.values()}
@@ -71,7 +69,11 @@ def find_duplicates(
     hits = list(_search(index, people, threshold))
     # Whether a match is mutual decides what it means, so the people who were hit are searched too.
     hits += _search(index, sorted({hit.other for hit in hits} - set(people)), threshold)
-    return sorted(_explain(index, hits, set(people)), key=lambda duplicate: -duplicate.score)
+    found = sorted(_explain(index, hits, set(people)), key=lambda duplicate: -duplicate.score)
+    # Newcomers' samples were checked against each other on their way in.
+    return found + list(
+        _mixed(index, people, {hit.sample for hit in hits if hit.odd_one_out}) if everyone else ()
+    )
 
 
 def _search(index: Index, people: Sequence[int], threshold: float) -> Iterator[_Hit]:
@@ -94,22 +96,46 @@ def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold:
         entries = entries.take(np.argsort(entries.labels["sample"]))
         probes[key] = entries.owned_by(np.searchsorted(samples, entries.labels["sample"]))
     view, table = best_people(index, [modality], probes, _TOP, keep=_TOP)
-    # Training has taught a matcher to like each sample where it is filed, so it judges as it ships if it can.
-    judges = [
-        Scorer.unfitted(s.matcher) if s.state and not s.matcher.needs_training else s for s in view.scorers
-    ]
+    judges = _judges(view.scorers)
 
     @cache
     def references(other: int) -> Shard:
         with index.database.reading() as session:
             return references_of(judges, session.blocks.entries_of([other]))
 
-    for row in table[(table["score"] >= threshold) & (table["person"] != owners[table["probe"]])]:
-        person, sample, value = int(owners[row["probe"]]), int(samples[row["probe"]]), float(row["score"])
+    table = table[(table.score >= threshold) & (table.person != owners[table.probe])]
+    rows = np.stack([owners[table.probe], samples[table.probe], table.person], axis=1).tolist()
+    for (person, sample, other), value in zip(rows, table.score.tolist(), strict=True):
         itself, siblings = _parted(stored, person, sample)
-        other, at_home = int(row["person"]), _score(judges, itself, references_of(judges, siblings))
+        at_home = _score(judges, itself, references_of(judges, siblings))
         odd = at_home < min(_score(judges, itself, references(other)) / 2, _CHANCE_SCORE)
         yield _Hit(person, other, modality, sample, value, odd)
+
+
+def _mixed(index: Index, people: Sequence[int], misfiled: Collection[int]) -> Iterator[Duplicate]:
+    """Each sample that is of someone else than most of its person's, unless it is known to be ``misfiled``."""
+    for batch in batched(people, _PEOPLE_AT_ONCE):
+        with index.database.reading() as session:
+            stored = session.blocks.entries_of(batch)
+            judges = _judges([index.fitted.scorer(session, key) for key in stored])
+            several = {int(p) for own in stored.values() for p in own.owner[1:][np.diff(own.owner) == 0]}
+            names, samples = session.names(several), {person: session.samples(person) for person in several}
+        for person, modality in product(sorted(several), dict.fromkeys(s.matcher.modality for s in judges)):
+            units = {number: one.unit for number, one in samples[person].items() if one.modality == modality}
+            if groups := [group for group in by_unit(units, modality).values() if len(group) > 1]:
+                own = {
+                    key: all_.take(np.isin(all_.labels["sample"], [*units])) for key, all_ in stored.items()
+                }
+                likeness = Likeness.of({key: entries for key, entries in own.items() if entries}, judges)
+                for most, *others in map(likeness.people, groups):
+                    for odd in (odd for group in others for odd in group if odd not in misfiled):
+                        best = float(likeness.between([odd], most).max())
+                        yield Duplicate(names[person], "", modality, best, samples[person][odd].source)
+
+
+def _judges(scorers: Sequence[Scorer]) -> list[Scorer]:
+    """Training has taught a matcher to like each sample where it is filed, so it judges as it ships if it can."""
+    return [Scorer.unfitted(s.matcher) if s.state and not s.matcher.needs_training else s for s in scorers]
 
 
 def _parted(
@@ -126,7 +152,7 @@ def _parted(
 def _score(scorers: Sequence[Scorer], probe: Mapping[str, Entries], references: Shard) -> float:
     """Some templates of one person against some of one person; NaN if there are none to compare."""
     shared = [scorer for scorer in scorers if probe.get(scorer.key) and scorer.key in references]
-    return next(iter(score(shared, probe, references)["score"]), math.nan) if shared else math.nan
+    return next(iter(score(shared, probe, references).score), math.nan) if shared else math.nan
 
 
 def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Duplicate]:

@@ -1,35 +1,54 @@
 """Who is this? Probes searched against a whole gallery."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TypedDict
 
 import numpy as np
 
 from multibio.datasets import InputError, Sample
 from multibio.datasets.notices import progress
-from multibio.fusion.decision import identify_threshold, too_close
-from multibio.pipeline.engine.decision import verdict
+from multibio.datasets.tables.soft import Soft
+from multibio.datasets.traits import vocabulary
+from multibio.fusion.decision import identify_threshold
+from multibio.pipeline.engine.consistency import screened
+from multibio.pipeline.engine.decision import Policy, decide_search, each_name_once
 from multibio.pipeline.engine.extraction import Probe, extract_everyone, extract_probes, probe_entries
 from multibio.pipeline.engine.rescoring import Rescoring
-from multibio.pipeline.engine.scoring import soft_gain, trait_results
 from multibio.pipeline.engine.soft import SoftEvidence
 from multibio.pipeline.execution import batched
 from multibio.pipeline.inputs import require_rate
-from multibio.pipeline.results import Candidate, Identification, Result, Skipped
+from multibio.pipeline.results import Identification, Skipped
 from multibio.pipeline.search.candidates import best_people
-from multibio.pipeline.search.index import Index, View
+from multibio.pipeline.search.index import Index
+from multibio.pipeline.verbs.choice import Names
 
-_PROBES_AT_ONCE = 256
+_INPUTS_AT_ONCE = 256
+
+
+class SearchOptions(TypedDict, total=False):
+    """The keyword options of ``Gallery.identify``; ``Gallery.identify_each`` describes them."""
+
+    top: int
+    fpir: float | None
+    all_faces: bool
+    all_speakers: bool
+    shortlist: Names
+    soft: Soft | None
+    soft_form: str
+    rate: float | None
+    dpi: float | None
+    channel: int | None
 
 
 @dataclass(frozen=True)
 class Search:
-    """The options of ``Gallery.identify``."""
+    """The options as the search uses them. With ``everyone``, each person in a sample is a probe."""
 
     top: int = 5
     fpir: float | None = None
-    all_faces: bool = False
+    everyone: bool = False
     shortlist: Collection[str] = ()
     soft: SoftEvidence | None = None
 
@@ -37,6 +56,16 @@ class Search:
         require_rate("fpir", self.fpir)
         if self.top < 1:
             raise InputError(f"top must be at least 1, not {self.top}")
+        if self.everyone and self.soft:
+            raise InputError("soft traits describe one person, so they cannot be used to search for several")
+
+
+def crowded_trait(**asked: bool) -> str | None:
+    """The trait in whose samples everyone is to be searched, from options such as ``faces=True``."""
+    traits = [name for name, trait in vocabulary().traits.items() if asked.get(trait.crowd)]
+    if len(traits) > 1:
+        raise InputError(f"search either all {' or all '.join(asked)}, not both at once")
+    return next(iter(traits), None)
 
 
 def identify(
@@ -46,76 +75,54 @@ def identify(
     skipped: Sequence[Skipped] = (),
 ) -> Iterator[Identification]:
     """Search named probes, a batch at a time; ``skipped`` files follow as errors. A wrong call raises at once."""
-    traits = {sample.modality for _, samples in probes for sample in samples}
+    samples = [sample for _, own in probes for sample in own]
+    traits = {sample.modality for sample in samples}
     scorers = index.scorers(traits)
     if probes and not scorers:
         raise InputError(f"nobody in the gallery is enrolled by {' or '.join(sorted(traits))}")
     if absent := set(search.shortlist) - {scorer.matcher.modality for scorer in scorers}:
         raise InputError(f"cannot shortlist by {' or '.join(absent)}: the probes or the gallery have none")
-    if search.all_faces and len(scorers) > 1:
-        raise InputError("searching every face needs probes of one trait, enrolled with one matcher")
-    if search.all_faces and search.soft:
-        raise InputError("soft traits describe one person, so they cannot be used when searching every face")
+    if search.everyone and len(scorers) > 1:
+        raise InputError(
+            "searching everyone in a sample needs probes of one trait, enrolled with one matcher"
+        )
     for scorer in scorers:
         scorer.require_calibrated()
         scorer.matcher.load()
     matchers = [scorer.matcher for scorer in scorers]
-    if search.all_faces:
-        extracted = extract_everyone(
-            [s for _, samples in probes for s in samples], matchers[0], index.executor
-        )
+    if search.everyone and matchers:
+        inputs = _counted(extract_everyone(samples, matchers[0], index.executor), len(samples))
     else:
-        extracted = ([probe] for probe in extract_probes(probes, matchers, index.executor))
-    batches = batched(_counted(extracted, len(probes)), _PROBES_AT_ONCE)
+        extracted = extract_probes(probes, matchers, index.executor)
+        inputs = _counted(([screened(probe, scorers)] for probe in extracted), len(probes))
+    found = (
+        one for batch in batched(inputs, _INPUTS_AT_ONCE) for one in _search(index, traits, batch, search)
+    )
     errors = (Identification(probe=s.name, decision="error", reason=str(s), skipped=[s]) for s in skipped)
-    return chain(chain.from_iterable(_search(index, traits, batch, search) for batch in batches), errors)
+    return chain(found, errors)
 
 
-def _counted(extracted: Iterator[list[Probe]], total: int) -> Iterator[Probe]:
-    for done, probes in enumerate(extracted, 1):
+def _counted(inputs: Iterable[list[Probe]], total: int) -> Iterator[list[Probe]]:
+    for done, probes in enumerate(inputs, 1):
         progress("Identifying", done, total)
-        yield from probes
+        yield probes
 
 
 def _search(
-    index: Index, traits: Collection[str], probes: Sequence[Probe], search: Search
+    index: Index, traits: Collection[str], inputs: Sequence[Sequence[Probe]], search: Search
 ) -> Iterator[Identification]:
-    rescoring = Rescoring(index.fusion(), search.soft)
+    """Each of ``inputs`` is one probe, or everyone in one sample."""
+    probes, rescoring = list(chain.from_iterable(inputs)), Rescoring(index.fusion(), search.soft)
     wanted = max(search.top, rescoring.candidates)
     view, table = best_people(index, traits, probe_entries(probes), wanted, search.shortlist)
     table = rescoring.apply(table, [probe.name for probe in probes])
-    names = index.names(view, np.unique(table["person"]))
-    # Someone removed since the search has no name any more.
-    table = table[np.isin(table["person"], list(names))]
-    bounds = np.searchsorted(table["probe"], np.arange(len(probes) + 1))
-    for number, probe in enumerate(probes):
-        yield _decide(view, probe, table[bounds[number] : bounds[number + 1]], names, search)
-
-
-def _decide(
-    view: View, probe: Probe, rows: np.ndarray, names: dict[int, str], search: Search
-) -> Identification:
-    threshold = identify_threshold(search.fpir, view.people)
-    first = verdict(view.scorers, rows[0] if len(rows) else None, threshold, [probe])
-    scores, people = rows["score"].tolist(), rows["person"].tolist()
-    rival = max(range(1, len(rows)), key=scores.__getitem__, default=None)
-    if first and rival and scores[rival] >= threshold and too_close(scores[0], scores[rival]):
-        reason = f"{names[people[0]]} and {names[people[rival]]} both pass, with no clear margin"
-        first = replace(first, decision="no-match", reason=reason)
-    if not len(rows) and probe.modalities:
-        first = replace(first, reason="nobody in the gallery has a sample that this can be compared with")
-    ranked = [first] + [
-        Result(
-            decision="no-match",
-            score=value,
-            traits=trait_results(view.scorers, row),
-            threshold=threshold,
-            soft=soft_gain(row),
-        )
-        for row, value in zip(rows[1 : search.top], scores[1:], strict=False)
-    ]
-    candidates = [
-        Candidate(**vars(result), rank=rank, subject=names[person])
-        for rank, (result, person) in enumerate(zip(ranked, people, strict=False), 1)
-    ]
-    return Identification(**vars(first), probe=probe.name, candidates=candidates, box=probe.box)
+    names = index.names(view, np.unique(table.person))
+    table = table[np.isin(table.person, list(names))]  # someone removed since the search has no name any more
+    starts = np.searchsorted(table.probe, np.arange(len(probes) + 1))
+    policy = Policy(identify_threshold(search.fpir, view.people))
+    found = (
+        decide_search(table[start:stop], policy, probe, names, view.scorers, search.top)
+        for probe, start, stop in zip(probes, starts, starts[1:], strict=False)
+    )
+    for people in inputs:
+        yield from each_name_once(list(islice(found, len(people))))

@@ -3,16 +3,11 @@
 import threading
 from collections.abc import Sequence
 from io import BytesIO
-from typing import TYPE_CHECKING
 
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.matchers import Matcher, Panel
-from multibio.pipeline.inputs import PathLike, Source
-from multibio.pipeline.verbs.choice import Names, choose_matchers
-from multibio.pipeline.verbs.verify import index_of, pair_reader
-
-if TYPE_CHECKING:
-    from multibio.pipeline.gallery import Gallery
+from multibio.pipeline.inputs import PathLike, Reader, Source
+from multibio.pipeline.verbs.choice import Names, OpenGallery, choose_matchers, index_of
 
 _COLUMNS = 4
 _PANEL_INCHES = 3.2
@@ -25,18 +20,19 @@ def inspect(
     modality: str | None = None,
     *,
     matcher: Names = None,
-    gallery: "Gallery | PathLike | None" = None,
+    gallery: OpenGallery | PathLike | None = None,
     rate: float | None = None,
     dpi: float | None = None,
+    channel: int | None = None,
 ) -> bytes:
     """A PNG of a sample's stages, or of how two compare. A gallery adds what its matchers learnt."""
     index = index_of(gallery)
-    reader = pair_reader(modality, index, rate, dpi)
+    enrolled = index.matchers() if index else {}
+    reader = Reader(modality, rate, dpi, channel).assume(enrolled)
     samples = [sample for given in (first, second) if given is not None for sample in reader.person(given)]
     traits = {sample.modality for sample in samples}
     if len(samples) > 2 or len(traits) > 1 or not (samples or index):
         raise InputError("give one sample, two of the same trait, or a gallery")
-    enrolled = index.matchers() if index else {}
     panels = (
         [p for one in choose_matchers(traits, matcher, enrolled) for p in _stages(one, samples)]
         if samples

@@ -111,7 +111,9 @@ def _copy(
     moved: dict[int, tuple[int, int]] = {}  # their sample's number to our person's and sample's
     for number, record in records.items():
         name = record["name"]
-        person = ours.person(name) or ours.add_person(name)
+        if (person := ours.person(name)) is None:
+            person = ours.add_person(name)
+            report.created.append(name)
         if len(record) > 1:
             ours.save_record(person, record | ours.records([person])[person])
         for their_sample, sample in theirs.samples(number).items():

@@ -1,33 +1,38 @@
 """Is this the same person? For two sets of samples, or a probe and a claimed name."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
-
-import numpy as np
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from multibio.datasets import InputError, Sample
 from multibio.datasets.names import clean_name
 from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
 from multibio.matchers.registry import known_modality
-from multibio.pipeline.engine.decision import verdict
+from multibio.pipeline.engine.consistency import screened
+from multibio.pipeline.engine.decision import Policy, decide
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
 from multibio.pipeline.engine.rescoring import Rescoring
 from multibio.pipeline.engine.scorer import Scorer, references_of
-from multibio.pipeline.engine.scoring import score, trait_llrs
+from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.engine.soft import SoftEvidence
+from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
 from multibio.pipeline.results import Result
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs.choice import Names, listed, pair_scorers
-
-if TYPE_CHECKING:
-    from multibio.pipeline.gallery import Gallery
+from multibio.pipeline.verbs.choice import (
+    Names,
+    OpenGallery,
+    fallback_warnings,
+    index_of,
+    listed,
+    named_scorers,
+    pair_scorers,
+)
 
 ANY = "any"
+
+_RULED_OUT = 2 * CLEAR_MISMATCH  # the log likelihood ratio at which a serial claim asks for no more traits
 
 
 def verify(
@@ -36,11 +41,12 @@ def verify(
     modality: str | None = None,
     *,
     matcher: Names = None,
-    gallery: "Gallery | PathLike | None" = None,
+    gallery: OpenGallery | PathLike | None = None,
     fmr: float = DEFAULT_FMR,
     require: Names = None,
     rate: float | None = None,
     dpi: float | None = None,
+    channel: int | None = None,
 ) -> Result:
     """Whether two samples, or two sets of samples, show one person. The result is true only for a match.
 
@@ -51,16 +57,17 @@ def verify(
         matcher: In place of each trait's default.
         gallery: Lends its matchers, what they learnt and their calibration. Nobody in it is searched.
         fmr: The share of strangers that may match.
-        require: Traits without which the result is an error.
+        require: Traits without which the result is an error. None of them can then carry the match alone.
         rate: Samples a second of audio arrays.
         dpi: The resolution of fingerprint images, in place of what their files say.
+        channel: The one channel of recordings to hear, from 1.
     """
     require_rate("fmr", fmr)
     index = index_of(gallery)
-    reader = pair_reader(modality, index, rate, dpi)
+    enrolled = index.matchers() if index else {}
+    reader = Reader(modality, rate, dpi, channel).assume(enrolled)
     first, second = reader.person(a, "a"), reader.person(b, "b")
-    shared = _traits(first) & _traits(second)
-    if not shared:
+    if not (shared := _traits(first) & _traits(second)):
         raise InputError(
             f"there is no trait to compare: {_words(_traits(first))} against {_words(_traits(second))}"
         )
@@ -68,98 +75,75 @@ def verify(
     if absent := required - shared:
         return _lacking(absent, "both sides must have")
     scorers = pair_scorers(sorted(shared), matcher, index)
-    named = [
-        (name, [s for s in side if s.modality in shared]) for name, side in (("a", first), ("b", second))
-    ]
-    probe, reference = extract_probes(named, [scorer.matcher for scorer in scorers])
-    row = _row(scorers, Rescoring(index.fusion() if index else None), probe, probe_entries([reference]))
-    return verdict(scorers, row, verify_threshold(fmr), [probe, reference], required)
+    sides = _extracted(scorers, {"a": first, "b": second})
+    table = _table(scorers, Rescoring(index.fusion() if index else None), sides[0], probe_entries(sides[1:]))
+    result = decide(table, Policy(verify_threshold(fmr), required, units_agree=True), sides)
+    return replace(result, warnings=fallback_warnings(sorted(shared), matcher, enrolled))
 
 
-def verify_claim(
-    index: Index,
-    name: str,
-    samples: Sequence[Sample],
-    claim: str,
-    fmr: float,
-    require: Names,
-    serial: bool,
-    soft: SoftEvidence | None,
-) -> Result:
-    """Whether the samples are of the person enrolled as ``claim``; see ``Gallery.verify``."""
-    require_rate("fmr", fmr)
-    if not isinstance(claim, str):
-        raise InputError(f"{claim!r} is not a name")
+@dataclass(frozen=True)
+class Claim:
+    """The options of ``Gallery.verify``, which describes them."""
+
+    subject: str
+    matcher: Names = None
+    fmr: float = DEFAULT_FMR
+    require: Names = None
+    serial: bool = False
+    soft: SoftEvidence | None = None
+
+    def __post_init__(self) -> None:
+        require_rate("fmr", self.fmr)
+        if not isinstance(self.subject, str):
+            raise InputError(f"{self.subject!r} is not a name")
+
+
+def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Claim) -> Result:
+    """Whether the samples of the probe called ``name`` are of the claimed person."""
     with index.database.reading() as session:
-        person = session.require_person(clean_name(claim))
-        stored = session.blocks.entries_of([person])
+        stored = session.blocks.entries_of([session.require_person(clean_name(claim.subject))])
         enrolled = list(dict.fromkeys(session.settings.columns[key].modality for key in stored))
         scorers = index.scorers(_traits(samples) & set(enrolled), session)
-        rescoring = Rescoring(index.fusion(session), soft)
-    required = _required(require, set() if serial else set(enrolled))
+        rescoring = Rescoring(index.fusion(session), claim.soft)
+    required = _required(claim.require, set() if claim.serial else set(enrolled))
     if absent := required - set(enrolled):
         return _lacking(absent, "the claimed person must be enrolled by")
     if absent := required - _traits(samples):
         return _lacking(absent, "this claim also needs", "; give that too, or name fewer with --require")
     if not scorers:
         return _lacking(enrolled, "this claim needs one of")
-    for scorer in scorers:
-        scorer.require_calibrated()
-    samples = [sample for sample in samples if sample.modality in enrolled]
-    row_of = partial(_row, scorers, rescoring, reference=stored)
-    if serial:
-        return _in_turn(
-            scorers, name, samples, row_of, enrolled, verify_threshold(fmr / len(enrolled)), required
-        )
-    [probe] = extract_probes([(name, samples)], [scorer.matcher for scorer in scorers])
-    return verdict(scorers, row_of(probe), verify_threshold(fmr), [probe], required)
+    scorers = named_scorers(scorers, claim.matcher)
+    traits = list(dict.fromkeys(sample.modality for sample in samples if sample.modality in enrolled))
 
-
-def index_of(gallery: "Gallery | PathLike | None") -> Index | None:
-    from multibio.pipeline.gallery import Gallery
-
-    if gallery is None:
-        return None
-    return (gallery if isinstance(gallery, Gallery) else Gallery(gallery)).index
-
-
-def pair_reader(modality: str | None, index: Index | None, rate: float | None, dpi: float | None) -> Reader:
-    """A reader that knows the trait if the gallery has only one."""
-    return Reader(modality, rate, dpi).assume(index.matchers() if index else ())
-
-
-def _in_turn(
-    scorers: Sequence[Scorer],
-    name: str,
-    samples: Sequence[Sample],
-    row_of: Callable[[Probe], np.void | None],
-    enrolled: Sequence[str],
-    threshold: float,
-    required: Collection[str],
-) -> Result:
-    """Serial fusion: add one trait at a time, and stop at the first that settles it either way."""
-    probe = Probe(name, [])
-    for modality in dict.fromkeys(sample.modality for sample in samples):
-        own = [sample for sample in samples if sample.modality == modality]
-        [more] = extract_probes([(name, own)], [scorer.matcher for scorer in scorers])
-        probe = Probe(name, [*probe.samples, *more.samples])
-        row = row_of(probe)
-        result = verdict(scorers, row, threshold, [probe], required)
-        if result or (row is not None and sum(trait_llrs(row).values()) <= 2 * CLEAR_MISMATCH):
+    # A serial claim adds a trait at each stage, and each stage gets an equal share of the rate.
+    stages, shares = ([[trait] for trait in traits], len(enrolled)) if claim.serial else ([traits], 1)
+    policy, probe = Policy(verify_threshold(claim.fmr / shares), required, units_agree=True), Probe(name, [])
+    for stage in stages:
+        [more] = _extracted(scorers, {name: [sample for sample in samples if sample.modality in stage]})
+        probe = replace(more, samples=[*probe.samples, *more.samples])
+        table = _table(scorers, rescoring, probe, stored)
+        result = decide(table, policy, [probe])
+        if result or not claim.serial or probe.conflict or any(table.llr <= _RULED_OUT):
             return result
-    following = next((modality for modality in enrolled if modality not in _traits(samples)), None)
-    if following is None:
-        return result
-    return replace(
-        result, reason=f"undecided: capture {following} next; {result.reason}", next_trait=following
-    )
+    if following := next((modality for modality in enrolled if modality not in traits), None):
+        reason = f"undecided: capture {following} next; {result.reason}"
+        return replace(result, reason=reason, next_trait=following)
+    return result
 
 
-def _row(
+def _extracted(scorers: Sequence[Scorer], sides: Mapping[str, Sequence[Sample]]) -> list[Probe]:
+    """Each named side as a probe, with its samples of the scorers' traits."""
+    matchers = [scorer.matcher for scorer in scorers]
+    traits = {matcher.modality for matcher in matchers}
+    named = [(name, [s for s in samples if s.modality in traits]) for name, samples in sides.items()]
+    return [screened(probe, scorers) for probe in extract_probes(named, matchers)]
+
+
+def _table(
     scorers: Sequence[Scorer], rescoring: Rescoring, probe: Probe, reference: Mapping[str, Entries]
-) -> np.void | None:
-    references = references_of(scorers, reference)
-    return next(iter(rescoring.apply(score(scorers, probe_entries([probe]), references), [probe.name])), None)
+) -> ScoreTable:
+    table = score(scorers, probe_entries([probe]), references_of(scorers, reference))
+    return rescoring.apply(table, [probe.name])
 
 
 def _required(require: Names, default: set[str]) -> set[str]:

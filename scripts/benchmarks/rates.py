@@ -197,10 +197,10 @@ def _search(scorer: Scorer, enrolled: Entries, probes: Entries) -> tuple[np.ndar
     """Whether anyone passes for each stranger, and whether the right person does for each mate."""
     numbered = {scorer.key: probes.owned_by(np.arange(len(probes)))}
     table = score([scorer], numbered, {scorer.key: scorer.references(enrolled)})
-    passed = table[table["score"] >= identify_threshold(FPIR, len(np.unique(enrolled.owner)))]
+    passed = table[table.score >= identify_threshold(FPIR, len(np.unique(enrolled.owner)))]
     stranger = ~np.isin(probes.owner, enrolled.owner)
-    right = passed["probe"][passed["person"] == probes.owner[passed["probe"]]]
-    return np.isin(np.flatnonzero(stranger), passed["probe"]), np.isin(np.flatnonzero(~stranger), right)
+    right = passed.probe[passed.person == probes.owner[passed.probe]]
+    return np.isin(np.flatnonzero(stranger), passed.probe), np.isin(np.flatnonzero(~stranger), right)
 
 
 def _joined(parts: Sequence[Evidence]) -> Evidence:

@@ -76,7 +76,9 @@ def entries(matcher: Matcher, name: str, fault: int = 0) -> Entries:
         for sample in own
     )
     done = zip(owners, extract_samples(samples, [matcher]), strict=True)
-    return Entries.of([(*owner, n, t) for n, (owner, one) in enumerate(done) for t in one.templates.values()])
+    return Entries.of(
+        [(*owner, n, t) for n, (owner, one) in enumerate(done) for t, *_ in one.templates.values()]
+    )
 
 
 @cache

@@ -9,7 +9,7 @@ export const enrolView = (about) =>
     path: "enroll",
     name: field("Name", nameInput("subject")),
     options: [
-      checkbox("Replace this person's earlier samples of these traits", "replace"),
+      checkbox("Replace: erase this person's earlier samples of the same kind", "replace"),
       checkbox("Force: also enrol samples that seem to be someone else's", "force"),
     ],
     idle: { icon: "person", words: "The gallery keeps templates. The files themselves are not stored." },
@@ -17,16 +17,22 @@ export const enrolView = (about) =>
     show,
   });
 
-function show({ subject, added, unchanged, skipped, duplicates }) {
+function show({ subject, created, unconfirmed, added, unchanged, removed, skipped, namesakes, duplicates }) {
   dispatchEvent(new Event("gallerychanged"));
   const counts = [
     `${counted(added, "sample")} added`,
     unchanged && `${unchanged} there already`,
+    removed.length && `${removed.length} erased`,
     skipped.length && `${skipped.length} left out`,
   ];
-  const tone = skipped.length || duplicates.length ? "warn" : "good";
+  const doubts = [
+    ...(unconfirmed ? ["nothing new matches this person's earlier samples; check that it is not a namesake"] : []),
+    ...namesakes,
+  ];
+  const tone = skipped.length || duplicates.length || doubts.length ? "warn" : "good";
   return [
-    verdict(tone, [person(subject), " is enrolled"], `${counts.filter(Boolean).join(", ")}.`),
+    verdict(tone, [person(subject), created ? " is enrolled" : " was enrolled before"], `${counts.filter(Boolean).join(", ")}.`),
+    ...doubts.map((doubt) => note(doubt)),
     ...duplicates.map(duplicate),
     ...skipped.map(({ name, cause }) => note(`left out ${name}: ${cause}`)),
   ];

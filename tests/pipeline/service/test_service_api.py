@@ -237,3 +237,12 @@ def test_a_gallery_that_breaks_is_out_of_service(serve, signed):
     for client, reason in ((service.full, str(raised.value)), (service.kiosk, "out of service")):
         answer = service.post("/verify", probe, client, claim="ada")
         assert (answer.status_code, answer.json()["reason"]) == (503, reason)
+
+
+def test_a_form_that_ends_inside_a_file_enrols_nothing(serve, signed):
+    service, files = serve(), [("signature", (f"{n}.csv", one)) for n, one in enumerate(signed(3)[:2])]
+    request = service.full.build_request("POST", "/enroll", data={"subject": "cy"}, files=files)
+    headers = {"Content-Type": request.headers["Content-Type"]}
+    assert service.full.post("/enroll", content=request.read()[:-500], headers=headers).status_code == 400
+    assert service.names() == ["ada", "bo"]
+    assert service.full.post("/enroll", content=request.read(), headers=headers).json()["created"] is True

@@ -1,4 +1,7 @@
 import io
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -145,6 +148,84 @@ def test_one_print_under_two_units_does_not_count_twice(prints):
     alone = verify(prints(1)[1], prints(1)[0], "fingerprint")
     twice = {"fingerprint/left-index": prints(1)[1], "fingerprint/right-index": prints(1)[1]}
     assert verify(twice, {"fingerprint": prints(1)[0]}).score <= alone.score
+
+
+LEFT, RIGHT = "fingerprint/left-index", "fingerprint/right-index"
+
+
+@pytest.mark.parametrize("units", [["1", "2", "3", "4"], ["left", "right"]])
+def test_a_face_has_no_units_to_add_up(faces, units):
+    once = verify(faces(1)[0], faces(2)[0], "face", matcher="gabor")
+    a, b = ({f"face/{unit}": faces(person)[0] for unit in units} for person in (1, 2))
+    assert verify(a, b, matcher="gabor").score == once.score
+
+
+@pytest.mark.parametrize("names", [(LEFT, RIGHT), ("fingerprint/1", "fingerprint/2")])
+def test_one_finger_counts_once_whatever_its_impressions_are_called(prints, names):
+    a, b = (dict(zip(names, side, strict=True)) for side in (prints(1)[:2], prints(1)[2:]))
+    assert verify(a, b).score == verify(prints(1)[:2], prints(1)[2:], "fingerprint").score
+
+
+def test_one_finger_does_not_carry_a_strangers_other_one(prints):
+    enrolled = {LEFT: prints(1)[0], RIGHT: prints(2)[0]}
+    for stranger in range(3, 8):
+        result = verify({LEFT: prints(1)[1], RIGHT: prints(stranger)[0]}, enrolled)
+        assert result.decision == "no-match"
+        assert "right-index" in result.reason
+
+
+@pytest.mark.parametrize("fmr", [1e-2, 1e-3])
+def test_one_required_trait_passes_at_under_ten_times_the_rate(vectors, tmp_path, fmr):
+    """The second trait is so noisy that it never clearly rules anyone out."""
+    people, others = vectors.identities(200), vectors.identities(200, 1)
+    shots = [vectors.captures(others, seed, 2.5) for seed in range(3)]
+    gallery = Gallery(tmp_path / "g")
+    gallery.enroll(
+        {f"p{n}": {"vector": people[n], "second": [shot[n] for shot in shots]} for n in range(200)},
+        force=True,
+    )
+    held = [{"vector": people[n], "second": one} for n, one in enumerate(vectors.identities(200, 2))]
+    claims = [gallery.verify(probe, f"p{n}", fmr=fmr) for n, probe in enumerate(held)]
+    assert np.mean([bool(claim) for claim in claims]) <= 15 * fmr  # ten times, and the chance of 200 tries
+    assert any("rests on the vector alone" in claim.reason for claim in claims)
+    assert gallery.verify({"vector": people[0], "second": others[0]}, "p0", fmr=fmr)
+    assert gallery.verify(held[0], "p0", serial=True)
+    assert not gallery.verify(held[0], "p0", serial=True, require="vector,second")
+
+
+def test_samples_of_two_people_are_not_decided_as_one(gallery, prints):
+    probe = {LEFT: [prints(1)[3], prints(7)[0]]}
+    enrolled = {"fingerprint": prints(1)[0]}
+    results = [gallery.verify(probe, "p1", require="any"), gallery.identify(probe)]
+    for result in [*results, verify(probe, enrolled), verify(enrolled, probe)]:
+        assert (result.decision, result.score) == ("error", None)
+        assert result.reason.startswith("the samples show different people")
+
+
+def test_unnamed_fingers_that_match_two_people_name_neither(gallery, prints):
+    found = gallery.identify({"fingerprint": [prints(1)[3], prints(2)[3]]})
+    assert (found.decision, found.subject, found.candidates) == ("error", None, [])
+    assert "different people" in found.reason
+    assert gallery.identify({"fingerprint": [prints(1)[3], prints(7)[0]]}).subject == "p1"
+
+
+def test_a_claim_uses_the_matcher_that_is_named(faces, tmp_path):
+    gallery = Gallery(tmp_path / "g")
+    gallery.enroll({"ann": faces(1)[:3]}, "face", matcher=["gabor", "eigenface"])
+    assert gallery.verify(faces(1)[3], "ann").traits["face"].matcher == "gabor+eigenface"
+    assert gallery.verify(faces(1)[3], "ann", matcher="gabor").traits["face"].matcher == "gabor"
+    with pytest.raises(InputError, match="enrolled with gabor and eigenface"):
+        gallery.verify(faces(1)[3], "ann", matcher="fisherface")
+
+
+def test_falling_back_on_a_stand_in_warns_and_shows_in_the_result(faces, tmp_path):
+    (photo := tmp_path / "face.jpg").write_bytes(faces(1)[0])
+    code = "from multibio.pipeline import verify; print(verify('face.jpg', 'face.jpg').to_dict()['warnings'])"
+    environment = os.environ | {"MULTIBIO_MODELS": str(tmp_path)}
+    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True)
+    assert b"StandInWarning: Using the built-in gabor in place of sface" in run.stderr
+    assert b"Using the built-in gabor" in run.stdout
+    assert not verify(photo, photo, matcher="gabor").warnings
 
 
 def test_compare_scores_every_pair_as_verify_does(prints):

@@ -70,10 +70,10 @@ def crowd(vectors, tmp_path, monkeypatch):
     return gallery, first, second
 
 
-def test_shards_and_shortlists_give_the_scores_of_claims(crowd):
+def test_shards_and_shortlists_give_the_scores_of_claims(crowd, vectors):
     gallery, first, second = crowd
     for person in (0, 300, 699):
-        probe = {"vector": first[person], "second": [second[person], second[person - 1]]}
+        probe = {"vector": first[person], "second": [second[person], vectors.captures(second, 5)[person]]}
         for options in ({}, {"shortlist": "vector"}):
             found = gallery.identify(probe, **options)
             assert found.subject == f"p{person}"
