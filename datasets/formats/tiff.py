@@ -89,7 +89,8 @@ def _starting_at(file: BinaryIO, page: int, pointer: str) -> BinaryIO:
 def _whole(image: Any, file: BinaryIO) -> Image.Image:
     """The image, unless it is cut short, of which libtiff would print a line."""
     if image.info.get("compression") != "raw":
-        _require_strips(*(image.tag_v2.get(tag, ()) for tag in (Tag.StripOffsets, Tag.StripByteCounts)), file)
+        tags = image.tag_v2
+        _require_strips(tags.get(Tag.StripOffsets, ()), tags.get(Tag.StripByteCounts, ()), file)
     return image
 
 

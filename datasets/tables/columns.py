@@ -39,7 +39,7 @@ _COUNT_WORDS = {
     *("subject", "person", "label", "class", "target", "truth", "same", "genuine", "decision", "prediction"),
 }
 _FINGER_WORDS = {"left", "right", "l", "r", "finger", "fingerprint"}  # beside these, `index` is a finger
-_SAMPLED_ROWS = 10_000  # that tell a column of words from one of numbers
+_SAMPLED_ROWS = 10_000  # that show what kind of values a column holds
 _LEAST_ROWS = 30  # under this, real scores may look like anything
 _LEAST_REPEATS = 20  # rows that share their sample with an earlier row
 _FEW_VALUES = 10  # as of a label with several kinds of impostor
@@ -112,8 +112,8 @@ def _objection_to_values(values: np.ndarray, genuine: np.ndarray | None, sides: 
         return ""
     if any(_follows(values, side[present]) for side in sides):
         return "describes one sample, not a comparison"
-    if not _whole(values):
-        return "has one value" if values.min() == values.max() else ""
+    if not _whole(values) and len(np.unique(values[:_SAMPLED_ROWS])) > _FEW_VALUES:
+        return ""
     distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
     steps = np.diff(values)
     evenly_filled = np.ptp(distinct) < 2 * len(distinct) and np.ptp(counts) <= _EVEN * counts.min()
@@ -125,8 +125,8 @@ def _objection_to_values(values: np.ndarray, genuine: np.ndarray | None, sides: 
         if copied or (steps.min() >= 0 and np.count_nonzero(np.diff(labels)) == 1):  # or rising, by class
             return "gives the labels away"
         if _at_chance(values[labels], values[~labels]):
-            return "has whole numbers that do not tell genuine from impostor"
-    return "is a flag" if len(distinct) <= 2 else ""
+            return "has whole or few values that do not tell genuine from impostor"
+    return "has at most two values" if len(distinct) <= 2 else ""
 
 
 def _whole(values: np.ndarray) -> bool:

@@ -69,6 +69,7 @@ NOT_SCORES = {
     "fold in turn": lambda c, random: ROWS % 7,
     "random id": lambda c, random: random.integers(10**8, size=300),
     "label": lambda c, random: 1 - c["genuine"],
+    "smoothed label": lambda c, random: 0.1 + 0.8 * c["genuine"],
     "kind of trial": lambda c, random: np.where(c["genuine"], 0, random.integers(1, 3, 300)),
     "flag": lambda c, random: c["genuine"] | random.integers(2, size=300),
     "of the probe": lambda c, random: random.normal(size=30)[c["probe"]],
