@@ -13,6 +13,7 @@ from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
 from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
+from multibio.pipeline.records import lookups
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.settings import Settings
@@ -68,8 +69,7 @@ class Gallery:
         return self._database.settings().people
 
     def __contains__(self, subject: str) -> bool:
-        with self._database.reading() as session:
-            return session.person(clean_name(subject)) is not None
+        return bool(lookups.enrolled_among(self._database, [clean_name(subject)]))
 
     def enroll(
         self,
@@ -277,8 +277,7 @@ class Gallery:
 
     def check(self) -> list[str]:
         """Read the whole file, and say what is damaged. The list is empty for a sound gallery."""
-        with self._database.scanning() as session:
-            return find_damage(session)
+        return find_damage(self._database)
 
     def backup(self, copy: PathLike) -> None:
         """Write a consistent copy to a new file, even while others write."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.encoding import decode_entries
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.store.errors import Damaged
@@ -10,10 +11,13 @@ from multibio.pipeline.store.errors import Damaged
 _MOST_REPORTED = 20
 
 
-def find_damage(session: Session) -> list[str]:
+def find_damage(database: Database) -> list[str]:
     """What is wrong, in words. Empty for a sound gallery."""
-    if broken := session.damage():
-        return broken[:_MOST_REPORTED]
+    with database.scanning() as session:
+        return (session.damage() or _problems(session))[:_MOST_REPORTED]
+
+
+def _problems(session: Session) -> list[str]:
     samples: dict[int, tuple[int, str]] = {}
     checks: list[Callable[[], Iterator[str]]] = [partial(_people, session, samples)]
     checks += [partial(_templates, session, key, samples) for key in session.settings.columns]
@@ -24,7 +28,7 @@ def find_damage(session: Session) -> list[str]:
             problems += check()
         except Damaged as error:
             problems.append(f"not as it was written: {error}")
-    return list(dict.fromkeys(problems))[:_MOST_REPORTED]
+    return list(dict.fromkeys(problems))
 
 
 def _people(session: Session, samples: dict[int, tuple[int, str]]) -> Iterator[str]:

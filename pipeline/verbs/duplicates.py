@@ -18,6 +18,7 @@ from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.execution import batched
+from multibio.pipeline.records import lookups
 from multibio.pipeline.results import Duplicate
 from multibio.pipeline.search.candidates import best_people
 from multibio.pipeline.search.index import Index, Shard
@@ -59,9 +60,8 @@ def find_duplicates(
     The threshold is such that checking the whole gallery raises ``false_pairs`` by chance at most.
     """
     everyone = people is None
-    with index.database.scanning() if everyone else index.database.reading() as session:
-        settings = session.settings
-        people = sorted(session.names() if people is None else set(people))
+    settings = index.database.settings()
+    people = lookups.everyone(index.database) if people is None else sorted(set(people))
     samples = {column.modality: column.templates for column in settings.columns.values()}
     # A chance match shows from both sides, so there are half as many independent tries as searches.
     tries = sum(samples.values()) * max(settings.people - 1, 1) / 2
@@ -79,8 +79,7 @@ def find_duplicates(
 def _search(index: Index, people: Sequence[int], threshold: float) -> Iterator[_Hit]:
     done = 0
     for batch in batched(people, _PEOPLE_AT_ONCE):
-        with index.database.reading() as session:
-            stored, columns = session.blocks.entries_of(batch), session.settings.columns
+        stored, columns = lookups.entries_of(index.database, batch), index.database.settings().columns
         for modality in dict.fromkeys(columns[key].modality for key in stored):
             own = {key: entries for key, entries in stored.items() if columns[key].modality == modality}
             yield from _hits(index, own, modality, threshold)
@@ -100,8 +99,7 @@ def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold:
 
     @cache
     def references(other: int) -> Shard:
-        with index.database.reading() as session:
-            return references_of(judges, session.blocks.entries_of([other]))
+        return references_of(judges, lookups.entries_of(index.database, [other]))
 
     table = table[(table.score >= threshold) & (table.person != owners[table.probe])]
     rows = np.stack([owners[table.probe], samples[table.probe], table.person], axis=1).tolist()
@@ -160,9 +158,9 @@ def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Du
     for hit in hits:
         if {hit.person, hit.other} & asked:
             by_pair[max(hit.person, hit.other), min(hit.person, hit.other)].append(hit)
-    with index.database.reading() as session:
-        names = session.names({person for pair in by_pair for person in pair})
-        samples = {person: session.samples(person) for person in names}
+    names, samples = lookups.names_and_samples(
+        index.database, {person for pair in by_pair for person in pair}
+    )
     for (later, earlier), found in by_pair.items():
         if any(hit.sample not in samples.get(hit.person, ()) or hit.other not in names for hit in found):
             continue  # removed meanwhile

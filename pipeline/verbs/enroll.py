@@ -16,6 +16,7 @@ from multibio.pipeline.engine.admission import admit
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.execution import batched
+from multibio.pipeline.records import lookups
 from multibio.pipeline.records.session import Session, StoredSample
 from multibio.pipeline.results import Enrolment, Skipped
 from multibio.pipeline.search.index import Index
@@ -106,8 +107,8 @@ class Enroller:
                 self._skip(item, item.extracted.cause)
         self.report.created = list(self.report.added)
         if self.index.database.exists():
-            with self.index.database.reading() as session:
-                self.report.created = [name for name in self.report.added if not session.person(name)]
+            enrolled = lookups.enrolled_among(self.index.database, self.report.added)
+            self.report.created = [name for name in self.report.added if name not in enrolled]
 
     def _looked_up(self, people: Mapping[str, Sequence[Sample]]) -> Iterator[_Item]:
         named = ((subject, sample) for subject, samples in people.items() for sample in samples)
@@ -216,10 +217,7 @@ class Enroller:
 def namesakes(index: Index, created: Collection[str]) -> list[str]:
     """A warning for each new name that differs from another only by case."""
     spellings: dict[str, dict[str, None]] = defaultdict(dict)
-    enrolled: Iterable[str] = ()
-    if created and index.database.exists():
-        with index.database.reading() as session:
-            enrolled = session.names_like(created)
+    enrolled = lookups.names_like(index.database, created) if created and index.database.exists() else ()
     for name in (*enrolled, *created):
         spellings[name.casefold()][name] = None
     alike = (spellings[folded] for folded in dict.fromkeys(map(str.casefold, created)))

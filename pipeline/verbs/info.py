@@ -1,6 +1,5 @@
 """What a gallery holds, and the error rates to expect of it."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +8,7 @@ from multibio.fusion.calibration.matcher import Expected
 from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.fusion.decision import identify_threshold
 from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.records import lookups
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.settings import Column, FusionChoice
 from multibio.pipeline.records.soft import stored_traits
@@ -89,9 +89,5 @@ def _in_words(choice: FusionChoice) -> str:
 
 
 def list_people(database: Database) -> dict[str, dict[str, int]]:
-    counts: dict[int, Counter[str]] = defaultdict(Counter)
-    with database.scanning() as session:
-        names = session.names()
-        for _, person, sample in session.all_samples():
-            counts[person][sample.modality] += 1
-    return {names[p]: dict(counts[p]) for p in sorted(names, key=lambda p: natural_order(names[p]))}
+    counts = lookups.sample_counts(database)
+    return {name: counts[name] for name in sorted(counts, key=natural_order)}
