@@ -4,6 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
+from multibio.matchers.cohort import Cohort, shipped_cohort
 from multibio.matchers.contract import Matcher, State
 from multibio.matchers.templates import Groups, Templates
 
@@ -18,7 +19,10 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 
 
 class VectorMatcher(Matcher):
-    """A person is the mean direction of their templates' embeddings."""
+    """A person is the mean direction of their templates' embeddings.
+
+    With a cohort, the score is the cosine of the corrected embeddings, times the factors of both sides.
+    """
 
     pools = True
     ceiling = 1.0
@@ -27,14 +31,26 @@ class VectorMatcher(Matcher):
     def embed(self, templates: Templates, state: State) -> np.ndarray:
         """One vector of any length for each template: (templates, dimensions)."""
 
+    def cohort(self, state: State) -> Cohort | None:
+        """The cohort for what ``embed`` gives in this state; by default, the shipped one."""
+        return shipped_cohort(self)
+
+    def vectors(self, templates: Templates, state: State) -> tuple[np.ndarray, np.ndarray]:
+        """Each template's corrected unit vector, (templates, dimensions), and its factor from 0 to 1."""
+        embeddings, cohort = unit_rows(self.embed(templates, state)), self.cohort(state)
+        if cohort is None:
+            return embeddings, np.ones(len(embeddings), np.float32)
+        return cohort(embeddings, templates.quality)
+
     def reference(self, people: Groups, state: State) -> Groups:
-        means = unit_rows(self.embed(people.rows, state))
+        means, factors = self.vectors(people.rows, state)
         if len(people) < len(means):
-            means = unit_rows(people.sums(means))
-        return Groups.singles(_split(means))
+            means = unit_rows(people.sums(means * factors[:, None]))
+            factors = people.sums(factors**2) / people.sums(factors)
+        return Groups.singles(_split(means, factors))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
-        return _even(unit_rows(self.embed(probes, state))) @ _joined(references.rows, slice(None)).T
+        return self._scaled(probes, state) @ _joined(references.rows, slice(None)).T
 
     def search(
         self, probes: Templates, references: Groups, state: State, keep: int
@@ -43,9 +59,13 @@ class VectorMatcher(Matcher):
             return super().search(probes, references, state, keep)
         from multibio.matchers.maths.scan import shortlist
 
-        vectors, rows = _even(unit_rows(self.embed(probes, state))), references.rows
+        vectors, rows = self._scaled(probes, state), references.rows
         found = shortlist(vectors, rows.stack("coarse"), rows.data["step"], keep)
         return found, np.einsum("pd,pkd->pk", vectors, _joined(rows, found))
+
+    def _scaled(self, probes: Templates, state: State) -> np.ndarray:
+        vectors, factors = self.vectors(probes, state)
+        return _even(vectors * factors[:, None])
 
 
 def _even(vectors: np.ndarray) -> np.ndarray:
@@ -53,7 +73,7 @@ def _even(vectors: np.ndarray) -> np.ndarray:
     return np.pad(vectors, [(0, 0), (0, 1)]) if vectors.shape[1] % 2 else vectors
 
 
-def _split(vectors: np.ndarray) -> Templates:
+def _split(vectors: np.ndarray, factors: np.ndarray) -> Templates:
     """Each number as 8 coarse bits, which are all that a scan reads, and 16 more that make it whole again."""
     vectors = _even(vectors)
     step = np.maximum(np.maximum(vectors.max(axis=1), -vectors.min(axis=1)), 1e-12)[:, None] / np.float32(127)
@@ -62,7 +82,7 @@ def _split(vectors: np.ndarray) -> Templates:
     vectors -= coarse
     vectors *= _FINE_STEPS
     return Templates.from_stacks(
-        coarse=coarse, fine=np.rint(vectors, out=vectors).astype(np.int16), step=step
+        coarse=coarse, fine=np.rint(vectors, out=vectors).astype(np.int16), step=step * factors[:, None]
     )
 
 
