@@ -1,9 +1,11 @@
 """The YuNet face detector (Wu, Peng and Yu, 2023): boxes and five landmarks from one small network."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 
-from multibio.matchers.face.alignment import Face, Frame, apply, mirror
+from multibio.matchers.face.alignment import Face, Frame, apply, mirror, warp
 from multibio.matchers.face.exposure import brighten
 from multibio.matchers.networks.runtime import Network
 
@@ -14,11 +16,17 @@ CANDIDATE = 0.5  # confidence that earns a second look
 CONFIRMED = 0.8  # confidence needed on either look
 OVERLAP = 0.3  # intersection over union at which two boxes are one face
 LONGEST_SIDE = 2048  # px, which bounds the work on a panorama
+MARGIN = 32  # px of black around a picture, so that a face that fills it gets an outline
 
-CLOSE_UP = Frame(-17, -13, 96 / 146, (96, 96))  # the head with a little room
+TILED_PIXELS = 16_000_000  # a larger photo is reduced to this many, which take about a second
+TILE = 1024  # px
+TILE_OVERLAP = 128  # px: a face up to this size is whole in some tile
+
+CLOSE_UP_SIDE = 96  # px
+CLOSE_UP = Frame(-17, -13, CLOSE_UP_SIDE / 146, (CLOSE_UP_SIDE, CLOSE_UP_SIDE))  # the head with a little room
 CENTRED = 0.2  # of the close-up's side: a face further from its middle is a neighbour
 # A copy for a close-up beside its mirror image: to change an input's shape costs half as much as to run it.
-CLOSE_UP_NETWORK = Network("yunet", (1, 3, CLOSE_UP.size[1], 2 * CLOSE_UP.size[0]), exact=True)
+CLOSE_UP_NETWORK = Network("yunet", (1, 3, CLOSE_UP_SIDE, 2 * CLOSE_UP_SIDE), exact=True)
 
 
 def find_faces(rgb: np.ndarray, side: int, turns: int = 0) -> list[Face]:
@@ -26,34 +34,84 @@ def find_faces(rgb: np.ndarray, side: int, turns: int = 0) -> list[Face]:
 
     They are sought in a copy whose shorter side is at most ``side`` px, after so many quarter turns to the left.
     """
-    scale = min(1, side / min(rgb.shape[:2]), LONGEST_SIDE / max(rgb.shape[:2]))
-    size = np.ceil(np.array(rgb.shape[1::-1]) * scale).astype(int)
-    copy = np.rot90(brighten(cv2.resize(rgb, size.tolist(), interpolation=cv2.INTER_AREA)), turns)
-    confidences, points = _run(NETWORK, copy)
-    from_centre = (points - (np.array(copy.shape[1::-1]) - 1) / 2) @ [1, 1j] * 1j**turns
-    points = (np.stack([from_centre.real, from_centre.imag], axis=2) / size + 0.5) * rgb.shape[1::-1] - 0.5
-    boxes = np.hstack([points[:, :2].min(axis=1), np.abs(points[:, 1] - points[:, 0])])
-    kept = cv2.dnn.NMSBoxes(boxes.tolist(), confidences.tolist(), 0, OVERLAP)
-    faces = (Face(boxes[n], points[n, 2:], float(confidences[n])) for n in kept)
-    return [f for f in faces if f.confidence >= CONFIRMED or look_again(rgb, f).confidence >= CONFIRMED]
+    return _confirmed(rgb, _candidates(rgb, side, turns))
+
+
+def find_doubtful_faces(rgb: np.ndarray, side: int) -> list[Face]:
+    """All that may be a face, as one that is masked or cut off may be. Much of it is something else."""
+    return _candidates(rgb, side, margin=MARGIN) or _candidates(rgb, side)
+
+
+def find_small_faces(rgb: np.ndarray) -> list[Face]:
+    """The faces from about 10 px up to ``TILE_OVERLAP``, sought tile by tile at the picture's own resolution."""
+    scale = min(1, (TILED_PIXELS / rgb[..., 0].size) ** 0.5)
+    copy = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    size, stride = np.array(copy.shape[1::-1]), TILE - TILE_OVERLAP
+    all_confidences, all_points = [], []
+    for left, top in product(*(range(0, max(length - TILE_OVERLAP, 1), stride) for length in size)):
+        confidences, points = _run(NETWORK, copy[top : top + TILE, left : left + TILE])
+        # Each tile answers for the faces whose centres are nearer to its middle than to a neighbour's.
+        corner = np.array([left, top])
+        first = np.where(corner > 0, TILE_OVERLAP / 2 - STRIDES[0], -np.inf)
+        last = np.where(corner + TILE < size, TILE - TILE_OVERLAP / 2 + STRIDES[0], np.inf)
+        centres, extents = points[:, :2].mean(axis=1), points[:, 1] - points[:, 0]
+        own = ((centres >= first) & (centres < last) & (extents <= TILE_OVERLAP)).all(axis=1)
+        all_confidences.append(confidences[own])
+        all_points.append((points[own] + corner + 0.5) / scale - 0.5)
+    return _confirmed(rgb, _distinct(np.concatenate(all_confidences), np.concatenate(all_points)))
 
 
 def look_again(rgb: np.ndarray, face: Face) -> Face:
-    """Steady the landmarks: detect the face anew in an upright close-up and its mirror image, and average.
+    """Steady the landmarks by an upright close-up. Where that fails, as in a tight crop, the first look stands."""
+    again = look_closely(rgb, face, CLOSE_UP.to_picture(face))
+    return face if again.confidence < min(face.confidence, CONFIRMED) else again
 
-    Where that fails, as it may in a tight crop, the first look stands.
+
+def look_at_box(rgb: np.ndarray, face: Face, share: float) -> Face:
+    """Look in a close-up of which the face's box fills this share. It owes nothing to the landmarks so far."""
+    scale = face.box[2:].max() / share / CLOSE_UP_SIDE
+    corner = face.box[:2] + face.box[2:] / 2 - scale * CLOSE_UP_SIDE / 2
+    return look_closely(rgb, face, np.column_stack([scale * np.eye(2), corner]))
+
+
+def look_closely(rgb: np.ndarray, face: Face, to_picture: np.ndarray) -> Face:
+    """Detect a face anew in a close-up and its mirror image, and average the landmarks.
+
+    ``to_picture`` maps the close-up into the picture. The confidence is the lower of the two; if it is 0, the
+    landmarks are the old ones.
     """
-    close_up = brighten(CLOSE_UP.cut(rgb, face, cv2.BORDER_CONSTANT))
-    side = len(close_up)
+    close_up = brighten(warp(rgb, to_picture, CLOSE_UP.size, cv2.BORDER_CONSTANT))
     confidences, points = _run(CLOSE_UP_NETWORK, cv2.hconcat([close_up, cv2.flip(close_up, 1)]))
-    centres, landmarks = points[:, :2].mean(axis=1) / side, points[:, 2:]
+    centres, landmarks = points[:, :2].mean(axis=1) / CLOSE_UP_SIDE, points[:, 2:]
     plain, mirrored = (np.abs(centres - [x, 0.5]).max(axis=1) < CENTRED for x in (0.5, 1.5))
-    confidence = float(min(confidences[view].max(initial=0) for view in (plain, mirrored)))
-    if confidence < min(face.confidence, CONFIRMED):
-        return face
-    landmarks[mirrored] = mirror(landmarks[mirrored], 2 * side)
+    if not (plain.any() and mirrored.any()):
+        return Face(face.box, face.landmarks, 0.0)
+    landmarks[mirrored] = mirror(landmarks[mirrored], 2 * CLOSE_UP_SIDE)
     steady = np.average(landmarks, axis=0, weights=(confidences - CANDIDATE) * (plain | mirrored))
-    return Face(face.box, apply(CLOSE_UP.to_picture(face), steady), confidence)
+    confidence = float(min(confidences[plain].max(), confidences[mirrored].max()))
+    return Face(face.box, apply(to_picture, steady), confidence)
+
+
+def _candidates(rgb: np.ndarray, side: int, turns: int = 0, margin: int = 0) -> list[Face]:
+    scale = min(1, side / min(rgb.shape[:2]), LONGEST_SIDE / max(rgb.shape[:2]))
+    size = np.ceil(np.array(rgb.shape[1::-1]) * scale).astype(int)
+    copy = brighten(cv2.resize(rgb, size.tolist(), interpolation=cv2.INTER_AREA))
+    copy = np.rot90(cv2.copyMakeBorder(copy, margin, margin, margin, margin, cv2.BORDER_CONSTANT), turns)
+    confidences, points = _run(NETWORK, copy)
+    from_centre = (points - (np.array(copy.shape[1::-1]) - 1) / 2) @ [1, 1j] * 1j**turns
+    points = (np.stack([from_centre.real, from_centre.imag], axis=2) / size + 0.5) * rgb.shape[1::-1] - 0.5
+    return _distinct(confidences, points)
+
+
+def _distinct(confidences: np.ndarray, points: np.ndarray) -> list[Face]:
+    """The most confident of the cells that see each face."""
+    boxes = np.hstack([points[:, :2].min(axis=1), np.abs(points[:, 1] - points[:, 0])])
+    kept = cv2.dnn.NMSBoxes(boxes.tolist(), confidences.tolist(), 0, OVERLAP)
+    return [Face(boxes[n], points[n, 2:], float(confidences[n])) for n in kept]
+
+
+def _confirmed(rgb: np.ndarray, faces: list[Face]) -> list[Face]:
+    return [f for f in faces if f.confidence >= CONFIRMED or look_again(rgb, f).confidence >= CONFIRMED]
 
 
 def _run(network: Network, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

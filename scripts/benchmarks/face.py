@@ -14,7 +14,7 @@ import numpy as np
 from multibio.datasets import Sample
 from multibio.datasets.images import read_image
 from multibio.matchers import get_matcher
-from multibio.matchers.face import sface
+from multibio.matchers.face import sighting
 from multibio.matchers.networks.models import model_path
 from multibio.matchers.networks.runtime import PRECISION_VARIABLE, Network, precision
 from scripts.harness.parts import run_parts
@@ -97,7 +97,7 @@ def runtimes() -> None:
     for name, run in {
         "ONNX Runtime": lambda: session.run(None, {"data": batch}),
         "OpenVINO, f32": lambda: exact(batch),
-        f"OpenVINO, {precision()}": lambda: sface.NETWORK(batch),
+        f"OpenVINO, {precision()}": lambda: sighting.NETWORK(batch),
     }.items():
         print(f"{name}: {cpu_seconds(run, 20) * 1e3:.1f} ms")
 

@@ -9,7 +9,7 @@ import pytest
 
 from multibio.datasets import InputError
 from multibio.matchers import ModelUnavailable, get_matcher
-from multibio.matchers.face import sface
+from multibio.matchers.face import sighting
 from multibio.matchers.networks.models import MODELS
 from multibio.matchers.networks.runtime import Network, precision
 from scripts.harness.picture_trials import spread
@@ -50,7 +50,7 @@ def test_scores_agree_across_precisions(data, monkeypatch):
     photos = spread("face", "lfw", 20)
     usual = cosines()
     monkeypatch.setenv("MULTIBIO_PRECISION", "f32")
-    monkeypatch.setattr(sface, "NETWORK", Network("sface", (1, 3, 112, 112)))
+    monkeypatch.setattr(sighting, "NETWORK", Network("sface", (1, 3, 112, 112)))
     assert precision() == "f32"
     assert np.abs(cosines() - usual).max() < 0.05
 

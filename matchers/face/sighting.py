@@ -1,0 +1,88 @@
+"""What the SFace network (Zhong et al., 2021) makes of one found face, at a glance or from several views."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from multibio.datasets import SampleError
+from multibio.matchers.face import yunet
+from multibio.matchers.face.alignment import STANDARD_SIDE, Face, Frame
+from multibio.matchers.face.exposure import brighten
+from multibio.matchers.face.quality import assess
+from multibio.matchers.networks.runtime import Network
+from multibio.matchers.quality import ramp
+from multibio.matchers.templates import Template
+
+NETWORK = Network("sface", (1, 3, STANDARD_SIDE, STANDARD_SIDE))
+CROP = Frame(0, 0, 1, (STANDARD_SIDE, STANDARD_SIDE))
+WIDER_CROP = Frame(-4.2, -5.4, 0.93, CROP.size)  # zoomed out about the nose
+
+SMALLEST_SPAN = 16  # px, with the eyes 5 apart
+
+# The embedding shortens as the network recognises less, so its length says how clear a face is.
+CLARITY = (7.5, 12.5)  # at a quality of 0, and of 1 as in an ordinary photo
+EASY = 10.5  # from this length, more views gain nothing
+BOX_SHARES = (0.5, 0.75)  # of a close-up, that the face fills in two further looks
+VIEW_POWER = 6  # a view weighs as this power of its length, so that a misaligned one counts for little
+
+# The detector often takes an ear for a face. Its views are short and disagree, and a close look doubts it.
+RECOGNISABLE = 7.5  # length of the views' mean, where no close look confirms the face
+CONFIRMATION = (0.78, 0.85)  # confidences of the best close look, between which that falls...
+CONFIRMED_RECOGNISABLE = 5.3  # ...to this
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A face in a picture.
+
+    Attributes:
+        aligned: The crop that the network saw first.
+        embedding: (128,), as long as the face is clear.
+        confirmation: The detector's confidence on the best of the further looks, if there were any.
+    """
+
+    rgb: np.ndarray
+    face: Face
+    aligned: np.ndarray
+    embedding: np.ndarray
+    confirmation: float = 0.0
+
+    @classmethod
+    def glance(cls, rgb: np.ndarray, face: Face) -> "Sighting":
+        """From one view."""
+        face = yunet.look_again(rgb, face)
+        aligned = _cut(rgb, face, CROP)
+        return cls(rgb, face, aligned, _embed(aligned))
+
+    @property
+    def length(self) -> float:
+        return float(np.linalg.norm(self.embedding))
+
+    def studied(self) -> "Sighting":
+        """A hard face from three more views, each with landmarks of its own, as these are what limits it."""
+        if self.length >= EASY:
+            return self
+        upright = yunet.look_closely(self.rgb, self.face, yunet.CLOSE_UP.to_picture(self.face))
+        far, near = (yunet.look_at_box(self.rgb, self.face, share) for share in BOX_SHARES)
+        mirrored = [_embed(_cut(self.rgb, face, WIDER_CROP)[:, ::-1]) for face in (upright, far)]
+        views = np.array([self.embedding, _embed(_cut(self.rgb, near, CROP)), *mirrored])
+        mean = np.average(views, axis=0, weights=np.linalg.norm(views, axis=1) ** VIEW_POWER)
+        return replace(self, embedding=mean, confirmation=max(f.confidence for f in (upright, far, near)))
+
+    def template(self) -> Template:
+        if self.face.span < SMALLEST_SPAN:
+            raise SampleError("the face is too small to recognise; move closer or use a larger image")
+        if self.length < np.interp(self.confirmation, CONFIRMATION, (RECOGNISABLE, CONFIRMED_RECOGNISABLE)):
+            raise SampleError("no recognisable face; use a photo in which it is lit, sharp and uncovered")
+        clarity = ramp(self.length, *CLARITY)
+        quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
+        return Template({"vector": self.embedding / self.length}, quality, advice=advice)
+
+
+def _cut(rgb: np.ndarray, face: Face, frame: Frame) -> np.ndarray:
+    return brighten(frame.cut(rgb, face, cv2.BORDER_CONSTANT))
+
+
+def _embed(aligned: np.ndarray) -> np.ndarray:
+    return NETWORK(aligned.transpose(2, 0, 1)[None])[0][0]
