@@ -27,7 +27,7 @@ from multibio.pipeline import Result, verify
 from multibio.pipeline.engine.entries import pair_quality
 from multibio.pipeline.engine.scorer import shipped_calibration
 from scripts.conditions.audio_formats import FORMATS, Format, decoded
-from scripts.conditions.voice import CHANGED_CHANNEL, Damage, degrade
+from scripts.conditions.voice_damage import CHANGED_CHANNEL, Damage, degrade
 from scripts.harness.parts import run_parts
 from scripts.harness.peers import onnx_session
 from scripts.harness.protocols import (

@@ -7,7 +7,7 @@ import numpy as np
 from multibio.datasets import Sample
 from multibio.datasets.formats.audio import RATE
 from scripts.conditions.audio_formats import decoded
-from scripts.conditions.voice import Damage, degrade
+from scripts.conditions.voice_damage import Damage, degrade
 
 LEVEL = 0.05  # the root mean square of every utterance
 

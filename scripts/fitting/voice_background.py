@@ -19,7 +19,7 @@ from multibio.matchers.voice.campplus import CamPlusPlus
 from multibio.matchers.voice.gmm import features
 from multibio.matchers.voice.speech import find_speech
 from scripts.conditions.audio_formats import decoded
-from scripts.conditions.voice import Damage, degrade
+from scripts.conditions.voice_damage import Damage, degrade
 from scripts.harness.protocols import load_set
 
 DAMAGED_COPIES = 3

@@ -15,7 +15,7 @@ from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.extraction import extract_samples
 from multibio.pipeline.engine.trials import plain_trials
 from scripts.conditions import fingerprint as degrade_fingerprint
-from scripts.conditions import voice as degrade_voice
+from scripts.conditions import voice_damage as degrade_voice
 from scripts.harness.hand_sets import person_of
 from scripts.harness.hand_trials import held_out_trials
 from scripts.harness.protocols import load_set

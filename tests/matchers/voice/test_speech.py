@@ -11,7 +11,7 @@ from multibio.datasets.formats.audio import RATE, read_audio
 from multibio.matchers.quality import POOR
 from multibio.matchers.voice.quality import assess
 from multibio.matchers.voice.speech import PASSAGE_SECONDS, find_speech
-from scripts.conditions.voice import Damage, degrade
+from scripts.conditions.voice_damage import Damage, degrade
 from scripts.synthetic.non_speech import SOUNDS, sound
 
 

@@ -9,7 +9,7 @@ from multibio.matchers.voice.gmm import FEWEST_PEOPLE
 from multibio.pipeline import Gallery, verify
 from scripts.benchmarks.voice import SETS, accepted, extracted
 from scripts.conditions.audio_formats import FORMATS, decoded
-from scripts.conditions.voice import Damage, degrade, degraded
+from scripts.conditions.voice_damage import Damage, degrade, degraded
 from scripts.harness.protocols import FMR, gallery, load_set, pairs
 from scripts.synthetic.non_speech import sound
 
