@@ -9,7 +9,7 @@ import numpy as np
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.notices import log
 from multibio.fusion.methods.fuzzy import fuzzy_quality, illumination_quality, resolution_quality
-from multibio.matchers.imaging.crops import crop
+from multibio.matchers.crops import crop
 from multibio.pipeline.execution import LOCAL
 from multibio.pipeline.inputs import Reader, Source
 

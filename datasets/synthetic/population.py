@@ -11,6 +11,7 @@ from multibio.datasets.synthetic import synthetic_trait
 
 PEOPLE = 12
 STRANGERS = 3
+PAIRED_SAMPLE = "fingerprint/1.png"  # of each person, by which the demo verifies pairs
 
 _PROBED = 6  # of the people
 _SAMPLES = 4  # that each of them enrols, of each trait

@@ -31,11 +31,12 @@ def height(
 ) -> None:
     """Measure the person in each photo from a fixed camera."""
     from multibio.datasets import Sample
+    from multibio.matchers.soft import MODALITY
     from multibio.matchers.soft.height import HeightGauge
     from multibio.pipeline.cli.output import check_output
 
     check_output(out, [background, photos], b"probe,height\n")
-    gauge = HeightGauge.of(Sample(background, "face", str(background)), [*map(_marker, marker)])
+    gauge = HeightGauge.of(Sample(background, MODALITY, str(background)), [*map(_marker, marker)])
     batch = _Batch()
     samples = batch.files(photos, background, out)
     # Two decimals serve metres too, and three could be taken for thousands.
@@ -112,9 +113,10 @@ class _Batch:
     def files(self, photos: Path, *others: Path | None) -> list["Sample"]:
         """The photos, without the command's ``others`` files that may lie among them."""
         from multibio.datasets.layouts.folders import read_files
+        from multibio.matchers.soft import MODALITY
 
         own = {path.resolve() for path in others if path}
-        samples = read_files(photos, "face", self.skip)
+        samples = read_files(photos, MODALITY, self.skip)
         return [s for s in samples if not (isinstance(s.source, Path) and s.source.resolve() in own)]
 
     def each(
@@ -155,8 +157,9 @@ def _marker(text: str) -> tuple[float, float]:
 def _by_table(folder: Path, layout: str | None, labels: Path, trait: str, batch: _Batch) -> Labelled:
     from multibio.datasets.layouts.folders import read_people
     from multibio.datasets.tables.soft import read_classes
+    from multibio.matchers.soft import MODALITY
 
-    classes, found = read_classes(labels, trait), read_people(folder, "face", layout)
+    classes, found = read_classes(labels, trait), read_people(folder, MODALITY, layout)
     for name, cause in [*found.skipped, *((n, "has no label") for n in found.people if n not in classes)]:
         batch.skip(name, cause)
     return {s: (classes[name], name) for name, own in found.people.items() if name in classes for s in own}

@@ -42,15 +42,15 @@ def check(modality: str, name: str) -> Counter[str]:
     twice, misfiled = plant(people)
     with tempfile.TemporaryDirectory() as folder:
         gallery = Gallery(Path(folder) / "gallery")
-        unusable = {one.name for one in gallery.enroll(people).skipped}
+        unusable = {one.name for one in gallery.enroll(people, force=True).skipped}
         found = gallery.duplicates()
-    pairs = {frozenset([one.subject, one.other]) for one in found}
+    pairs = {frozenset([one.subject, one.other]) for one in found if one.other}
     shared = {frozenset([subject, whose[sample.name]]) for subject, own in people.items() for sample in own}
     return Counter(
         duplicates=len(twice),
         duplicates_found=len(twice & pairs),
         misfiled=len(misfiled - unusable),
-        misfiled_found=len(misfiled & {one.sample for one in found}),
+        misfiled_found=len(misfiled & {one.sample for one in found if one.other}),
         false_alarms=len(pairs - shared),
     )
 

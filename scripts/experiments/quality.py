@@ -21,7 +21,7 @@ from multibio.datasets.images import read_image
 from multibio.fusion import make_method
 from multibio.fusion.rates import fnmr_at
 from multibio.matchers import Groups, Template, Templates, get_matcher
-from multibio.matchers.imaging.crops import crop
+from multibio.matchers.crops import crop
 from multibio.matchers.imaging.multiresolution import feature
 from multibio.pipeline import Gallery, Identification
 from multibio.pipeline.fuzzy import FuzzyReference

@@ -9,17 +9,21 @@ from hypothesis import strategies as st
 from multibio.fusion.calibration.matcher import Calibration, Trials
 from multibio.fusion.decision import CLEAR_MISMATCH, identify_threshold, objection, too_close
 
-LAWS = {
+DISTRIBUTIONS = {
     "normal": lambda chance, size: chance.normal(size=size),
     "skewed": lambda chance, size: chance.gamma(2, size=size),
     "tied": lambda chance, size: chance.poisson(3, size).astype(float),
 }
 
 
-def trials(seed, people=100, law="normal", shift=0.0, quality=1.0):
+def trials(seed, people=100, distribution="normal", shift=0.0, quality=1.0):
     """Everyone against everyone, twice. Mates score far above strangers."""
     probe, reference = np.tile(np.indices((people, people)).reshape(2, -1), 2)
-    raw = LAWS[law](np.random.default_rng(seed), len(probe)) + shift + 15 * (probe == reference)
+    raw = (
+        DISTRIBUTIONS[distribution](np.random.default_rng(seed), len(probe))
+        + shift
+        + 15 * (probe == reference)
+    )
     ones = np.ones(len(raw), int)
     return Trials(raw, quality * ones, 0 * ones, ones, probe, reference)
 
@@ -28,9 +32,12 @@ def false_matches(calibration, unseen, fmr):
     return np.mean(calibration.score(unseen[~unseen.genuine]) >= -np.log10(fmr))
 
 
-@pytest.mark.parametrize("law", LAWS)
-def test_unseen_strangers_pass_no_more_often_than_asked(law):
-    calibration, unseen = Calibration.fit(trials(0, law=law), "some"), trials(1, 600, law)
+@pytest.mark.parametrize("distribution", DISTRIBUTIONS)
+def test_unseen_strangers_pass_no_more_often_than_asked(distribution):
+    calibration, unseen = (
+        Calibration.fit(trials(0, distribution=distribution), "some"),
+        trials(1, 600, distribution),
+    )
     near, far, extrapolated = (false_matches(calibration, unseen, fmr) / fmr for fmr in (1e-2, 1e-3, 1e-4))
     assert max(near, far, extrapolated) < 1.5
     assert min(near, far) > 0.05
