@@ -54,9 +54,9 @@ class Fixture:
         )
 
 
-def check_matcher(matcher: Matcher, people: Sequence[Sequence[Sample]]) -> None:
+def check_matcher(matcher: Matcher | type[Matcher], people: Sequence[Sequence[Sample]]) -> None:
     """Raise an ``AssertionError`` where a matcher breaks the contract. ``people`` are as for ``Fixture.of``."""
-    fixture = Fixture.of(matcher, people)
+    fixture = Fixture.of(matcher() if isinstance(matcher, type) else matcher, people)
     for check in CHECKS:
         check(fixture)
 

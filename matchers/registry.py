@@ -7,6 +7,7 @@ entry point in the group ``multibio.matchers``, named ``modality.name``.
 
 import pkgutil
 import warnings
+from collections.abc import Collection
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -51,7 +52,9 @@ def register(matcher: type[Matcher]) -> None:
 def known_modality(modality: str) -> str:
     """The modality itself, or an error with the choices if it has no matcher."""
     if modality not in catalogue():
-        raise InputError(f"unknown modality {modality!r}; choose from {', '.join(catalogue())}")
+        raise InputError(
+            f"unknown modality {modality!r}; choose from {', '.join(catalogue())}, or install its plug-in"
+        )
     return modality
 
 
@@ -95,6 +98,19 @@ def _default(modality: str) -> tuple[Matcher, str]:
 def stands_in(matcher: Matcher) -> bool:
     """Whether a matcher is the built-in substitute for a default that needs a model."""
     return matcher.modality in _traits() and matcher.name in _traits()[matcher.modality].DEFAULTS[1:]
+
+
+def preferred_to(modality: str, names: Collection[str]) -> str | None:
+    """The name of the trait's default, if these matchers are all lesser defaults, such as stand-ins."""
+    best, *lesser = _traits()[modality].DEFAULTS if modality in _traits() else [None]
+    return best if set(names) <= set(lesser) else None
+
+
+def at_hand(modality: str, name: str) -> bool:
+    """Whether a matcher's models are on this machine. It does not use the network."""
+    from multibio.matchers.networks.models import list_models
+
+    return {*get_matcher(modality, name).models} <= {one.model.name for one in list_models() if one.ready}
 
 
 def exportable() -> list[str]:

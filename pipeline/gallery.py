@@ -1,19 +1,21 @@
 """The gallery: enrolled people in one file, and the verbs that use them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, Unpack, cast, overload
 
 from multibio.datasets import InputError
+from multibio.datasets.attributes import Where, clean_attributes, conditions
 from multibio.datasets.names import clean_name
 from multibio.datasets.tables.soft import Soft
 from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
 from multibio.pipeline.execution import executor_at
-from multibio.pipeline.inputs import PathLike, Reader, Samples, name_of
+from multibio.pipeline.inputs import PathLike, Reader, Samples, Source, name_of, require_name
 from multibio.pipeline.records import lookups
+from multibio.pipeline.records.audit import Event, audit_id
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.settings import Settings
@@ -21,13 +23,24 @@ from multibio.pipeline.records.soft import SoftTraits
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs import duplicates
+from multibio.pipeline.verbs import duplicates, edit
 from multibio.pipeline.verbs import merge as merging
-from multibio.pipeline.verbs.choice import Names, choose_fusion, choose_matchers, fallback_warnings, listed
+from multibio.pipeline.verbs.choice import (
+    Names,
+    choose_fusion,
+    choose_matchers,
+    fallback_warnings,
+    listed,
+    upgrade_advice,
+)
 from multibio.pipeline.verbs.enroll import Enroller, namesakes
 from multibio.pipeline.verbs.identify import Search, SearchOptions, crowded_trait, identify
 from multibio.pipeline.verbs.info import GalleryInfo, list_people, summarise
-from multibio.pipeline.verbs.remove import remove
+from multibio.pipeline.verbs.remove import purge, remove
+from multibio.pipeline.verbs.restore import restore
+from multibio.pipeline.verbs.selection import Selection
+from multibio.pipeline.verbs.show import PersonInfo, export_person, show
+from multibio.pipeline.verbs.upgrade import Missing, Upgrade, upgrade
 from multibio.pipeline.verbs.verify import Claim, verify_claim
 
 
@@ -69,7 +82,7 @@ class Gallery:
         return self._database.settings().people
 
     def __contains__(self, subject: str) -> bool:
-        return bool(lookups.enrolled_among(self._database, [clean_name(subject)]))
+        return bool(lookups.traits_of(self._database, [clean_name(subject)]))
 
     def enroll(
         self,
@@ -80,6 +93,7 @@ class Gallery:
         layout: str | None = None,
         replace: bool = False,
         force: bool = False,
+        readmit: bool = False,
         dry_run: bool = False,
         soft: Soft | None = None,
         method: str | None = None,
@@ -97,6 +111,8 @@ class Gallery:
             layout: How to read a folder that could be read in two ways.
             replace: Erase a person's earlier samples of the units whose new ones are read and pass the checks.
             force: Also enrol a file that someone else has, and samples that clearly are of someone else.
+            readmit: Also take from a folder or manifest the files of people and samples that were erased.
+                People who are given by name are always taken.
             dry_run: Only report what would be tried, and what ``replace`` would erase.
             soft: Soft traits: a table with a ``subject`` column, or values by name.
             method, normalize: How the gallery fuses its traits from now on. It starts with ``llr``.
@@ -113,7 +129,11 @@ class Gallery:
             matchers = choose_matchers(traits, matcher, settings.matchers)
             names = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
             report = Enrolment(reading, names, skipped=reader.skipped)
-            enroller = Enroller(self.index, matchers, report, replace, force, dry_run)
+            readmit = readmit or isinstance(people, Mapping)
+            enroller = Enroller(
+                self.index, matchers, report, reader.attributes, replace, force, readmit, dry_run
+            )
+            report.advice = upgrade_advice(settings.matchers)
             report.warnings = fallback_warnings(traits, matcher, settings.matchers)
             enroller.run(found)
             report.namesakes = namesakes(self.index, report.created)
@@ -133,6 +153,7 @@ class Gallery:
         fmr: float = DEFAULT_FMR,
         require: Names = None,
         serial: bool = False,
+        where: Where = None,
         soft: Soft | None = None,
         soft_form: str = DEFAULT_FORM,
         rate: float | None = None,
@@ -147,6 +168,7 @@ class Gallery:
                 Of two or more, none can carry the match alone.
             serial: Take the probe's traits in turn and stop at the first that decides. If none does,
                 ``next_trait`` says what to capture. One trait is then enough, unless ``require`` names more.
+            where: Attributes that the person must have, or else the name counts as unknown.
             soft: The probe's soft traits: values by trait, or a table.
             soft_form: ``likelihood`` or ``weighted``.
             modality, fmr, rate, dpi, channel: As for ``verify``.
@@ -154,7 +176,12 @@ class Gallery:
         name = name_of(probe, "probe")
         samples = Reader(modality, rate, dpi, channel).assume(self.matchers()).person(probe, "probe")
         evidence = None if soft is None else self._soft.evidence(soft, [name], soft_form)
-        return verify_claim(self.index, name, samples, Claim(claim, matcher, fmr, require, serial, evidence))
+        return verify_claim(
+            self.index,
+            name,
+            samples,
+            Claim(claim, matcher, fmr, require, serial, evidence, conditions(where)),
+        )
 
     @overload
     def identify(
@@ -200,6 +227,7 @@ class Gallery:
         all_faces: bool = False,
         all_speakers: bool = False,
         shortlist: Names = None,
+        where: Where = None,
         soft: Soft | None = None,
         soft_form: str = DEFAULT_FORM,
         rate: float | None = None,
@@ -216,6 +244,7 @@ class Gallery:
                 gallery of under ten people, where a match still needs a score of 3.
             all_faces, all_speakers: Search every face of each photo, or every speaker of each recording.
             shortlist: Traits that pick the candidates. The others only rank those, which is quicker.
+            where: Search only people with these attributes: ``{"site": "north"}``, or ``"site=north"``.
             soft: Soft traits: a table with a ``probe`` column, values by probe, or a list of them in order.
             modality, soft_form, rate, dpi, channel: As for ``verify``.
         """
@@ -223,7 +252,9 @@ class Gallery:
         reader = Reader(modality or crowded, rate, dpi, channel).assume(self.matchers())
         named = reader.probes(probes)
         evidence = None if soft is None else self._soft.evidence(soft, [name for name, _ in named], soft_form)
-        search = Search(top, fpir, bool(crowded), [*map(clean_modality, listed(shortlist))], evidence)
+        search = Search(
+            top, fpir, bool(crowded), [*map(clean_modality, listed(shortlist))], evidence, conditions(where)
+        )
         return identify(self.index, named, search, reader.skipped)
 
     def exists(self) -> bool:
@@ -234,25 +265,124 @@ class Gallery:
         """Whether the gallery is encrypted. This alone can be asked without the key."""
         return self._database.needs_key()
 
-    def identity(self) -> str:
-        """A random text that only this gallery and its backups hold."""
-        return self._database.settings().identity
+    def audit_ids(self, subjects: Iterable[str]) -> list[str]:
+        """What the audit logs call some people, whether or not they are still enrolled."""
+        identity = self._database.settings().identity
+        return [audit_id(identity, clean_name(subject)) for subject in subjects]
+
+    def audit(self) -> list[Event]:
+        """Every change, from the first: its ``time``, who made it (``by``), the ``action`` and the ``people``."""
+        return lookups.events(self._database)
+
+    def attributes(self) -> list[str]:
+        """The names of the attributes that anyone has."""
+        return sorted(self._database.settings().attributes)
 
     def matchers(self) -> dict[str, list[str]]:
         """The names of each enrolled trait's matchers."""
         return self.index.matchers()
 
-    def remove(self, *subjects: str) -> None:
-        """Erase people, and train again without them. If any name is unknown, nobody is removed."""
-        remove(self._database, map(clean_name, subjects))
+    def show(self, subject: str) -> PersonInfo:
+        """A person's attributes and samples."""
+        return show(self._database, require_name(subject))
+
+    def set(
+        self, subject: str, attributes: Mapping[str, object] | Iterable[str] = (), **more: object
+    ) -> None:
+        """Give a person attributes, or with None or an empty text, take them away.
+
+        Someone with ``suspended=True`` never matches, nor does anyone from the date on which they ``expires``.
+        """
+        changes = clean_attributes(attributes) | clean_attributes(more)
+        edit.set_attributes(self._database, {require_name(subject): changes})
+
+    def rename(self, old: str, new: str) -> None:
+        """Give a person a name that nobody has."""
+        edit.rename(self._database, require_name(old), require_name(new))
+
+    def join(self, kept: str, other: str, *, force: bool = False) -> None:
+        """Make one person of two names. If they seem to be two people, that needs ``force``."""
+        edit.join(self.index, require_name(kept), require_name(other), force)
+
+    def relabel(
+        self,
+        subject: str,
+        to: str,
+        *,
+        modality: str | None = None,
+        unit: str | None = None,
+        sample: int | Collection[int] | None = None,
+    ) -> int:
+        """Give the unit ``to`` to some of a person's samples, chosen as for ``remove``. Gives how many."""
+        if not (selection := Selection(modality, unit, sample)):
+            raise InputError("say which samples to relabel: by their ids, their unit or their trait")
+        return edit.relabel(self._database, require_name(subject), selection, to)
+
+    def remove(
+        self,
+        *subjects: str,
+        modality: str | None = None,
+        unit: str | None = None,
+        sample: int | Collection[int] | None = None,
+    ) -> int:
+        """Erase people, and train again without them. If any name is unknown, nobody is removed.
+
+        With a ``modality``, a ``unit`` or ``sample`` ids, only those samples go. It gives how many samples went.
+        """
+        names = list(dict.fromkeys(map(require_name, subjects)))
+        return remove(self._database, names, Selection(modality, unit, sample))
+
+    def purge(self, *, dry_run: bool = False) -> list[str]:
+        """Erase everyone who has expired, and give their names."""
+        return purge(self._database, dry_run)
+
+    def export(self, subject: str, *, request_log: PathLike | None = None) -> bytes:
+        """Everything that is held about a person, as a zip. ``request_log`` is the service's, if not the usual."""
+        return export_person(self._database, require_name(subject), Path(request_log or self.request_log))
+
+    @property
+    def request_log(self) -> Path:
+        """Where a service logs its requests, unless it is told otherwise."""
+        return self.path.with_name(f"{self.path.name}.audit.jsonl")
+
+    def set_fusion(self, method: str, normalize: str | None = None) -> None:
+        """Choose how the gallery fuses its traits from now on."""
+        settle(self._database, choose_fusion(method, normalize))
+
+    def upgrade(
+        self,
+        sources: Source | Sequence[Source],
+        *,
+        matcher: Names = None,
+        missing: Missing | None = None,
+        rate: float | None = None,
+        dpi: float | None = None,
+    ) -> Upgrade:
+        """Move traits to other matchers, in one step once every sample has been read again. It can be resumed.
+
+        Args:
+            sources: Folders, files or contents, among which each sample's own is found by its hash.
+            matcher: Where to go. By default, from a stand-in to the default, and from an old version to today's.
+            missing: What to do with samples whose files are not found or not usable: ``drop`` them, or also
+                ``suspend`` whoever loses a whole trait. Without this, any such sample stops the switch.
+            rate, dpi: As for ``verify``, for samples that were enrolled with them.
+        """
+        return upgrade(self.index, Reader(None, rate, dpi).anything(sources), matcher, missing)
+
+    def restore(self, copy: PathLike, *, force: bool = False) -> list[str]:
+        """Take on a backup's contents in one step. Gives those who had been erased since, and are back.
+
+        A copy of another gallery, or one that is newer than this, needs ``force``.
+        """
+        return restore(self._database, Path(copy), force)
 
     def info(self) -> GalleryInfo:
         """What the gallery holds, and the error rates to expect of it."""
         return summarise(self.index)
 
-    def people(self) -> dict[str, dict[str, int]]:
+    def people(self, where: Where = None) -> dict[str, dict[str, int]]:
         """How many samples of each trait each person has, in the order of their names."""
-        return list_people(self._database)
+        return list_people(self._database, where)
 
     def duplicates(self, false_pairs: float = 1.0) -> list[Duplicate]:
         """People under two names, misfiled samples, and names that hold two people; the surest first.

@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from multibio.datasets import InputError, Sample
+from multibio.datasets.attributes import Attributes
 from multibio.datasets.layouts.folders import read_files, read_people, read_probe, read_probes
+from multibio.datasets.layouts.listing import list_files
 from multibio.datasets.names import clean_name
 from multibio.datasets.traits import clean_modality, clean_unit, trait_of
 from multibio.pipeline.results import Skipped
@@ -17,6 +19,9 @@ PathLike = str | os.PathLike[str]
 Source = PathLike | bytes | np.ndarray | Sample
 Samples = Source | Sequence[Source] | Mapping[str, Source | Sequence[Source]]
 """One person's samples. A mapping's keys are traits, or a trait and a unit: ``fingerprint/left-index``."""
+
+
+_UNTOLD = "untold"  # the modality of a file that is only to be hashed
 
 
 @dataclass
@@ -29,6 +34,7 @@ class Reader:
         dpi: Of images, in place of what their files say.
         channel: Of recordings, from 1.
         skipped: Files of folders that could not be taken as samples.
+        attributes: Each person's, from a manifest.
     """
 
     modality: str | None = None
@@ -36,6 +42,7 @@ class Reader:
     dpi: float | None = None
     channel: int | None = None
     skipped: list[Skipped] = field(default_factory=list)
+    attributes: dict[str, Attributes] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.modality = self.modality and clean_modality(self.modality)
@@ -78,13 +85,22 @@ class Reader:
         if not isinstance(given, Mapping):
             found = read_people(given, self.modality, layout)
             self.skipped += [Skipped(*one) for one in found.skipped]
+            self.attributes |= found.attributes
             return {name: self._finish(samples) for name, samples in found.people.items()}, found.description
         people: dict[str, list[Sample]] = {}
         for name, samples in given.items():
-            if not isinstance(name, str) or not clean_name(name):
-                raise InputError(f"{name!r} is not a name")
-            people.setdefault(clean_name(name), []).extend(self.person(samples, name))
+            people.setdefault(require_name(name), []).extend(self.person(samples, name))
         return people, "by name"
+
+    def anything(self, given: Source | Sequence[Source]) -> list[Sample]:
+        """Every file under a folder, or every item of a list, as a sample of no trait."""
+        if isinstance(given, list | tuple):
+            return [sample for one in given for sample in self.anything(one)]
+        if isinstance(given, str | os.PathLike) and Path(given).is_dir():
+            return self._finish(
+                [Sample(f.path, _UNTOLD, f.name) for f in list_files(Path(given), self._skip)]
+            )
+        return self._samples(given, _UNTOLD, "source")
 
     def _samples(self, given: Samples, modality: str | None, name: str) -> list[Sample]:
         if isinstance(given, Sample):
@@ -118,6 +134,13 @@ class Reader:
 
     def _skip(self, name: str, cause: str) -> None:
         self.skipped.append(Skipped(name, cause))
+
+
+def require_name(name: object) -> str:
+    """A person's name in its stored form."""
+    if not isinstance(name, str) or not clean_name(name):
+        raise InputError(f"{name!r} is not a name")
+    return clean_name(name)
 
 
 def require_rate(name: str, rate: float | None) -> None:

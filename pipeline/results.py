@@ -40,11 +40,12 @@ class Result:
 
     Attributes:
         score: -log10 of the false match rate at this similarity; None for an error.
-        reason: Why it is no match or an error. For a match, any samples that were left out.
+        reason: Why it is no match or an error. For a match, any samples that did not count.
         threshold: The score that a match needs.
         skipped: The samples that could not be used.
         soft: What soft traits added to the score, where any were given.
         next_trait: What to capture next, when a serial verification is undecided.
+        attributes: Those of the enrolled person. A search has them for a match, and for each candidate.
         warnings: What made it weaker than it should be, such as a stand-in for a default matcher.
     """
 
@@ -56,6 +57,7 @@ class Result:
     skipped: Sequence[Skipped] = ()
     soft: float | None = None
     next_trait: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
 
     def __bool__(self) -> bool:
@@ -70,6 +72,7 @@ class Result:
             "threshold": self.threshold,
             "traits": {modality: asdict(trait) for modality, trait in self.traits.items()},
             **{name: value for name in ("soft", "next_trait") if (value := getattr(self, name)) is not None},
+            **({"attributes": dict(self.attributes)} if self.attributes else {}),
             **({"warnings": list(self.warnings)} if self.warnings else {}),
         }
 
@@ -178,6 +181,9 @@ class Enrolment:
         unconfirmed: Those who were added to, though nothing new matches their earlier samples: it may be
             another trait or finger, or else a namesake.
         removed: The source names of each person's samples that ``replace`` erased.
+        new_traits: For each trait, those who gained it beside others. Their claims now need it too.
+        updated: Those enrolled before whose attributes a manifest changed.
+        advice: Of a better matcher that is at hand.
         namesakes: A line for each new name that differs from another only by case.
         warnings: As in a ``Result``.
     """
@@ -191,5 +197,8 @@ class Enrolment:
     created: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
     removed: dict[str, list[str]] = field(default_factory=dict)
+    new_traits: dict[str, list[str]] = field(default_factory=dict)
+    updated: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
     namesakes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from multibio.datasets.attributes import Attributes
 from multibio.datasets.layouts.clues import subfolders, without_counter
 from multibio.datasets.layouts.labels import Sorter, is_label, mostly_labelled, plain_folders, read_label
 from multibio.datasets.layouts.listing import File, OnSkip, list_files, natural_order
@@ -30,12 +31,14 @@ class Collection:
         layout: A name in ``LAYOUTS``, or ``manifest``.
         description: One line on how the files were read, with an example.
         skipped: The name of each file that could be a sample but was not used, with the cause.
+        attributes: Each person's, from a manifest's other columns.
     """
 
     people: dict[str, list[Sample]]
     layout: str
     description: str
     skipped: list[tuple[str, str]]
+    attributes: dict[str, Attributes]
 
 
 def _warn(name: str, cause: str) -> None:
@@ -54,6 +57,7 @@ def read_people(path: PathLike, modality: str | None = None, layout: str | None 
     skipped: list[tuple[str, str]] = []
     people: dict[str, list[Sample]] = defaultdict(list)
     examples: dict[str, str] = {}
+    attributes: dict[str, Attributes] = {}
 
     def on_skip(name: str, cause: str) -> None:
         skipped.append((name, cause))
@@ -69,7 +73,8 @@ def read_people(path: PathLike, modality: str | None = None, layout: str | None 
         raise InputError(f"{path} is one sample; give a folder of people or a CSV of subject,modality,path")
     else:
         examples["manifest"] = f"{path.name}: a manifest, with a row for each sample"
-        for person, sample in read_manifest(path, sorter, on_skip, by_name=layout == "person"):
+        rows, attributes = read_manifest(path, sorter, on_skip, by_name=layout == "person")
+        for person, sample in rows:
             people[person].append(sample)
 
     if not people and skipped and not sorter.untold:
@@ -77,7 +82,9 @@ def read_people(path: PathLike, modality: str | None = None, layout: str | None 
     _settle(path, sorter, bool(people), on_skip)
     others = [f"left out {_others(sorter)}"] if sorter.others else []
     ordered = {person: people[person] for person in sorted(people, key=natural_order)}
-    return Collection(ordered, next(iter(examples)), "; ".join([*examples.values(), *others]), skipped)
+    return Collection(
+        ordered, next(iter(examples)), "; ".join([*examples.values(), *others]), skipped, attributes
+    )
 
 
 def read_files(path: PathLike, modality: str | None = None, on_skip: OnSkip = _warn) -> list[Sample]:

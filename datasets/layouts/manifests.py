@@ -7,9 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from multibio.datasets.attributes import EXPIRES, SUSPENDED, Attributes, clean_attributes
 from multibio.datasets.layouts.labels import FILLERS, Sorter
 from multibio.datasets.layouts.listing import File, OnSkip
 from multibio.datasets.names import clean_name, words_of
+from multibio.datasets.notices import log
 from multibio.datasets.sample import InputError, Sample
 from multibio.datasets.tables.table import Table, read_table
 from multibio.datasets.traits import clean_modality, clean_unit
@@ -18,34 +20,35 @@ _SUBJECT = ("subject", "subject_id", "person", "person_id", "identity", "id", "n
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
 _MODALITY = ("modality", "trait")
 
-# Words in a column's name: those of an identifier, and those that make it one of something other than a person.
+# Words in a column's name: those of an identifier, and those of something other than a person.
 _IDENTIFIER = re.compile(r"id$|^(no|nr|number|code|badge|e?mail|login|subject|person|dob|birth.*)$|name$")
-_NOT_OF_PEOPLE = {
-    *FILLERS,
-    "file",
-    "row",
-    "record",
-    "session",
-    "take",
-    "capture",
-    "device",
-    "camera",
-    "sensor",
-}
+_NOT_OF_PEOPLE = FILLERS.union(
+    words_of(
+        """file row record session take capture captured taken device camera sensor date time timestamp year age
+        note notes comment comments quality pose size width height dpi duration hash url source split"""
+    )
+)
 _LEAST_FOR_PATTERN = 3  # names with several rows, from which a column's values show what it describes
 
 
 def read_manifest(
     manifest: Path, sorter: Sorter, on_skip: OnSkip, by_name: bool = False
-) -> Iterator[tuple[str, Sample]]:
-    """Each row's person and sample. A relative path starts from the manifest's folder.
+) -> tuple[list[tuple[str, Sample]], dict[str, Attributes]]:
+    """Each row's person and sample, and each person's attributes. Paths start from the manifest's folder.
 
     Unless ``by_name`` is set, rows that share a name but differ in another identifying column are an error.
     """
     table = read_table(manifest, expect=_SUBJECT + _PATH)
-    subjects, paths = (table.text(table.require(*names)) for names in (_SUBJECT, _PATH))
-    if not by_name:
-        _refuse_namesakes(manifest, table, [*map(clean_name, subjects)])
+    subjects = [*map(clean_name, table.text(table.require(*_SUBJECT)))]
+    return list(_samples(manifest, table, subjects, sorter, on_skip)), _attributes(
+        manifest, table, subjects, by_name
+    )
+
+
+def _samples(
+    manifest: Path, table: Table, subjects: Sequence[str], sorter: Sorter, on_skip: OnSkip
+) -> Iterator[tuple[str, Sample]]:
+    paths = table.text(table.require(*_PATH))
     traits, units = (
         table.text(column) if (column := table.find(*names)) else [""] * len(table)
         for names in (_MODALITY, ("unit",))
@@ -60,11 +63,14 @@ def read_manifest(
         elif (path := _locate(manifest.parent, name)) is None:
             on_skip(name, f"no such file (line {line} of {manifest.name})")
         elif modality := sorter.given or modality or _trait_of(path, name, sorter):
-            yield clean_name(subject), Sample(path, modality, name, clean_unit(unit))
+            yield subject, Sample(path, modality, name, clean_unit(unit))
 
 
-def _refuse_namesakes(manifest: Path, table: Table, subjects: Sequence[str]) -> None:
-    """Ask about a name whose rows differ in a column that identifies people, such as ``employee_id``."""
+def _attributes(
+    manifest: Path, table: Table, subjects: Sequence[str], by_name: bool
+) -> dict[str, Attributes]:
+    """The values of each other column in which every person has just one. Any other column describes samples."""
+    people: dict[str, dict[str, str]] = defaultdict(dict)
     used = {table.find(*names) for names in (_SUBJECT, _PATH, _MODALITY, ("unit",))}
     for column in (column for column in table.columns if column not in used):
         cells: dict[str, list[str]] = defaultdict(list)
@@ -75,13 +81,31 @@ def _refuse_namesakes(manifest: Path, table: Table, subjects: Sequence[str]) -> 
             subject: [*{cell.casefold(): cell for cell in own}.values()] for subject, own in cells.items()
         }
         split = [subject for subject, values in distinct.items() if len(values) > 1]
-        if split and _identifies(column, distinct, len(split), sum(len(own) > 1 for own in cells.values())):
+        if (
+            split
+            and not by_name
+            and _identifies(column, distinct, len(split), sum(len(own) > 1 for own in cells.values()))
+        ):
             first, second = distinct[split[0]][:2]
             raise InputError(
                 f"{manifest}: is {split[0]} one person or several? The rows differ in {column} ({first}, "
                 f"{second}). If they are several, give each a name of their own, or call that column subject. "
                 "If they are one, give --layout person."
             )
+        if split and column.casefold() in (SUSPENDED, EXPIRES):
+            raise InputError(f"{manifest}: the rows of {split[0]} differ in {column}")
+        if split:
+            log.info(
+                "The column %s is not an attribute, since the rows of %s differ in it.", column, split[0]
+            )
+        for subject, [value] in () if split else distinct.items():
+            try:
+                people[subject] |= {
+                    name: own for name, own in clean_attributes({column: value}).items() if own
+                }
+            except InputError as error:
+                raise table.error(subjects.index(subject), str(error)) from None
+    return dict(people)
 
 
 def _identifies(column: str, distinct: Mapping[str, Sequence[str]], split: int, repeated: int) -> bool:
@@ -90,12 +114,12 @@ def _identifies(column: str, distinct: Mapping[str, Sequence[str]], split: int, 
     if 2 * len(set(values)) <= len(values):  # mostly shared between names, as a site or a session is
         return False
     words = words_of(column)
-    if _NOT_OF_PEOPLE.intersection(words):
+    if _NOT_OF_PEOPLE.intersection(words) and not any(word.startswith("birth") for word in words):
         return False
     if repeated >= _LEAST_FOR_PATTERN and split == repeated:  # it counts rows or samples
         return False
-    steady = repeated >= _LEAST_FOR_PATTERN and 2 * split < repeated and len(set(values)) == len(values)
-    return steady or any(map(_IDENTIFIER.search, words))
+    steady = repeated < _LEAST_FOR_PATTERN or 2 * split < repeated
+    return (steady and len(set(values)) == len(values)) or any(map(_IDENTIFIER.search, words))
 
 
 def _locate(folder: Path, name: str) -> Path | None:

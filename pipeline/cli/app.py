@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from multibio.pipeline.cli import demo, galleries, models, recognition, research, samples, serve, soft
+from multibio.pipeline.cli import demo, galleries, models, people, recognition, research, samples, serve, soft
 from multibio.pipeline.cli.status import FAILED, INTERRUPTED
 
 
@@ -90,6 +90,6 @@ def _options(
 _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
 _add(app, *research.COMMANDS, *samples.COMMANDS)
 _add(app, serve.serve)
-app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS), name="gallery")
+app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS, *people.COMMANDS), name="gallery")
 app.add_typer(_add(_group("Manage the pretrained models."), *models.COMMANDS), name="models")
 app.add_typer(_add(_group("Measure soft traits from pictures."), *soft.COMMANDS), name="soft")

@@ -1,11 +1,11 @@
-"""The commands of ``multibio gallery``."""
+"""The commands of ``multibio gallery`` that are about a whole gallery."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from multibio.pipeline.cli.options import CsvOut, GalleryPath, Json, KeyFile, Scheduler, open_gallery
+from multibio.pipeline.cli.options import CsvOut, Dpi, GalleryPath, Json, KeyFile, Scheduler, open_gallery
 from multibio.pipeline.cli.status import FAILED
 
 
@@ -26,6 +26,10 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
         show(f"Traits are fused by {about.fusion}.")
     if about.soft_traits:
         show(f"Soft traits are stored: {', '.join(about.soft_traits)}.")
+    if about.attributes:
+        show(f"Attributes: {', '.join(f'{name} ({count:,})' for name, count in about.attributes.items())}.")
+    for advice in about.advice:
+        show(f"Note: {advice}.")
     for one in about.matchers:
         trained = ", trained on this gallery" if one.trained else ""
         show(
@@ -49,33 +53,6 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
         show_table(["--fmr", "false rejects", "false match rate"], rows)
 
 
-def list_(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> None:
-    """List the people, with their samples of each trait."""
-    from multibio.pipeline.cli.console import show_json, show_table
-
-    opened = open_gallery(gallery, key_file)
-    people, traits = opened.people(), list(opened.matchers())
-    if json:
-        show_json(people)
-    else:
-        show_table(
-            ["subject", *traits], ([name, *(n.get(t, 0) for t in traits)] for name, n in people.items())
-        )
-
-
-def remove(
-    gallery: GalleryPath,
-    subjects: Annotated[list[str], Argument(metavar="SUBJECT...", help="Their names.")],
-    key_file: KeyFile = None,
-) -> None:
-    """Erase people. If any name is unknown, nobody is removed."""
-    from multibio.pipeline.cli.console import counted, show
-
-    open_gallery(gallery, key_file).remove(*subjects)
-    erased = counted(len(set(subjects)), "person", "people")
-    show(f"Erased {erased} from {gallery}. Their source files, and any backups of the gallery, remain.")
-
-
 def backup(
     gallery: GalleryPath,
     copy: Annotated[Path, Argument(metavar="COPY", help="A file that does not exist yet.")],
@@ -88,6 +65,69 @@ def backup(
     check_suffix(copy, ("gallery", "db", "sqlite", "sqlite3"))
     open_gallery(gallery, key_file).backup(copy)
     show(f"Copied {gallery} to {copy}.")
+
+
+def restore(
+    gallery: GalleryPath,
+    copy: Annotated[Path, Argument(metavar="COPY", help="A backup. It does not change.")],
+    force: Annotated[bool, Option("--force", help="Take even a newer copy, or another gallery's.")] = False,
+    key_file: KeyFile = None,
+) -> None:
+    """Put a backup's contents in place of a gallery's, even while it is served."""
+    from multibio.pipeline.cli.console import counted, say, show
+
+    opened = open_gallery(gallery, key_file)
+    back = opened.restore(copy, force=force)
+    show(f"Restored {gallery} from {copy}: {counted(len(opened), 'person', 'people')}.")
+    if back:
+        say(f"Check: these had been erased since the backup, and are back: {', '.join(back)}")
+
+
+def upgrade(
+    gallery: GalleryPath,
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="It holds the source files, under any names.")],
+    matcher: Annotated[
+        list[str] | None,
+        Option("--matcher", metavar="NAME", help="Where to go. By default, to a better default."),
+    ] = None,
+    missing: Annotated[
+        Literal["drop", "suspend"] | None,
+        Option(help="Erase the samples whose files are missing; also suspend whoever loses a whole trait."),
+    ] = None,
+    dpi: Dpi = None,
+    key_file: KeyFile = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Move traits to other matchers, from the source files. Searches go on meanwhile, and it can be resumed."""
+    from multibio.pipeline.cli.reports import show_upgrade
+
+    report = open_gallery(gallery, key_file, scheduler).upgrade(
+        folder, matcher=matcher, missing=missing, dpi=dpi
+    )
+    show_upgrade(report)
+    if not report:
+        raise Exit(FAILED)
+
+
+def fusion(
+    gallery: GalleryPath,
+    method: Annotated[str, Argument(metavar="METHOD", help="Such as logistic. The default is llr.")],
+    normalize: Annotated[str | None, Option(metavar="NAME", help="In place of the method's own.")] = None,
+    key_file: KeyFile = None,
+) -> None:
+    """Choose how the gallery fuses its traits."""
+    from multibio.pipeline.cli.console import show
+
+    (opened := open_gallery(gallery, key_file)).set_fusion(method, normalize)
+    show(f"Traits are fused by {opened.info().fusion}.")
+
+
+def audit(gallery: GalleryPath, key_file: KeyFile = None) -> None:
+    """Print every change that was made to a gallery, as a line of JSON each."""
+    import json
+
+    for event in open_gallery(gallery, key_file).audit():
+        print(json.dumps(event))
 
 
 def check(gallery: GalleryPath, key_file: KeyFile = None) -> None:
@@ -141,4 +181,4 @@ def merge(
     show_enrolment(open_gallery(gallery, key_file).merge(*opened, force=force), gallery, dry_run=False)
 
 
-COMMANDS = (info, list_, check, duplicates, remove, backup, merge)
+COMMANDS = (info, check, duplicates, audit, fusion, upgrade, backup, restore, merge)

@@ -34,6 +34,9 @@ Soft = Annotated[
     Path | None, Option(metavar="FILE.csv", help="Soft traits, such as height, by subject or by probe.")
 ]
 SoftForm = Annotated[str, Option(metavar="NAME", help="How soft traits count: likelihood or weighted.")]
+Where = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Only people with this attribute. Repeatable.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")]
 KeyFile = Annotated[

@@ -78,11 +78,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def write_bytes(path: Path, content: bytes, private: bool = False) -> None:
+    """A ``private`` file is readable by its owner only."""
     if path == STANDARD_OUTPUT:
         sys.stdout.buffer.write(content)
         return
     with replacing(path) as draft:
+        if private and not draft.exists():
+            draft.touch(0o600)
         draft.write_bytes(content)
 
 

@@ -20,6 +20,7 @@ from multibio.pipeline.cli.options import (
     Scheduler,
     Soft,
     SoftForm,
+    Where,
     open_gallery,
 )
 from multibio.pipeline.cli.status import FAILED, NO_MATCH, finish_batch
@@ -40,6 +41,7 @@ def enroll(
     force: Annotated[
         bool, Option("--force", help="Also enrol samples that seem to be someone else's.")
     ] = False,
+    readmit: Annotated[bool, Option("--readmit", help="Also enrol files that were erased.")] = False,
     soft: Soft = None,
     method: Annotated[
         str | None,
@@ -61,6 +63,7 @@ def enroll(
         layout=layout,
         replace=replace,
         force=force,
+        readmit=readmit,
         dry_run=dry_run,
         soft=soft,
         method=method,
@@ -87,6 +90,7 @@ def verify(
         Option(metavar="TRAITS", help="The traits needed, or 'any'. A claim needs all that were enrolled."),
     ] = None,
     serial: Annotated[bool, Option("--serial", help="Let the first trait that decides a claim do.")] = False,
+    where: Where = None,
     soft: Soft = None,
     soft_form: SoftForm = "likelihood",
     dpi: Dpi = None,
@@ -103,7 +107,7 @@ def verify(
 
     try:
         lent = open_gallery(gallery, key_file) if gallery else None
-        if b is not None and claim is None and not serial and not soft:
+        if b is not None and claim is None and not (serial or soft or where):
             result = verify_pair(
                 a,
                 b,
@@ -124,6 +128,7 @@ def verify(
                 fmr=fmr,
                 require=require,
                 serial=serial,
+                where=where,
                 soft=soft,
                 soft_form=soft_form,
                 dpi=dpi,
@@ -131,7 +136,7 @@ def verify(
             )
         else:
             raise InputError(
-                "give two samples, or one with --gallery and --claim; --serial and --soft are for a claim"
+                "give two samples, or one with --gallery and --claim; --serial, --soft and --where are for a claim"
             )
     except (InputError, OSError) as error:
         if not json:
@@ -164,6 +169,7 @@ def identify(
         list[str] | None,
         Option(metavar="TRAIT", help="Let a fast trait pick the people that the others rank."),
     ] = None,
+    where: Where = None,
     soft: Soft = None,
     soft_form: SoftForm = "likelihood",
     dpi: Dpi = None,
@@ -174,7 +180,7 @@ def identify(
 ) -> None:
     """Search a gallery for each probe. A stranger is "unknown"."""
     from multibio.pipeline.cli.output import check_output
-    from multibio.pipeline.cli.reports import report_identifications
+    from multibio.pipeline.cli.reports import Columns, report_identifications
 
     check_output(out, [probes, gallery, key_file, soft], b"probe,rank,")
     opened = open_gallery(gallery, key_file, scheduler)
@@ -186,13 +192,16 @@ def identify(
         all_faces=all_faces,
         all_speakers=all_speakers,
         shortlist=shortlist,
+        where=where,
         soft=soft,
         soft_form=soft_form,
         dpi=dpi,
         channel=channel,
     )
     places = ["box"] if all_faces else ["times", "channel"] if all_speakers else []
-    finish_batch(*report_identifications(found, list(opened.matchers()), places, out))
+    finish_batch(
+        *report_identifications(found, Columns(list(opened.matchers()), places, opened.attributes()), out)
+    )
 
 
 def compare(

@@ -1,19 +1,69 @@
 """Results as people read them, and as CSV."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from multibio.pipeline.cli.console import counted, say, show, show_table
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Result, Skipped
 
 if TYPE_CHECKING:
     from multibio.pipeline.verbs.compare import Comparison
+    from multibio.pipeline.verbs.upgrade import Upgrade
 
+_SEARCH_COLUMNS = ("probe", "rank", "subject", "score", "decision", "reason")
 _DECIMALS = 4
 _LISTED_IN_DRY_RUN = 20
 _LISTED_IN_LINE = 5
+
+
+class Columns(NamedTuple):
+    """What follows the fixed columns of a search. ``places`` say where a person is in a sample of several."""
+
+    traits: Sequence[str]
+    places: Sequence[str]
+    attributes: Sequence[str]
+
+    @property
+    def names(self) -> list[str]:
+        taken = {*_SEARCH_COLUMNS, *self.traits, *self.places}
+        return [*self.traits, *self.places, *(f"attribute.{a}" if a in taken else a for a in self.attributes)]
+
+    def cells(self, one: Identification, result: Result) -> list[object]:
+        where = {
+            "box": " ".join(map(str, one.box or ())),
+            "times": " ".join(f"{start:.1f}-{end:.1f}" for start, end in one.times),
+            "channel": one.channel,
+        }
+        scores = (_rounded(result.traits[t].score) if t in result.traits else None for t in self.traits)
+        return [*scores, *map(where.get, self.places), *map(result.attributes.get, self.attributes)]
+
+
+def describe_person(name: str, attributes: Mapping[str, str]) -> str:
+    return name + (
+        f" ({', '.join(f'{key}={value}' for key, value in attributes.items())})" if attributes else ""
+    )
+
+
+def show_upgrade(report: "Upgrade") -> None:
+    if not report.matchers:
+        show("There is nothing to upgrade. Name a matcher with --matcher to move to another.")
+        return
+    for name, samples in report.missing.items():
+        for sample in samples:
+            say(f"{'Erased' if report.switched else 'Missing'} {name}'s {sample}")
+    matchers = ", ".join(f"{trait} by {' and '.join(names)}" for trait, names in report.matchers.items())
+    show(
+        f"Read {counted(report.extracted, 'sample')} again. {'Now' if report.switched else 'Not yet'}: {matchers}."
+    )
+    if report.suspended:
+        show(
+            f"Suspended until they are enrolled again and set to suspended=false: {', '.join(report.suspended)}."
+        )
+    if not report.switched:
+        people = counted(len(report.missing), "person lacks", "people lack")
+        say(f"{people} files. Run this again on a folder that has them, or with --missing drop or suspend.")
 
 
 def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
@@ -47,6 +97,15 @@ def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
         show(f"{'Would create' if dry_run else 'Created'} {_some(report.created)}.")
     if known := [name for name in report.added if name not in created]:
         show(f"{'Would add' if dry_run else 'Added'} to {_some(known)}, enrolled before.")
+    if report.updated:
+        show(f"Changed the attributes of {_some(report.updated)}.")
+    for trait, names in report.new_traits.items():
+        need = f"{'would' if dry_run else 'now'} need {trait} too"
+        say(
+            f"Check: claims of {_some(names)} {need}, and fail without it unless --require names fewer traits"
+        )
+    for advice in report.advice:
+        say(f"Note: {advice}.")
     if report.unconfirmed:
         say(
             f"Check: nothing new matches the earlier samples of {_some(report.unconfirmed)}; is it a namesake?"
@@ -64,17 +123,16 @@ def show_result(result: Result) -> None:
         show(result.reason)
     rows = [(name, trait.matcher, trait.score, trait.quality) for name, trait in result.traits.items()]
     show_table(["trait", "matcher", "score", "quality"], rows)
+    if result.attributes:
+        show(describe_person("Attributes", result.attributes))
     if result.soft is not None:
         show(f"Soft traits changed the score by {result.soft:+.2f}.")
 
 
 def report_identifications(
-    found: Iterable[Identification], traits: Sequence[str], places: Sequence[str], out: Path | None
+    found: Iterable[Identification], columns: Columns, out: Path | None
 ) -> tuple[int, int]:
-    """Print or write the results as they come. Gives how many files were skipped and how many probes searched.
-
-    ``places`` are the columns that say where a person is in a sample of several.
-    """
+    """Print or write the results as they come. Gives how many files were skipped and how many probes searched."""
     tally, unusable, skipped, matchers = Counter[str](), Counter[Skipped](), 0, {}
 
     def noted() -> Iterator[Identification]:
@@ -90,15 +148,15 @@ def report_identifications(
                 _say_skipped(causes)
             yield one
 
-    extra = [*traits, *places]
+    extra = columns.names
     if out:
         from multibio.pipeline.cli.output import write_csv
 
-        header = ["probe", "rank", "subject", "score", "decision", "reason", *extra]
-        write_csv(out, header, (row for one in noted() for row in _csv_rows(one, traits, places)))
+        header = [*_SEARCH_COLUMNS, *extra]
+        write_csv(out, header, (row for one in noted() for row in _csv_rows(one, columns)))
     else:
         header = ["probe", "is", "rank", "subject", "score", *extra, "reason"]
-        show_table(header, (row for one in noted() for row in _table_rows(one, traits, places)))
+        show_table(header, (row for one in noted() for row in _table_rows(one, columns)))
     for (name, cause), count in unusable.items():
         say(f"Left out {counted(count, 'person', 'people')} of {name}: {cause}")
     outcomes = f"{tally['match']:,} named, {tally['no-match']:,} unknown, {tally['error']:,} unusable"
@@ -146,9 +204,9 @@ def report_duplicates(found: Sequence[Duplicate], out: Path | None) -> None:
     )
 
 
-def _csv_rows(one: Identification, traits: Sequence[str], places: Sequence[str]) -> Iterator[list[object]]:
+def _csv_rows(one: Identification, columns: Columns) -> Iterator[list[object]]:
     if not one.candidates:
-        yield [one.probe, None, None, None, one.decision, one.reason, *_extra(one, one, traits, places)]
+        yield [one.probe, None, None, None, one.decision, one.reason, *columns.cells(one, one)]
     for c in one.candidates:
         yield [
             one.probe,
@@ -157,26 +215,16 @@ def _csv_rows(one: Identification, traits: Sequence[str], places: Sequence[str])
             _rounded(c.score),
             c.decision,
             c.reason,
-            *_extra(one, c, traits, places),
+            *columns.cells(one, c),
         ]
 
 
-def _table_rows(one: Identification, traits: Sequence[str], places: Sequence[str]) -> Iterator[list[object]]:
+def _table_rows(one: Identification, columns: Columns) -> Iterator[list[object]]:
     if not one.candidates:
-        yield [one.probe, "error", None, None, None, *_extra(one, one, traits, places), one.reason]
+        yield [one.probe, "error", None, None, None, *columns.cells(one, one), one.reason]
     for c in one.candidates:
         lead = [one.probe, one.subject or "unknown"] if c.rank == 1 else ["", ""]
-        yield [*lead, c.rank, c.subject, c.score, *_extra(one, c, traits, places), c.reason]
-
-
-def _extra(one: Identification, result: Result, traits: Sequence[str], places: Sequence[str]) -> list[object]:
-    scores: list[object] = [_rounded(result.traits[t].score) if t in result.traits else None for t in traits]
-    where = {
-        "box": " ".join(map(str, one.box or ())),
-        "times": " ".join(f"{start:.1f}-{end:.1f}" for start, end in one.times),
-        "channel": one.channel,
-    }
-    return [*scores, *map(where.get, places)]
+        yield [*lead, c.rank, c.subject, c.score, *columns.cells(one, c), c.reason]
 
 
 def _some(names: Sequence[str]) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from multibio.datasets.traits import trait_of
 from multibio.pipeline.engine.consistency import Likeness, by_unit, different_people
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.extraction import Extracted, entries_of
@@ -41,7 +40,7 @@ def admit(
     Args:
         stored: Each matcher's templates of the earlier samples.
         units: The unit of each earlier sample, by its number.
-        replacing: The numbers of the earlier samples that are to go.
+        replacing: The numbers of the earlier samples that are to go. That takes a match by their trait.
     """
     first = max(units, default=0) + 1  # the new samples are numbered on from the earlier ones
     arriving = dict(enumerate(new, first))
@@ -74,15 +73,8 @@ def admit(
                     }
                 else:
                     conflict = f"{name} is not enrolled from these files, as {cause}"
-        # Unnamed samples may be of other units, but those that take the place of others are said not to be.
-        going = {
-            number
-            for number in old.intersection(replacing)
-            if not trait_of(modality).is_one_unit(units[number])
-        }
-        coming = [number for number, one in own.items() if not trait_of(modality).is_one_unit(one.unit)]
-        if going and not likeness.any_alike(coming, going):
-            foreign.update(n for n in coming if len(likeness.people([n], together=going)) > 1)
+        if not old.isdisjoint(replacing) and not likeness.any_alike(own, old):
+            refused |= dict.fromkeys(own, f"matches none of the samples of {name} that it would erase")
     refused |= dict.fromkeys(foreign, f"clearly not the person enrolled as {name}")
     if conflict:
         refused = dict.fromkeys(arriving, conflict)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from multibio.pipeline.engine.entries import UNNAMED, Entries
 from multibio.pipeline.engine.extraction import Extracted, Probe, entries_of
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
+
+Kinship = Literal["same", "unsure", "different", "not comparable"]
 
 _ALIKE = 3.0  # the score from which two samples are taken to show one unit
 _STRANGERS_MEAN = 1.0  # the mean score between two groups under which they may be two people
@@ -96,22 +98,27 @@ def screened(probe: Probe, scorers: Sequence[Scorer]) -> Probe:
     """
     if len(probe.samples) == len(probe.modalities):
         return probe
-    samples, conflicts = dict(enumerate(probe.samples)), []
+    samples, conflicts, notes = dict(enumerate(probe.samples)), [], []
     for modality in sorted(probe.modalities):
         own = {n: one for n, one in samples.items() if one.sample.modality == modality and one.templates}
-        units = {number: one.unit for number, one in own.items()}
-        same_unit = [numbers for numbers in by_unit(units, modality).values() if len(numbers) > 1]
-        if not same_unit and len({*units.values()} - {""}) < 2:
+        if len(own) < 2:
             continue
+        units = {number: one.unit for number, one in own.items()}
         likeness = Likeness.of(entries_of((0, number, one) for number, one in own.items()), scorers)
-        for people in (people for people in map(likeness.people, same_unit) if len(people) > 1):
-            conflicts.append(different_people([own[n].sample.name for n in group] for group in people))
+        for people in map(likeness.people, by_unit(units, modality).values()):
+            if len(people) > 1:
+                conflicts.append(different_people([own[n].sample.name for n in group] for group in people))
+        unnamed = [number for number, unit in units.items() if not unit]
+        if (count := len(likeness.people(unnamed))) > 1:
+            notes.append(
+                f"the {modality} samples show {count} different units or people, and only the best counts"
+            )
         named = np.array(list(units.values()))
         repeats = (likeness.score >= _ALIKE) & (named[:, None] != named) & (named != "")
         for number in np.array(likeness.samples)[repeats.any(axis=1)].tolist():
             samples[number] = replace(own[number], sample=replace(own[number].sample, unit=""))
     distinct = {_contents(one): one for one in samples.values()}
-    return replace(probe, samples=list(distinct.values()), conflict="; ".join(conflicts))
+    return replace(probe, samples=list(distinct.values()), conflict="; ".join(conflicts), notes=notes)
 
 
 def resemble(first: Extracted, second: Extracted, scorers: Sequence[Scorer]) -> bool:
@@ -129,11 +136,12 @@ def different_people(groups: Iterable[Sequence[str]]) -> str:
     return "the samples show different people: " + " against ".join(f"({names})" for names in listed)
 
 
-def clearly_differ(
-    new: Mapping[str, Entries], scorers: Sequence[Scorer], stored: Mapping[str, Entries]
-) -> bool:
-    """Whether two people's templates, taken as wholes, are clearly not of one person."""
-    return any(score(scorers, new, references_of(scorers, stored)).llr <= CLEAR_MISMATCH)
+def kinship(new: Mapping[str, Entries], scorers: Sequence[Scorer], stored: Mapping[str, Entries]) -> Kinship:
+    """Whether two people's templates, taken as wholes, are of one person."""
+    table = score(scorers, new, references_of(scorers, stored))
+    if not len(table):
+        return "not comparable"
+    return "different" if table.llr[0] <= CLEAR_MISMATCH else "same" if table.score[0] >= _ALIKE else "unsure"
 
 
 def _contents(one: Extracted) -> object:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
+from multibio.datasets.attributes import Attributes, why_barred
 from multibio.fusion.calibration.evidence import Evidence, fuse
 from multibio.fusion.decision import (
     CLEAR_MISMATCH,
@@ -26,6 +28,16 @@ _NOT_COMPARABLE = "the samples cannot be compared with each other: they are of d
 _NOBODY_COMPARABLE = "nobody in the gallery has a sample that this can be compared with"
 
 
+class Enrolled(Protocol):
+    """What a decision needs to know of someone in a gallery."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def attributes(self) -> Attributes: ...
+
+
 @dataclass(frozen=True)
 class Policy:
     """What a match needs.
@@ -41,8 +53,13 @@ class Policy:
     units_agree: bool = False
 
 
-def decide(table: ScoreTable, policy: Policy, sides: Sequence[Probe]) -> Result:
-    """The decision on a table's first row. ``sides`` are the probes that the caller gave, the table's first."""
+def decide(
+    table: ScoreTable, policy: Policy, sides: Sequence[Probe], person: Enrolled | None = None
+) -> Result:
+    """The decision on a table's first row.
+
+    ``sides`` are the probes that the caller gave, the table's first. ``person`` is the row's, if enrolled.
+    """
     skipped = [one for side in sides for one in side.skipped]
     given = {one.sample.modality for side in sides for one in side.samples}
     row = 0 if len(table) and not any(side.conflict for side in sides) else None
@@ -54,12 +71,17 @@ def decide(table: ScoreTable, policy: Policy, sides: Sequence[Probe]) -> Result:
     first = table[:1]
     against = _objection(first, policy, sides[0])
     advice = [note for side in sides for note in side.advice] if against else []
+    if person and not against:
+        against = why_barred(person.name, person.attributes)
     return replace(
         common,
         decision="no-match" if against else "match",
         score=float(first.score[0]),
-        reason="; ".join(filter(None, [against, *(f"left out {one}" for one in skipped), *advice])),
+        reason="; ".join(
+            filter(None, [against, *(f"left out {one}" for one in skipped), *sides[0].notes, *advice])
+        ),
         soft=_soft(first, 0),
+        attributes=person.attributes if person else {},
     )
 
 
@@ -79,28 +101,34 @@ def decide_search(
     table: ScoreTable,
     policy: Policy,
     probe: Probe,
-    names: Mapping[int, str],
+    enrolled: Mapping[int, Enrolled],
     scorers: Sequence[Scorer],
     top: int,
 ) -> Identification:
     """The decision on one probe's ranked rows, with its ``top`` candidates. Only rank 1 can match."""
     if not probe.conflict:
         probe = replace(probe, conflict=_names_several(table, policy, probe, scorers))
-    first, people = decide(table, policy, [probe]), [names[person] for person in table.person.tolist()]
+    people = [enrolled[person] for person in table.person.tolist()]
+    first = decide(table, policy, [probe], next(iter(people), None))
     if first and len(table) > 1:
         rival = 1 + int(table.score[1:].argmax())
         if table.score[rival] >= policy.threshold and too_close(table.score[0], table.score[rival]):
-            reason = f"{people[0]} and {people[rival]} both pass, with no clear margin"
+            reason = f"{people[0].name} and {people[rival].name} both pass, with no clear margin"
             first = replace(first, decision="no-match", reason=reason)
     if not len(table) and probe.modalities and not probe.conflict:
         first = replace(first, reason=_NOBODY_COMPARABLE)
     listed = [] if first.score is None else people[:top]
     candidates = [
-        Candidate(**vars(_runner_up(table, row, policy) if row else first), rank=row + 1, subject=name)
-        for row, name in enumerate(listed)
+        Candidate(
+            **vars(_runner_up(table, row, policy, person) if row else first),
+            rank=row + 1,
+            subject=person.name,
+        )
+        for row, person in enumerate(listed)
     ]
     place = {} if probe.place is None else {n: getattr(probe.place, n) for n in ("box", "times", "channel")}
-    return Identification(**vars(first), probe=probe.name, candidates=candidates, **place)
+    named = first if first else replace(first, attributes={})
+    return Identification(**vars(named), probe=probe.name, candidates=candidates, **place)
 
 
 def each_name_once(found: Sequence[Identification]) -> Iterator[Identification]:
@@ -110,7 +138,13 @@ def each_name_once(found: Sequence[Identification]) -> Iterator[Identification]:
         if one and best[one.subject] is not one:
             reason = f"someone else in this sample is more like {one.subject}"
             first = replace(one.candidates[0], decision="no-match", reason=reason)
-            one = replace(one, decision="no-match", reason=reason, candidates=[first, *one.candidates[1:]])
+            one = replace(
+                one,
+                decision="no-match",
+                reason=reason,
+                attributes={},
+                candidates=[first, *one.candidates[1:]],
+            )
         yield one
 
 
@@ -179,13 +213,18 @@ def _names_several(table: ScoreTable, policy: Policy, probe: Probe, scorers: Seq
     return ""
 
 
-def _runner_up(table: ScoreTable, row: int, policy: Policy) -> Result:
+def _runner_up(table: ScoreTable, row: int, policy: Policy, person: Enrolled) -> Result:
     traits = {
         name: trait.result(row) for name, trait in table.traits.items() if not np.isnan(trait.score[row])
     }
     score = float(table.score[row])
     return Result(
-        decision="no-match", score=score, traits=traits, threshold=policy.threshold, soft=_soft(table, row)
+        decision="no-match",
+        score=score,
+        traits=traits,
+        threshold=policy.threshold,
+        soft=_soft(table, row),
+        attributes=person.attributes,
     )
 
 

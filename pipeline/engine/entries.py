@@ -96,9 +96,9 @@ class References:
     def __len__(self) -> int:
         return len(self.owner)
 
-    def after(self, owner: int) -> "References":
-        """The references of later owners."""
-        rows = np.flatnonzero(self.owner > owner)
+    def take(self, mask: np.ndarray) -> "References":
+        """The references where this mask is true."""
+        rows = np.flatnonzero(mask)
         columns = (self.owner, self.unit, self.kind, self.count, self.quality)
         return References(self.groups.take(rows), *(column[rows] for column in columns))
 

@@ -41,12 +41,14 @@ class Probe:
     Attributes:
         place: Where this person is, in a sample that holds several.
         conflict: Why the samples cannot be one person's; empty if they can.
+        notes: Doubts about the samples that a result should mention.
     """
 
     name: str
     samples: Sequence[Extracted]
     place: Found | None = None
     conflict: str = ""
+    notes: Sequence[str] = ()
 
     @property
     def skipped(self) -> list[Skipped]:

@@ -14,7 +14,7 @@ from multibio.pipeline.evaluation.features import CONCATENATION, concatenated
 from multibio.pipeline.evaluation.split import Split, split_people
 from multibio.pipeline.evaluation.trained import TrainedSplit
 from multibio.pipeline.results import Skipped
-from multibio.pipeline.verbs.choice import Names, choose_matchers
+from multibio.pipeline.verbs.choice import Names, choose_matchers, fallback_warnings
 
 MOST_COMPARISONS = 20_000_000
 
@@ -32,6 +32,7 @@ def folder_experiment(
     split, notes = _testable(source, people, enroll)
     traits = sorted({sample.modality for _, samples in split.probes for sample in samples})
     trained = TrainedSplit.of(split, choose_matchers(traits, matcher))
+    notes += fallback_warnings(traits, matcher, ())
     scores, comparisons = trained.scores(), trained.comparisons()
     fusable = trained.tried(traits) & np.array(split.complete)[comparisons.probe]
     if incomplete := split.complete.count(False):

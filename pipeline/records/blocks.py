@@ -1,12 +1,12 @@
 """A gallery's templates. A block holds one matcher's for a run of people's numbers."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.entries import UNNAMED, Entries
 from multibio.pipeline.records.encoding import decode_entries, encode_entries
-from multibio.pipeline.records.settings import Settings
+from multibio.pipeline.records.settings import Column, Settings
 from multibio.pipeline.store.contract import Rows
 from multibio.pipeline.store.sealing import Seal
 
@@ -20,17 +20,17 @@ _END = 2**62  # beyond every person's number
 class Blocks:
     """The templates inside one transaction. A ``key`` is a matcher's, and a range is of people's numbers."""
 
-    def __init__(self, rows: Rows, seal: Seal, settings: Settings) -> None:
-        self._rows, self._seal, self._settings = rows, seal, settings
+    def __init__(self, rows: Rows, seal: Seal, settings: Settings, columns: Mapping[str, Column]) -> None:
+        self._rows, self._seal, self._settings, self._columns = rows, seal, settings, columns
 
     def encoded(self, key: str, start: int = 0, stop: int = _END) -> Iterator[bytes]:
         """The blocks that begin in a range, for ``decode_entries``."""
-        for first, sealed in self._rows.blocks(key, start, stop):
-            yield self._seal.open(sealed, f"{key} block {first}")
+        for first, sealed in self._rows.blocks(place := self._place(key), start, stop):
+            yield self._seal.open(sealed, f"{place} block {first}")
 
     def starts(self, key: str, start: int = 0, stop: int = _END) -> list[int]:
         """Where those same blocks begin."""
-        return self._rows.block_starts(key, start, stop)
+        return self._rows.block_starts(self._place(key), start, stop)
 
     def changed_since(self, generation: int) -> list[int]:
         """Where the blocks begin that were written or emptied after a generation."""
@@ -39,7 +39,7 @@ class Blocks:
     def entries_of(self, people: Sequence[int]) -> dict[str, Entries]:
         """Each matcher's templates of some people, in the order of the people's numbers."""
         found = {}
-        for key, column in self._settings.columns.items():
+        for key, column in self._columns.items():
             firsts = sorted({person - person % column.span for person in people}) if column.span else []
             if blocks := [block for first in firsts if (block := self._read(key, first))]:
                 entries = Entries.join(blocks)
@@ -58,7 +58,7 @@ class Blocks:
         return Entries.join(blocks) if blocks else None
 
     def add(self, key: str, entries: Entries) -> None:
-        column = self._settings.columns[key]
+        column = self._columns[key]
         if not column.span:
             fitting = _BLOCK_BYTES * len(np.unique(entries.owner)) // _size(entries)
             column.span = 2 ** int(np.log2(np.clip(fitting, 1, MOST_IN_BLOCK)))
@@ -69,22 +69,47 @@ class Blocks:
 
     def remove(self, person: int, samples: Collection[int]) -> None:
         """Delete the templates of some of a person's samples, and call for a fit without them."""
-        for key, column in self._settings.columns.items():
+        for key, first, block, own in self._holding(person, samples):
+            self._write(key, first, block, block.take(~own))
+            self._columns[key].fitted_on = None
+
+    def move(self, person: int, units: Mapping[int, int], under: int) -> None:
+        """File the templates of some of a person's samples ``under`` a person, with each sample's unit code."""
+        for key, first, block, own in self._holding(person, units):
+            moved = block.take(own).owned_by(under)
+            samples = moved.labels["sample"].tolist()
+            # A sample with several templates shows several units, so it cannot be one named unit.
+            moved.labels["unit"] = [units[n] if samples.count(n) == 1 else UNNAMED for n in samples]
+            self._write(key, first, block, block.take(~own))
+            self.add(key, moved)
+
+    def drop(self, key: str) -> None:
+        """Delete all of one matcher's templates."""
+        self._rows.delete_blocks(self._place(key))
+
+    def _holding(
+        self, person: int, samples: Collection[int]
+    ) -> Iterator[tuple[str, int, Entries, np.ndarray]]:
+        """Each block that holds some of a person's samples: its key and start, itself, and their mask in it."""
+        for key, column in self._columns.items():
             if column.span and (block := self._read(key, first := person - person % column.span)):
-                doomed = np.isin(block.labels["sample"], list(samples))
-                if doomed.any():
-                    self._write(key, first, block, block.take(~doomed))
-                    column.fitted_on = None
+                own = np.isin(block.labels["sample"], list(samples))
+                if own.any():
+                    yield key, first, block, own
+
+    def _place(self, key: str) -> str:
+        return self._columns[key].place or key
 
     def _read(self, key: str, first: int) -> Entries | None:
         return next(map(decode_entries, self.encoded(key, first, first + 1)), None)
 
     def _write(self, key: str, first: int, old: Entries | None, new: Entries) -> None:
-        column = self._settings.columns[key]
+        column = self._columns[key]
         column.templates += len(new) - (len(old) if old else 0)
         column.size += _size(new) - (_size(old) if old else 0)
-        sealed = self._seal.close(encode_entries(new), f"{key} block {first}") if new else None
-        self._rows.put_block(key, first, self._settings.generation, sealed)
+        sealed = self._seal.close(encode_entries(new), f"{self._place(key)} block {first}") if new else None
+        searched = self._columns is self._settings.columns  # staged blocks must not outdate what is in memory
+        self._rows.put_block(self._place(key), first, self._settings.generation if searched else 0, sealed)
 
 
 def _size(entries: Entries) -> int:

@@ -1,5 +1,6 @@
 """Reading every byte of a gallery, to find damage before it matters."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -21,6 +22,7 @@ def _problems(session: Session) -> list[str]:
     samples: dict[int, tuple[int, str]] = {}
     checks: list[Callable[[], Iterator[str]]] = [partial(_people, session, samples)]
     checks += [partial(_templates, session, key, samples) for key in session.settings.columns]
+    checks += [partial(_staged, session, key) for key in session.settings.staged]
     checks.append(partial(_documents, session))
     problems: list[str] = []
     for check in checks:
@@ -33,23 +35,32 @@ def _problems(session: Session) -> list[str]:
 
 def _people(session: Session, samples: dict[int, tuple[int, str]]) -> Iterator[str]:
     """Check people and samples, and fill ``samples`` with the person and trait of each sample."""
-    names = session.names()
+    names = session.people.records()
     if len(names) != session.settings.people:
         yield f"{len(names):,} people are stored, of {session.settings.people:,} enrolled"
     yield from (
-        f"person {p} cannot be found by name" for p, name in names.items() if session.person(name) != p
+        f"person {p} cannot be looked up" for p in names if not session.people.is_findable(p, names[p])
     )
-    for number, person, sample in session.all_samples():
+    for number, person, sample in session.samples.all():
         samples[number] = person, sample.modality
-        if person not in names or person not in session.people_with(sample.modality, sample.digest):
+        if person not in names or person not in session.samples.holders(sample.modality, sample.digest):
             yield f"sample {number} has lost its person"
 
 
 def _documents(session: Session) -> Iterator[str]:
+    deque(session.audit.events(), maxlen=0)
     if session.settings.stamp:
         session.document("history")
     if session.settings.fusion.traits and not session.document("fusion"):
         yield "the trained fusion method is lost"
+
+
+def _staged(session: Session, key: str) -> Iterator[str]:
+    if (
+        sum(len(decode_entries(block)) for block in session.staged.encoded(key))
+        != session.settings.staged[key].templates
+    ):
+        yield f"the upgrade to {key} has lost templates"
 
 
 def _templates(session: Session, key: str, samples: dict[int, tuple[int, str]]) -> Iterator[str]:

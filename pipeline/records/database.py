@@ -1,7 +1,7 @@
 """A store and its key: the one place where transactions open."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -52,10 +52,8 @@ class Database:
         """Changes that all happen, durably, or none of which does."""
         if create:
             self.create()
-        with self._session("write") as session:
-            session.begin_write()
+        with self._session("write") as session, _write(session):
             yield session
-            session.save_settings()
 
     def create(self) -> None:
         """Make an empty gallery, unless there is one."""
@@ -66,6 +64,21 @@ class Database:
         """Write a consistent copy to a new file. Like any other use, it takes the right key."""
         self.settings()
         self.store.backup(copy)
+
+    def at(self, path: Path) -> "Database":
+        """Another file with the same key, such as a backup."""
+        other = Database(path, self._secret)
+        other._seals = self._seals
+        return other
+
+    def restore(self, copy: Path, amend: Callable[[Session], None]) -> None:
+        """Take on the contents of a backup in one step, with ``amend`` as a write on top of them."""
+
+        def amend_rows(rows: Rows) -> None:
+            with _write(Session(rows, self._unlock(rows.header()))) as session:
+                amend(session)
+
+        self.store.restore(copy, amend_rows)
 
     @contextmanager
     def _session(self, access: Access) -> Iterator[Session]:
@@ -95,3 +108,10 @@ class Database:
         if salt not in self._seals:
             self._seals[salt] = Seal(salt) if self._secret is None else EncryptingSeal(salt, self._secret)
         return self._seals[salt]
+
+
+@contextmanager
+def _write(session: Session) -> Iterator[Session]:
+    session.begin_write()
+    yield session
+    session.save_settings()

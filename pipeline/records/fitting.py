@@ -1,6 +1,6 @@
 """What a gallery has learnt from its people: stored, read back, and learnt again when it is outdated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,10 +13,11 @@ from multibio.pipeline.engine import fusion, training
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.fusion import TrainedFusion
 from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.encoding import decode_scorer, encode_scorer
 from multibio.pipeline.records.memo import Memo
 from multibio.pipeline.records.session import Session
-from multibio.pipeline.records.settings import NO_REVISION, Settings
+from multibio.pipeline.records.settings import NO_REVISION, FusionChoice, Settings
 
 _GROWTH = 1.2  # times the templates of the last fit, past which another is due
 _MOST_IN_MEMORY = 100  # templates that a reader trains on: every command pays for them, until the next write
@@ -44,7 +45,10 @@ class Fitted:
 
         def make() -> TrainedFusion | None:
             if any(column.revised for column in settings.columns.values()):
-                return _trained_fusion(session, [self.scorer(session, key) for key in _usable(settings)])
+                scorers = [self.scorer(session, key) for key in _usable(settings)]
+                return _trained_fusion(
+                    settings.fusion, scorers, _fusion_sample(session, settings.fusion), settings
+                )
             rescaled = Rescaled(load_method(load(session.document("fusion"))), settings.fusion.people)
             return TrainedFusion(rescaled, settings.fusion.traits)
 
@@ -62,29 +66,57 @@ def due(settings: Settings) -> list[str]:
     ]
 
 
-def refit(session: Session, method: tuple[str, str | None] | None = None) -> None:
-    """Train the matchers that are ``due``, and then the fusion. ``method`` is a new method and normalisation."""
-    settings, choice = session.settings, session.settings.fusion
-    for key in (outdated := due(settings)):
-        _refit_matcher(session, key)
-    if method:
-        choice.method, choice.normalize = method
-    if (outdated or method) and (choice.traits or choice.method != DEFAULT_METHOD):
-        fitted = _trained_fusion(session, [_stored(session, key) for key in _usable(settings)])
-        choice.traits = list(fitted.traits) if fitted else []
-        choice.people, choice.fitted_at = settings.last_person, settings.generation
-        session.save_document("fusion", save(fitted.rescaled.method.to_arrays()) if fitted else b"")
+def refit(database: Database, method: tuple[str, str | None] | None = None) -> None:
+    """Train the matchers that are ``due``, and then the fusion. ``method`` is a new method and normalisation.
+
+    No lock is held meanwhile. If someone is erased in that time, or another fit is stored, it starts again.
+    """
+    while True:
+        with database.reading() as session:
+            settings, stamp = session.settings, session.stamp
+            if not (outdated := due(settings)) and not method:
+                return
+            choice = FusionChoice(*(method or (settings.fusion.method, settings.fusion.normalize)))
+            usable = _usable(settings)
+            samples = {key: _training_sample(session, key) for key in usable if key in outdated}
+            people = _fusion_sample(session, choice)
+            scorers = {key: _stored(session, key) for key in usable if people and key not in outdated}
+        scorers |= {key: training.train(settings.columns[key].matcher, own) for key, own in samples.items()}
+        fitted = _trained_fusion(choice, [scorers[key] for key in usable if people], people, settings)
+        with database.writing() as session:
+            if session.follows(stamp) and _basis(session.settings) == _basis(settings):
+                for key in outdated:
+                    store_scorer(session, key, scorers.get(key))
+                _store_fusion(session, choice, fitted)
+                if method:
+                    session.audit.record("fusion", method=choice.method, normalize=choice.normalize)
+                return
 
 
-def _refit_matcher(session: Session, key: str) -> None:
-    """Without its matcher, the old fit is only erased, since it may hold traces of someone who is gone."""
+def store_scorer(session: Session, key: str, scorer: Scorer | None) -> None:
+    """With None, for want of its matcher, the old fit is erased: it may hold traces of someone who is gone."""
     column, generation = session.settings.columns[key], session.settings.generation
-    scorer = None if column.problem else training.train(column.matcher, _training_sample(session, key))
     if scorer is None or scorer.state or column.revised or _stored(session, key).state:
         column.state_changed_at = generation
     column.revision = scorer.matcher.revision if scorer else NO_REVISION
     column.fitted_on, column.fitted_at = column.templates, generation
     session.save_document(f"fitted {key}", encode_scorer(scorer) if scorer else b"")
+
+
+def _store_fusion(session: Session, choice: FusionChoice, fitted: TrainedFusion | None) -> None:
+    if fitted:
+        choice.traits, choice.people = list(fitted.traits), fitted.rescaled.people
+    choice.fitted_at, session.settings.fusion = session.settings.generation, choice
+    session.save_document("fusion", save(fitted.rescaled.method.to_arrays()) if fitted else b"")
+
+
+def _basis(settings: Settings) -> object:
+    """What must not change between reading the templates and storing what was learnt from them."""
+    return (
+        settings.deletions,
+        settings.fusion,
+        {key: column.fitted_at for key, column in settings.columns.items()},
+    )
 
 
 def _usable(settings: Settings) -> list[str]:
@@ -119,9 +151,16 @@ def _training_sample(session: Session, key: str) -> Entries | None:
     return session.blocks.sample(key, training.MOST_TRAINED)
 
 
-def _trained_fusion(session: Session, scorers: Sequence[Scorer]) -> TrainedFusion | None:
-    choice = session.settings.fusion
+def _fusion_sample(session: Session, choice: FusionChoice) -> dict[str, Entries]:
+    """The templates that a method is trained on; none for the default, which needs no training."""
     if choice.method == DEFAULT_METHOD:
+        return {}
+    return session.blocks.entries_of(session.people.sample(fusion.MOST_PEOPLE))
+
+
+def _trained_fusion(
+    choice: FusionChoice, scorers: Sequence[Scorer], people: Mapping[str, Entries], settings: Settings
+) -> TrainedFusion | None:
+    if not people:
         return None
-    stored = session.blocks.entries_of(session.sample_people(fusion.MOST_PEOPLE))
-    return fusion.fit_fusion(choice.method, choice.normalize, scorers, stored, session.settings.last_person)
+    return fusion.fit_fusion(choice.method, choice.normalize, scorers, people, settings.last_person)

@@ -1,28 +1,41 @@
 """Questions that each take one transaction, so that a verb opens its own only for what it must do in one step."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.records.audit import Event
 from multibio.pipeline.records.database import Database
-from multibio.pipeline.records.session import StoredSample
+from multibio.pipeline.records.samples import StoredSample
 
 
 def everyone(database: Database) -> list[int]:
     """The people's numbers, in order."""
     with database.scanning() as session:
-        return list(session.names())
+        return list(session.people.names())
 
 
-def enrolled_among(database: Database, names: Iterable[str]) -> set[str]:
+def traits_of(database: Database, names: Iterable[str]) -> dict[str, set[str]]:
+    """The traits of those of some names that are enrolled."""
     with database.reading() as session:
-        return set(filter(session.person, names))
+        found = {name: person for name in names if (person := session.people.find(name))}
+        return {name: {one.modality for one in session.samples.of(p).values()} for name, p in found.items()}
+
+
+def anyone_meets(database: Database, conditions: Mapping[str, Collection[str]]) -> bool:
+    with database.reading() as session:
+        return bool(session.people.where(conditions))
+
+
+def events(database: Database) -> list[Event]:
+    with database.scanning() as session:
+        return list(session.audit.events())
 
 
 def names_like(database: Database, names: Collection[str]) -> Iterable[str]:
-    """As ``Session.names_like``."""
+    """As ``People.names_like``."""
     with database.reading() as session:
-        return session.names_like(names)
+        return session.people.names_like(names)
 
 
 def entries_of(database: Database, people: Sequence[int]) -> dict[str, Entries]:
@@ -36,14 +49,15 @@ def names_and_samples(
 ) -> tuple[dict[int, str], dict[int, dict[int, StoredSample]]]:
     """Of those of these people who are enrolled, by their numbers."""
     with database.reading() as session:
-        names = session.names(people)
-        return names, {person: session.samples(person) for person in names}
+        names = session.people.names(people)
+        return names, {person: session.samples.of(person) for person in names}
 
 
-def sample_counts(database: Database) -> dict[str, dict[str, int]]:
-    """How many samples of each trait everyone has, by name."""
+def sample_counts(database: Database, conditions: Mapping[str, Collection[str]]) -> dict[str, dict[str, int]]:
+    """How many samples of each trait everyone has who meets any ``conditions``, by name."""
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     with database.scanning() as session:
-        for _, person, sample in session.all_samples():
+        for _, person, sample in session.samples.all():
             counts[person][sample.modality] += 1
-        return {name: dict(counts[person]) for person, name in session.names().items()}
+        names = session.people.names(session.people.where(conditions) if conditions else None)
+        return {name: dict(counts[person]) for person, name in names.items()}

@@ -1,31 +1,23 @@
-"""A gallery inside one transaction: its documents, people and samples."""
+"""A gallery inside one transaction: its parts, its history, and the changes that touch several parts."""
 
 import hashlib
-import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-import numpy as np
-
+from multibio.datasets.traits import trait_of
+from multibio.pipeline.engine.entries import unit_code
+from multibio.pipeline.records.audit import Audit
 from multibio.pipeline.records.blocks import Blocks
+from multibio.pipeline.records.people import People
+from multibio.pipeline.records.samples import Samples, StoredSample, erasure_mark
 from multibio.pipeline.records.settings import Settings
-from multibio.pipeline.store.contract import Rows
-from multibio.pipeline.store.errors import Damaged, UnknownSubject
+from multibio.pipeline.store.contract import FORMAT, Rows
+from multibio.pipeline.store.errors import Damaged
 from multibio.pipeline.store.sealing import Seal
 
-_MOST_READ_THROUGH = 5000  # people
 _STAMP_BYTES = 8
 _STAMPS_KEPT = 1024  # a reader that has missed more writes than this reads everything again
-
-
-class StoredSample(NamedTuple):
-    """What is kept of a sample beside its templates. ``digest`` is of its contents, in hexadecimal."""
-
-    modality: str
-    unit: str
-    source: str
-    digest: str
 
 
 class Session:
@@ -33,12 +25,28 @@ class Session:
 
     Attributes:
         blocks: The templates.
+        staged: The templates that an upgrade has made so far. Nothing searches them.
     """
 
     def __init__(self, rows: Rows, seal: Seal, settings: Settings | None = None) -> None:
         self._rows, self._seal = rows, seal
         self.settings = settings or Settings.decode(self.document("settings"))
-        self.blocks = Blocks(rows, seal, self.settings)
+        self.people = People(rows, seal, self.settings)
+        self.samples = Samples(rows, seal, self.settings)
+        self.blocks = Blocks(rows, seal, self.settings, self.settings.columns)
+        self.staged = Blocks(rows, seal, self.settings, self.settings.staged)
+        self.audit = Audit(rows, seal, self.settings)
+
+    @property
+    def format(self) -> int:
+        return self._rows.format
+
+    @property
+    def last_sample(self) -> int:
+        """The highest number that a sample has had. Format 1 did not count them."""
+        if self.format == 1:
+            return max((number for number, _, _ in self._rows.samples(None)), default=0)
+        return self.settings.last_sample
 
     def document(self, name: str) -> bytes:
         if (sealed := self._rows.document(name)) is None:
@@ -67,6 +75,11 @@ class Session:
         return stamp == self.stamp or (bool(stamp) and bytes.fromhex(stamp) in self._earlier_stamps())
 
     def begin_write(self) -> None:
+        """An older format is migrated first, in this same transaction."""
+        if self._rows.format < FORMAT:
+            self.settings.last_sample = self.last_sample
+            self._rows.migrate()
+            self.people.tag_everyone()
         stamps = self._earlier_stamps() + bytes.fromhex(self.stamp)
         self.save_document("history", stamps[-_STAMPS_KEPT * _STAMP_BYTES :])
         self.settings.generation += 1
@@ -78,83 +91,36 @@ class Session:
     def _earlier_stamps(self) -> bytes:
         return self.document("history") if self.settings.stamp else b""
 
-    # People
-
-    def person(self, name: str) -> int | None:
-        """The number of the person enrolled under a name."""
-        return self._rows.person_tagged(self._name_tag(name))
-
-    def require_person(self, name: str) -> int:
-        if (person := self.person(name)) is None:
-            raise UnknownSubject(f"nobody is enrolled as {name!r}")
-        return person
-
-    def records(self, people: Iterable[int] | None = None) -> dict[int, dict[str, Any]]:
-        """The records, with the ``name``, of those of these people who are enrolled; by default of all."""
-        rows = self._rows.people(None if people is None else [*map(int, people)])
-        return {person: json.loads(self._seal.open(sealed, f"person {person}")) for person, sealed in rows}
-
-    def names(self, people: Iterable[int] | None = None) -> dict[int, str]:
-        return {person: record["name"] for person, record in self.records(people).items()}
-
-    def names_like(self, names: Collection[str]) -> Iterable[str]:
-        """Enrolled names that include any which differ from these only by case.
-
-        Names are stored as hashes, so in a gallery too large to read through, only the usual casings are found.
-        """
-        if self.settings.people <= max(_MOST_READ_THROUGH, len(names)):
-            return self.names().values()
-        casings = (case(name) for name in names for case in (str.lower, str.upper, str.title, str.capitalize))
-        return [name for name in casings if self.person(name)]
-
-    def sample_people(self, most: int) -> list[int]:
-        """The numbers of up to ``most`` people, from all over the gallery."""
-        return sorted(np.random.default_rng(0).permutation(self._rows.person_numbers())[:most].tolist())
-
-    def add_person(self, name: str) -> int:
-        self.settings.people += 1
-        self.settings.last_person += 1
-        self.save_record(self.settings.last_person, {"name": name})
-        return self.settings.last_person
-
-    def save_record(self, person: int, record: Mapping[str, Any]) -> None:
-        sealed = self._seal.close(json.dumps(record).encode(), f"person {person}")
-        self._rows.put_person(person, self._name_tag(record["name"]), sealed)
-
-    def remove_person(self, person: int) -> None:
-        self.remove_samples(person, self.samples(person))
-        self._rows.delete_person(person)
-        self.settings.people -= 1
-        self.settings.deletions += 1
-
-    def _name_tag(self, name: str) -> bytes:
-        return self._seal.tag(name.encode(errors="surrogatepass"))
-
-    # Samples
-
-    def people_with(self, modality: str, digest: str) -> list[int]:
-        """Who has enrolled a file with these contents for a trait."""
-        return self._rows.people_with_sample(self._sample_tag(modality, digest))
-
-    def samples(self, person: int) -> dict[int, StoredSample]:
-        """A person's samples, by number."""
-        return {number: sample for number, _, sample in self.all_samples(person)}
-
-    def all_samples(self, only: int | None = None) -> Iterator[tuple[int, int, StoredSample]]:
-        """The number, the person and the record of every sample, or ``only`` of one person's."""
-        for number, person, sealed in self._rows.samples(only):
-            fields = json.loads(self._seal.open(sealed, f"sample of person {person}"))
-            yield number, person, StoredSample(*fields)
-
-    def add_sample(self, person: int, sample: StoredSample) -> int:
-        sealed = self._seal.close(json.dumps(sample).encode(), f"sample of person {person}")
-        return self._rows.add_sample(self._sample_tag(sample.modality, sample.digest), person, sealed)
+    # Changes
 
     def remove_samples(self, person: int, numbers: Collection[int]) -> None:
         """Delete some of a person's samples with their templates, and call for a fit without them."""
-        self._rows.delete_samples(numbers)
-        self.blocks.remove(person, numbers)
+        self.samples.delete(numbers)
+        for blocks in (self.blocks, self.staged):
+            blocks.remove(person, numbers)
         self.settings.deletions += bool(numbers)
 
-    def _sample_tag(self, modality: str, digest: str) -> bytes:
-        return self._seal.tag(f"{modality} {digest}".encode())
+    def remove_for_good(self, person: int, samples: Mapping[int, StoredSample]) -> None:
+        """``remove_samples``, and remember not to take their files from a folder again."""
+        record, marks = self.people[person], {erasure_mark(sample.digest) for sample in samples.values()}
+        self.people.update(person, replace(record, removed=sorted({*record.removed, *marks})))
+        self.remove_samples(person, samples)
+
+    def remove_person(self, person: int) -> None:
+        """Delete everything of a person, but for the marks of their files."""
+        samples = self.samples.of(person)
+        self.samples.add_marks(
+            [*self.people[person].removed, *(erasure_mark(s.digest) for s in samples.values())]
+        )
+        self.remove_samples(person, samples)
+        self.people.delete(person)
+        self.settings.deletions += 1
+
+    def refile(self, person: int, samples: Mapping[int, StoredSample], under: int) -> None:
+        """Store new records for some of a person's samples, ``under`` the same person or another."""
+        units = {}
+        for number, sample in samples.items():
+            self.samples.put(number, under, sample)
+            units[number] = unit_code(trait_of(sample.modality).real_unit(sample.unit))
+        for blocks in (self.blocks, self.staged):
+            blocks.move(person, units, under)

@@ -29,6 +29,7 @@ class Column:
         state_changed_at: The generation of the last fit that outdated the references made before it.
         revision: The matcher's revision at the last fit, of itself and of the fusion.
         checksums: The SHA-256 of each model's file. A gallery that lacks them gains them with its next templates.
+        place: What its blocks are stored under, if not the matcher's key. An upgrade draws a new one.
     """
 
     modality: str
@@ -43,6 +44,13 @@ class Column:
     state_changed_at: int = 0
     revision: int = 1
     checksums: dict[str, str] = field(default_factory=dict)
+    place: str = ""
+
+    @classmethod
+    def of(cls, matcher: Matcher) -> Self:
+        """An empty one for a matcher, as it is installed."""
+        models = list(matcher.models)
+        return cls(matcher.modality, matcher.name, matcher.version, models, checksums=model_checksums(models))
 
     @property
     def matcher(self) -> Matcher:
@@ -52,7 +60,7 @@ class Column:
         if ours != theirs:
             raise InputError(
                 f"the gallery holds {self.name} templates of {theirs}, but this release makes {ours}, "
-                "and the two are never compared"
+                "and the two are never compared; `multibio gallery upgrade` moves them from the source files"
             )
         return matcher
 
@@ -69,6 +77,14 @@ class Column:
     def revised(self) -> bool:
         """Whether the matcher's scores have changed since the last fit, which then no longer holds."""
         return bool(self.fitted_at) and not self.problem and self.revision != self.matcher.revision
+
+    def fits(self, matcher: Matcher) -> bool:
+        """Whether its templates are those that the matcher, with its models' files, makes now."""
+        fresh = Column.of(matcher)
+        return (self.version, self.models) == (fresh.version, fresh.models) and self.checksums in (
+            {},
+            fresh.checksums,
+        )
 
     def require_models(self) -> None:
         """Refuse to go on unless templates that are extracted here will fit the stored ones."""
@@ -106,21 +122,26 @@ class Settings:
     """A gallery's totals and choices.
 
     Attributes:
+        staged: The columns that an unfinished upgrade is filling.
+        attributes: How many people have each.
         identity: Tells it from another gallery that takes its place.
         generation: Raised by every write.
         stamp: A random name for these very contents, drawn by every write. Generations cannot tell a gallery
             from its own backup that was restored and then written to.
-        last_person: The highest number ever given. Numbers are never reused.
+        last_person, last_sample: The highest numbers ever given.
         deletions: How many writes have deleted something, of which ``swept`` are erased from the file's pages.
     """
 
     columns: dict[str, Column] = field(default_factory=dict)
+    staged: dict[str, Column] = field(default_factory=dict)
+    attributes: dict[str, int] = field(default_factory=dict)
     fusion: FusionChoice = field(default_factory=FusionChoice)
     identity: str = field(default_factory=lambda: os.urandom(8).hex())
     generation: int = 0
     stamp: str = ""
     people: int = 0
     last_person: int = 0
+    last_sample: int = 0
     deletions: int = 0
     swept: int = 0
 
@@ -140,9 +161,7 @@ class Settings:
 
     def add_matcher(self, matcher: Matcher) -> None:
         """Get ready for templates that a matcher has just extracted, or refuse them if they would not fit."""
-        column = self.columns.setdefault(
-            key_of(matcher), Column(matcher.modality, matcher.name, matcher.version, [*matcher.models])
-        )
+        column = self.columns.setdefault(key_of(matcher), Column.of(matcher))
         column.require_models()
         column.checksums = model_checksums(column.models)
 
@@ -152,5 +171,6 @@ class Settings:
     @classmethod
     def decode(cls, encoded: bytes) -> Self:
         stored = json.loads(encoded)
-        columns = {key: Column(**column) for key, column in stored["columns"].items()}
-        return cls(**stored | {"columns": columns, "fusion": FusionChoice(**stored["fusion"])})
+        for part in stored.keys() & {"columns", "staged"}:
+            stored[part] = {key: Column(**column) for key, column in stored[part].items()}
+        return cls(**stored | {"fusion": FusionChoice(**stored["fusion"])})

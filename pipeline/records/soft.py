@@ -5,8 +5,8 @@ a removed person leaves no trace in it.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
-from typing import Any
 
 import numpy as np
 
@@ -18,10 +18,10 @@ from multibio.pipeline.engine.soft import Coding, SoftEvidence, SoftFit
 from multibio.pipeline.execution import batched
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.memo import Memo
+from multibio.pipeline.records.people import Person
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.results import Skipped
 
-_KEY = "soft."  # before a trait's name in a record; a key for each trait lets a merge join them
 _MOST_VALUES = 20  # kept of one trait of one person
 _SAMPLE = 2000  # people with soft traits, on whom the model is fitted
 _MOST_READ = 20_000  # records, in search of those
@@ -52,14 +52,18 @@ class SoftTraits:
         """Store values in place of any earlier ones of their traits. Gives the names that are not enrolled."""
         strangers = []
         with self._database.writing() as session:
-            numbers = {name: session.person(name) for name in people}
-            records = session.records(filter(None, numbers.values()))
-            for name, person in numbers.items():
-                if person is None:
+            changed = []
+            for name, rows in people.items():
+                if (number := session.people.find(name)) is None:
                     strangers.append(Skipped(name, "has soft traits, but no enrolled sample"))
-                elif (changed := records[person] | _as_record(people[name])) != records[person]:
-                    session.settings.deletions += any(changed[k] != old for k, old in records[person].items())
-                    session.save_record(person, changed)
+                elif (soft := {**(person := session.people[number]).soft, **_by_trait(rows)}) != person.soft:
+                    session.settings.deletions += any(
+                        soft[trait] != old for trait, old in person.soft.items()
+                    )
+                    session.people.update(number, replace(person, soft=soft))
+                    changed.append(name)
+            if changed:
+                session.audit.record("soft traits", changed)
         return strangers
 
     def evidence(self, given: Soft, probes: Sequence[str], form: str = DEFAULT_FORM) -> SoftEvidence:
@@ -77,7 +81,7 @@ class SoftTraits:
 
     def _rows_of(self, people: Sequence[int]) -> dict[int, list[Values]]:
         with self._database.reading() as session:
-            return {person: _of_record(record) for person, record in session.records(people).items()}
+            return {person: _rows(record) for person, record in session.people.records(people).items()}
 
 
 def stored_traits(session: Session) -> list[str]:
@@ -92,19 +96,18 @@ def _sample(session: Session) -> list[list[Values]]:
     people: list[list[Values]] = []
     for batch in batched(numbers.tolist(), _SAMPLE):
         if len(people) < _SAMPLE:
-            people += filter(None, map(_of_record, session.records(batch).values()))
+            people += filter(None, map(_rows, session.people.records(batch).values()))
     return people
 
 
-def _as_record(rows: Sequence[Values]) -> dict[str, list[Value]]:
+def _by_trait(rows: Sequence[Values]) -> dict[str, list[Value]]:
     traits = dict.fromkeys(chain.from_iterable(rows))
-    return {_KEY + trait: [row[trait] for row in rows if trait in row][:_MOST_VALUES] for trait in traits}
+    return {trait: [row[trait] for row in rows if trait in row][:_MOST_VALUES] for trait in traits}
 
 
-def _of_record(record: Mapping[str, Any]) -> list[Values]:
+def _rows(person: Person) -> list[Values]:
     """A person's rows, the first of which has every trait."""
-    columns = {key.removeprefix(_KEY): values for key, values in record.items() if key.startswith(_KEY)}
     return [
-        {trait: value for trait, value in zip(columns, row, strict=True) if value is not None}
-        for row in zip_longest(*columns.values())
+        {trait: value for trait, value in zip(person.soft, row, strict=True) if value is not None}
+        for row in zip_longest(*person.soft.values())
     ]

@@ -2,7 +2,7 @@
 
 from multibio.datasets.notices import log
 from multibio.pipeline.records.database import Database
-from multibio.pipeline.records.fitting import due, refit
+from multibio.pipeline.records.fitting import refit
 from multibio.pipeline.store.errors import GalleryError
 
 
@@ -12,11 +12,8 @@ def settle(database: Database, method: tuple[str, str | None] | None = None) -> 
     The write itself has happened by now, so a failure here is a warning, unless it loses that choice.
     """
     try:
-        if method or due(settings := database.settings()):
-            with database.writing() as session:
-                refit(session, method)
-                settings = session.settings
-        method = None
+        refit(database, method)
+        method, settings = None, database.settings()
         if settings.swept < settings.deletions:
             database.store.scrub()
             with database.writing() as session:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
+import numpy as np
+
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import score
@@ -20,6 +22,7 @@ def best_people(
     top: int,
     shortlist: Collection[str] = (),
     keep: int | None = None,
+    conditions: Mapping[str, Collection[str]] = {},
 ) -> tuple[View, ScoreTable]:
     """The gallery as searched, and the ranked table of each probe's ``top`` people.
 
@@ -27,11 +30,11 @@ def best_people(
     """
 
     def search() -> tuple[View, ScoreTable]:
-        view = index.view(traits)
+        view = index.view(traits, conditions)
         named = keep or (top + _SPARE if shortlist or view.people > _EXHAUSTIVE_PEOPLE else None)
         shards = view.shards or [{}]
         parts = _split(probes, -(-2 * index.executor.count() // len(shards)))
-        in_shard = partial(_best_in_shard, view.scorers, top, named, shortlist)
+        in_shard = partial(_best_in_shard, view.scorers, top, named, shortlist, view.among)
         tables = index.executor.map(in_shard, [(part, shard) for part in parts for shard in shards])
         return view, ScoreTable.join(list(tables)).top(top)
 
@@ -43,9 +46,13 @@ def _best_in_shard(
     top: int,
     keep: int | None,
     shortlist: Collection[str],
+    among: np.ndarray | None,
     task: tuple[Mapping[str, Entries], Shard],
 ) -> ScoreTable:
-    return score(scorers, *task, keep, shortlist).top(top)
+    probes, shard = task
+    if among is not None:
+        shard = {key: some for key, all_ in shard.items() if (some := all_.take(np.isin(all_.owner, among)))}
+    return score(scorers, probes, shard, keep, shortlist).top(top)
 
 
 def _split(probes: Mapping[str, Entries], parts: int) -> list[Mapping[str, Entries]]:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from multibio.pipeline.engine.entries import Entries, References
 from multibio.pipeline.engine.fusion import TrainedFusion
 from multibio.pipeline.engine.scorer import Scorer
@@ -13,6 +15,7 @@ from multibio.pipeline.records.blocks import MOST_IN_BLOCK
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.encoding import decode_entries
 from multibio.pipeline.records.fitting import Fitted
+from multibio.pipeline.records.people import Person
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.store.errors import GalleryError
@@ -26,12 +29,18 @@ Shard = Mapping[str, References]
 
 @dataclass(frozen=True)
 class View:
-    """One state of a gallery. Later writes do not change it."""
+    """One state of a gallery. Later writes do not change it.
+
+    Attributes:
+        people: How many are searched.
+        among: Their numbers, if that is not everyone.
+    """
 
     scorers: Sequence[Scorer]
     shards: Sequence[Shard]
     people: int
     stamp: str
+    among: np.ndarray | None
 
 
 class Index:
@@ -68,8 +77,8 @@ class Index:
                 return self.fusion(session)
         return self.fitted.fusion(session)
 
-    def view(self, modalities: Collection[str]) -> View:
-        """Everyone's references of some traits."""
+    def view(self, modalities: Collection[str], conditions: Mapping[str, Collection[str]] = {}) -> View:
+        """Everyone's references of some traits, and who among them meets any ``conditions`` on attributes."""
         with self._lock, self.database.reading() as session:
             scorers, ranges = self._scorers(session, modalities), _shard_ranges(session.settings)
             self._forget_stale(session, ranges)
@@ -83,16 +92,18 @@ class Index:
             shards = [
                 {s.key: r for s in scorers if (r := self._references[s.key, *b]) is not None} for b in ranges
             ]
-            return View(scorers, [shard for shard in shards if shard], session.settings.people, session.stamp)
+            among = np.array(session.people.where(conditions), np.int64) if conditions else None
+            people = session.settings.people if among is None else len(among)
+            return View(scorers, [shard for shard in shards if shard], people, session.stamp, among)
 
-    def names(self, view: View, people: Iterable[int]) -> dict[int, str]:
-        """The names of people who were found in a view, unless they have been removed since."""
+    def records(self, view: View, people: Iterable[int]) -> dict[int, Person]:
+        """The records of people who were found in a view, unless they have been removed since."""
         with self.database.reading() as session:
             if not session.follows(view.stamp):  # their numbers may be other people's by now
                 raise GalleryError(
                     f"{self.database.store.name}: was replaced during the search; search again"
                 )
-            return session.names(people)
+            return session.people.records(people)
 
     def _scorers(self, session: Session, modalities: Collection[str]) -> list[Scorer]:
         columns = session.settings.columns
@@ -110,6 +121,7 @@ class Index:
             for key, start, stop in list(self._references):
                 if (
                     (start, stop) not in ranges
+                    or key not in settings.columns
                     or settings.columns[key].state_changed_at > self._generation
                     or any(start <= first < stop for first in changed)
                 ):

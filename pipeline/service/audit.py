@@ -1,6 +1,5 @@
 """A record of what was done and decided: one line of JSON for each request, with no sample and no name."""
 
-import hmac
 import json
 import os
 from datetime import UTC, datetime
@@ -8,12 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from multibio.datasets import InputError
-from multibio.datasets.names import clean_name
 from multibio.pipeline.gallery import Gallery
 
 _START = b'{"time": '
 _OWNER_ONLY = 0o600
-_ID_DIGITS = 16
 
 
 class AuditLog:
@@ -37,11 +34,4 @@ class AuditLog:
 
 def opaque_id(gallery: Gallery, subject: str) -> str:
     """What a gallery's audit log calls a person, whether or not they are still enrolled."""
-    return keyed_id(gallery.identity(), subject)
-
-
-def keyed_id(key: str, subject: str) -> str:
-    """Only the gallery holds the key, so whoever has just the log cannot try names on it."""
-    return hmac.digest(key.encode(), clean_name(subject).encode(errors="surrogatepass"), "sha256").hex()[
-        :_ID_DIGITS
-    ]
+    return gallery.audit_ids([subject])[0]

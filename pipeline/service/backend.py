@@ -13,7 +13,6 @@ from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.execution import cores
 from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.results import Enrolment, Identification, Result
-from multibio.pipeline.service.audit import keyed_id
 from multibio.pipeline.service.batching import Batcher
 from multibio.pipeline.service.forms import Form
 from multibio.pipeline.service.options import ClaimOptions, EnrolOptions, PairOptions, SearchOptions
@@ -75,8 +74,11 @@ class Backend:
 
     async def ids(self, subjects: Collection[str]) -> list[str]:
         """What the audit log calls some people. There are no ids before there is a gallery."""
-        key = await self.read(self.gallery.identity) if subjects and self.gallery.exists() else ""
-        return [keyed_id(key, subject) for subject in subjects] if key else []
+        return (
+            await self.read(lambda: self.gallery.audit_ids(subjects))
+            if subjects and self.gallery.exists()
+            else []
+        )
 
     async def enroll(self, form: Form[EnrolOptions]) -> Enrolment:
         def work() -> Enrolment:

@@ -31,7 +31,7 @@ class Server:
     def __init__(self, gallery: Gallery, tokens: Tokens, settings: Settings) -> None:
         self._settings, self._tokens, self._ready = settings, tokens, threading.Event()
         self._backend = Backend(gallery, settings)
-        audit = settings.audit or gallery.path.with_name(f"{gallery.path.name}.audit.jsonl")
+        audit = settings.audit or gallery.request_log
         if audit.resolve() == gallery.path.resolve():
             raise InputError(f"{audit}: is the gallery; name another audit log")
         self.audit = AuditLog(audit)

@@ -3,12 +3,12 @@
 A ``tag`` is a keyed hash by which a row is looked up, and ``sealed`` a value that has passed through a ``Seal``.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-FORMAT = 1
+FORMAT = 2
 
 Access = Literal["read", "scan", "write"]
 """A ``scan`` is a read that takes long, and must not hold up other reads by making a writer wait behind it."""
@@ -27,9 +27,14 @@ class Rows(Protocol):
 
     Attributes:
         origin: Differs if the database has been replaced by another, and may differ after any write.
+        format: That of the tables. Format 1 has neither tags nor events.
     """
 
     origin: str
+    format: int
+
+    def migrate(self) -> None:
+        """Add the tables that an older format lacks."""
 
     def header(self) -> Header: ...
 
@@ -39,7 +44,7 @@ class Rows(Protocol):
 
     def put_document(self, name: str, sealed: bytes) -> None: ...
 
-    def person_tagged(self, tag: bytes) -> int | None: ...
+    def person_named(self, tag: bytes) -> int | None: ...
 
     def person_numbers(self) -> list[int]:
         """Everyone's number, in an order that depends on the contents alone."""
@@ -51,13 +56,21 @@ class Rows(Protocol):
 
     def delete_person(self, number: int) -> None: ...
 
+    def people_tagged(self, tag: bytes) -> list[int]: ...
+
+    def tags_among(self, tags: Collection[bytes], person: int) -> list[bytes]:
+        """Those of some tags that a person has."""
+
+    def add_tags(self, tags: Collection[bytes], person: int) -> None: ...
+
+    def delete_tags(self, tags: Collection[bytes], person: int) -> None: ...
+
     def people_with_sample(self, tag: bytes) -> list[int]: ...
 
     def samples(self, person: int | None) -> Iterable[tuple[int, int, bytes]]:
         """The number, person and sealed record of each of a person's samples, or of all, in order."""
 
-    def add_sample(self, tag: bytes, person: int, sealed: bytes) -> int:
-        """Gives the new sample's number."""
+    def put_sample(self, number: int, tag: bytes, person: int, sealed: bytes) -> None: ...
 
     def delete_samples(self, numbers: Iterable[int]) -> None: ...
 
@@ -72,6 +85,13 @@ class Rows(Protocol):
 
     def put_block(self, column: str, first: int, generation: int, sealed: bytes | None) -> None:
         """None empties the block."""
+
+    def delete_blocks(self, column: str) -> None: ...
+
+    def events(self) -> Iterable[bytes]:
+        """In the order in which they were added."""
+
+    def add_event(self, sealed: bytes) -> None: ...
 
     def damage(self) -> list[str]:
         """What the database finds wrong with its own structure, in words."""
@@ -110,3 +130,9 @@ class Store(Protocol):
 
     def backup(self, copy: Path) -> None:
         """Write a consistent copy to a new file."""
+
+    def restore(self, copy: Path, amend: Callable[[Rows], None]) -> None:
+        """Take on the contents of a backup, as ``amend`` changes them, in one step.
+
+        The database may be missing or damaged. Its readers see either the old contents or the new.
+        """

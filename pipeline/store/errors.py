@@ -7,6 +7,10 @@ class GalleryError(InputError):
     """The gallery cannot be read or written. The message names the file and the cause."""
 
 
+class DamagedGallery(GalleryError):
+    """It is a gallery, but what it holds cannot be trusted."""
+
+
 class UnknownSubject(InputError):
     """Nobody is enrolled under a name."""
 

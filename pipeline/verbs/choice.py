@@ -9,7 +9,7 @@ from multibio.datasets import InputError
 from multibio.fusion.catalogue import DEFAULT_METHOD, check_names
 from multibio.fusion.errors import FusionError
 from multibio.matchers import Matcher, catalogue, default_matcher, get_matcher
-from multibio.matchers.registry import fallback_warning
+from multibio.matchers.registry import at_hand, fallback_warning, preferred_to
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.inputs import PathLike
 from multibio.pipeline.records.database import Database
@@ -42,6 +42,22 @@ def choose_matchers(
     modalities: Iterable[str], names: Names, enrolled: Mapping[str, Collection[str]] = {}
 ) -> list[Matcher]:
     """The matchers of these traits, ready to run. A trait that is ``enrolled`` keeps its own."""
+    matchers = []
+    for modality, own_names in named_matchers(modalities, names).items():
+        kept = enrolled.get(modality, ())
+        if kept and not set(own_names) <= set(kept):
+            raise InputError(
+                f"the gallery's {modality} is enrolled with {' and '.join(kept)}; "
+                f"to use {' and '.join(own_names)}, run `multibio gallery upgrade`"
+            )
+        matchers += [get_matcher(modality, name) for name in kept or own_names] or [default_matcher(modality)]
+    for matcher in matchers:
+        matcher.load()
+    return matchers
+
+
+def named_matchers(modalities: Iterable[str], names: Names) -> dict[str, list[str]]:
+    """Of each of these traits, the matchers that are named. A name that suits none of them is an error."""
     named: dict[str, list[str]] = {modality: [] for modality in modalities}
     for name in dict.fromkeys(listed(names)):
         fitting = [(modality, own) for modality, own in _meanings(name) if modality in named]
@@ -49,18 +65,17 @@ def choose_matchers(
             raise InputError(f"{name} is a matcher for {_meanings(name)[0][0]}, and there is no such sample")
         for modality, own in fitting:
             named[modality].append(own)
-    matchers = []
-    for modality, own_names in named.items():
-        kept = enrolled.get(modality, ())
-        if kept and not set(own_names) <= set(kept):
-            raise InputError(
-                f"the gallery's {modality} is enrolled with {' and '.join(kept)}; "
-                f"to use {' and '.join(own_names)}, enrol the source files in a new gallery"
-            )
-        matchers += [get_matcher(modality, name) for name in kept or own_names] or [default_matcher(modality)]
-    for matcher in matchers:
-        matcher.load()
-    return matchers
+    return named
+
+
+def upgrade_advice(enrolled: Mapping[str, Collection[str]]) -> list[str]:
+    """A line for each trait that has a stand-in, though the default's models are at hand."""
+    return [
+        f"{better} is at hand and makes fewer errors on {modality} than {' and '.join(names)}; "
+        "`multibio gallery upgrade` moves to it"
+        for modality, names in enrolled.items()
+        if (better := preferred_to(modality, names)) and at_hand(modality, better)
+    ]
 
 
 def pair_scorers(modalities: Collection[str], names: Names, index: Index | None) -> list[Scorer]:

@@ -70,7 +70,9 @@ class Comparison:
     def _scores(self, first: list[Probe], references: Shard, width: int, step: int, start: int) -> np.ndarray:
         """The scores of ``step`` files from ``start`` against those of the other side that they pair with."""
         if not self._second:
-            references = {key: some for key, all_ in references.items() if (some := all_.after(start))}
+            references = {
+                key: some for key, all_ in references.items() if (some := all_.take(all_.owner > start))
+            }
         table = score(self._scorers, probe_entries(first[start : start + step]), references)
         scores = np.full((step, width), np.nan)
         scores[table.probe, table.person] = table.score

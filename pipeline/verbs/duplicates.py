@@ -117,7 +117,10 @@ def _mixed(index: Index, people: Sequence[int], misfiled: Collection[int]) -> It
             stored = session.blocks.entries_of(batch)
             judges = _judges([index.fitted.scorer(session, key) for key in stored])
             several = {int(p) for own in stored.values() for p in own.owner[1:][np.diff(own.owner) == 0]}
-            names, samples = session.names(several), {person: session.samples(person) for person in several}
+            names, samples = (
+                session.people.names(several),
+                {person: session.samples.of(person) for person in several},
+            )
         for person, modality in product(sorted(several), dict.fromkeys(s.matcher.modality for s in judges)):
             units = {number: one.unit for number, one in samples[person].items() if one.modality == modality}
             if groups := [group for group in by_unit(units, modality).values() if len(group) > 1]:

@@ -2,51 +2,27 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, tee
-from typing import NamedTuple
+from itertools import chain, groupby, tee
 
-from multibio.datasets import InputError, Sample, SampleError
+from multibio.datasets import InputError, Sample
+from multibio.datasets.attributes import Attributes
 from multibio.datasets.notices import log, progress
-from multibio.datasets.traits import trait_of
 from multibio.matchers import Matcher
 from multibio.matchers.registry import stands_in
-from multibio.pipeline.engine.admission import admit
-from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
+from multibio.pipeline.engine.extraction import entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.execution import batched
 from multibio.pipeline.records import lookups
-from multibio.pipeline.records.session import Session, StoredSample
-from multibio.pipeline.results import Enrolment, Skipped
+from multibio.pipeline.records.session import Session
+from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
+from multibio.pipeline.verbs.arrivals import Arrival, Change, looked_up
+from multibio.pipeline.verbs.edit import set_attributes
 
 _SECONDS_A_COMMIT = 1.0  # the most work that a crash can cost
-_LOOKUPS_AT_ONCE = 256
-_FORCE = "--force enrols it all the same"
-
-
-class _Item(NamedTuple):
-    """A sample on its way in. One that is ``known`` to the gallery is not extracted."""
-
-    subject: str
-    extracted: Extracted
-    digest: str
-    known: bool
-
-    @property
-    def record(self) -> StoredSample:
-        sample = self.extracted.sample
-        return StoredSample(sample.modality, sample.unit, sample.name, self.digest)
-
-
-class _Change(NamedTuple):
-    """What is to happen to one person. ``person`` is None for someone new."""
-
-    person: int | None
-    coming: list[_Item]
-    going: Mapping[int, StoredSample]
-    confirmed: bool = False
+_PEOPLE_AT_ONCE = 128  # whose files are looked up in one transaction
 
 
 @dataclass
@@ -54,39 +30,66 @@ class Enroller:
     """One run of ``Gallery.enroll``, which describes the options.
 
     Attributes:
+        attributes: Those to give people, by name.
         newcomers: The numbers of the people who gained samples.
     """
 
     index: Index
     matchers: Sequence[Matcher]
     report: Enrolment
-    replace: bool = False
-    force: bool = False
-    dry_run: bool = False
+    attributes: Mapping[str, Attributes]
+    replace: bool
+    force: bool
+    readmit: bool
+    dry_run: bool
     newcomers: list[int] = field(default_factory=list)
+    _recognised: set[str] = field(default_factory=set)  # those enrolled before, of whom a file was accepted
 
     def run(self, people: Mapping[str, Sequence[Sample]]) -> None:
-        items = self._looked_up(people)
+        files = self._looked_up(people)
         # A dry run is quick, unless it must tell what would be erased: that depends on what can be read.
         if self.dry_run and not (self.replace and self.index.database.exists()):
-            self._preview(items)
+            self._preview(files)
             return
         try:
-            self._enroll(items, sum(map(len, people.values())))
+            self._enroll(files, sum(map(len, people.values())))
         except BaseException:
             if self.newcomers:
                 log.warning("%d of %d people were enrolled before this.", len(self.newcomers), len(people))
             raise
+        # The attributes of a namesake, whose files were all refused, must not go to the person enrolled.
+        if not self.dry_run and (
+            theirs := {n: a for n, a in self.attributes.items() if n in self._recognised}
+        ):
+            self.report.updated = set_attributes(self.index.database, theirs)
 
-    def _enroll(self, items: Iterator[_Item], total: int) -> None:
-        waiting: list[list[_Item]] = []
+    def _looked_up(self, people: Mapping[str, Sequence[Sample]]) -> Iterator[Arrival]:
+        for batch in batched(people.items(), _PEOPLE_AT_ONCE):
+            files = [[Arrival.hashed(subject, sample) for sample in samples] for subject, samples in batch]
+            if self.index.database.exists():
+                with self.index.database.reading() as session:
+                    files = [looked_up(session, own, self.replace, self.readmit) for own in files]
+            yield from chain.from_iterable(files)
+
+    def _preview(self, files: Iterable[Arrival]) -> None:
+        """Report which files and people are new, without extracting anything."""
+        traits: dict[str, set[str]] = defaultdict(set)
+        for one in self._usable(files, lambda one: one.is_new):
+            self.report.added[one.subject] = self.report.added.get(one.subject, 0) + 1
+            traits[one.subject].add(one.extracted.sample.modality)
+        enrolled = lookups.traits_of(self.index.database, traits) if self.index.database.exists() else {}
+        for subject, coming in traits.items():
+            self._note_person(subject, coming, enrolled.get(subject))
+
+    def _enroll(self, files: Iterator[Arrival], total: int) -> None:
+        waiting: list[list[Arrival]] = []
         tried, failed = Counter[str](), Counter[str]()
         done, committed = 0, time.monotonic()
-        for _, group in groupby(self._extracted(items), lambda item: item.subject):
+        for _, group in groupby(self._extracted(files), lambda one: one.subject):
             waiting.append(person := list(group))
-            for item in person:
-                tried[item.record.modality] += not item.known
-                failed[item.record.modality] += not (item.known or item.extracted.templates)
+            for one in (one.extracted for one in person if one.is_new):
+                tried[one.sample.modality] += 1
+                failed[one.sample.modality] += not one.templates
             done += len(person)
             if done == total or time.monotonic() - committed > _SECONDS_A_COMMIT:
                 self._commit(waiting)
@@ -96,58 +99,44 @@ class Enroller:
             if advice := matcher.advise(failed[matcher.modality], tried[matcher.modality]):
                 log.warning("%s", advice)
 
-    def _preview(self, items: Iterable[_Item]) -> None:
-        """Report which files and people are new, without extracting anything."""
-        for item in items:
-            if item.known:
-                self.report.unchanged += 1
-            elif item.digest:
-                self.report.added[item.subject] = self.report.added.get(item.subject, 0) + 1
-            else:
-                self._skip(item, item.extracted.cause)
-        self.report.created = list(self.report.added)
-        if self.index.database.exists():
-            enrolled = lookups.enrolled_among(self.index.database, self.report.added)
-            self.report.created = [name for name in self.report.added if name not in enrolled]
-
-    def _looked_up(self, people: Mapping[str, Sequence[Sample]]) -> Iterator[_Item]:
-        named = ((subject, sample) for subject, samples in people.items() for sample in samples)
-        for batch in batched(named, _LOOKUPS_AT_ONCE):
-            items = [_hashed(*one) for one in batch]
-            if not self.replace and self.index.database.exists():
-                with self.index.database.reading() as session:
-                    items = [item._replace(known=_is_enrolled(session, item)) for item in items]
-            yield from items
-
-    def _extracted(self, items: Iterator[_Item]) -> Iterator[_Item]:
-        items, ahead = tee(items)
-        new = (item.extracted.sample for item in ahead if item.digest and not item.known)
+    def _extracted(self, files: Iterator[Arrival]) -> Iterator[Arrival]:
+        files, ahead = tee(files)
+        new = (one.extracted.sample for one in ahead if one.is_new)
         done = extract_samples(new, self.matchers, self.index.executor)
-        return (
-            item._replace(extracted=next(done)) if item.digest and not item.known else item for item in items
-        )
+        return (one._replace(extracted=next(done)) if one.is_new else one for one in files)
 
-    def _commit(self, people: Sequence[list[_Item]]) -> None:
-        for item in (item for items in people for item in items if not item.extracted.templates):
-            if item.known:
+    def _usable(self, files: Iterable[Arrival], usable: Callable[[Arrival], object]) -> Iterator[Arrival]:
+        """The files that are ``usable``. The others are reported, as enrolled already or as skipped."""
+        for one in files:
+            if usable(one):
+                yield one
+            elif one.known:
                 self.report.unchanged += 1
+                self._recognised.add(one.subject)
             else:
-                self._skip(item, item.extracted.cause)
-        traits = {item.record.modality for items in people for item in items if item.extracted.templates}
-        if not traits:
+                self.report.skipped.append(one.skipped())
+
+    def _commit(self, people: Sequence[list[Arrival]]) -> None:
+        read = self._usable(chain.from_iterable(people), lambda one: one.extracted.templates)
+        if not (traits := {one.extracted.sample.modality for one in read}):
             return
         database = self.index.database
         with database.reading() if self.dry_run else database.writing(create=True) as session:
             fitted = {scorer.key: scorer for scorer in self.index.scorers(traits, session)}
             scorers = [fitted.get(key_of(matcher)) or Scorer.unfitted(matcher) for matcher in self.matchers]
             changes, rows = [], []
-            for items in people:
-                if (change := self._planned(session, items, scorers)).coming:
-                    changes.append(change)
-                    rows += [] if self.dry_run else _store(session, change)
-            self._register(session, {extracted.sample.modality for _, _, extracted in rows})
-            for key, entries in entries_of(rows).items():
-                session.blocks.add(key, entries)
+            for files in people:
+                changes.append(change := Change.of(session, files, scorers, self.replace, self.force))
+                if change.coming and not self.dry_run:
+                    rows += change.store(session, self.attributes.get(change.subject, {}))
+            if rows:
+                self._register(session, {extracted.sample.modality for _, _, extracted in rows})
+                for key, entries in entries_of(rows).items():
+                    session.blocks.add(key, entries)
+                counts = {"added": len(rows), "removed": sum(len(change.going) for change in changes)}
+                session.audit.record(
+                    "enroll", (c.subject for c in changes if c.coming), **counts, force=self.force
+                )
         self.newcomers += dict.fromkeys(person for person, _, _ in rows)
         for change in changes:
             self._note(change)
@@ -158,60 +147,35 @@ class Enroller:
         for modality in sorted(modalities):
             own = [matcher for matcher in self.matchers if matcher.modality == modality]
             if modality not in enrolled and all(map(stands_in, own)):
-                advice = "Changing that later needs the source files."
+                advice = "`multibio gallery upgrade` changes that later, from the source files."
                 log.warning("This gallery keeps %s for %s. %s", own[0].name, modality, advice)
             if modality in enrolled and set(enrolled[modality]) != {matcher.name for matcher in own}:
                 raise InputError(f"{modality} has just been enrolled with {' and '.join(enrolled[modality])}")
             for matcher in own:
                 session.settings.add_matcher(matcher)
 
-    def _planned(self, session: Session, items: list[_Item], scorers: Sequence[Scorer]) -> _Change:
-        """What one person's files come to, after every check."""
-        person = session.person(subject := items[0].subject)
-        earlier = session.samples(person) if person else {}
-        coming = self._unclaimed(session, [item for item in items if item.extracted.templates], person)
-        admission = admit(
-            subject,
-            [item.extracted for item in coming],
-            session.blocks.entries_of([person]) if person and coming else {},
-            {number: sample.unit for number, sample in earlier.items()},
-            scorers,
-            _replaced(earlier, coming, items) if self.replace else (),
-        )
-        if not self.force:
-            for position, cause in admission.refused.items():
-                self._skip(coming[position], f"{cause}; {_FORCE}")
-            coming = [item for position, item in enumerate(coming) if position not in admission.refused]
-        going = _replaced(earlier, coming, items) if self.replace else {}
-        return _Change(person, coming, going, admission.confirmed)
-
-    def _unclaimed(self, session: Session, items: list[_Item], person: int | None) -> list[_Item]:
-        """Without the files that this person has already, or that someone else has."""
-        kept: dict[tuple[str, str], _Item] = {}
-        for item in items:
-            holders = session.people_with(*(file := (item.record.modality, item.digest)))
-            if file in kept or (person in holders and not self.replace):
-                self.report.unchanged += 1
-            elif holders and person not in holders and not self.force:
-                self._skip(
-                    item, f"the same file is enrolled as {session.names(holders)[holders[0]]}; {_FORCE}"
-                )
-            else:
-                kept[file] = item
-        return list(kept.values())
-
-    def _note(self, change: _Change) -> None:
-        subject, again = change.coming[0].subject, {item.digest for item in change.coming}
-        self.report.added[subject] = len(change.coming)
-        if change.person is None:
-            self.report.created.append(subject)
-        elif not change.confirmed:
-            self.report.unconfirmed.append(subject)
+    def _note(self, change: Change) -> None:
+        report, subject = self.report, change.subject
+        report.skipped += change.skipped
+        report.unchanged += change.unchanged
+        if not change.coming:
+            return
+        report.added[subject], again = len(change.coming), {one.digest for one in change.coming}
+        earlier = {sample.modality for sample in change.earlier.values()} if change.person else None
+        self._note_person(subject, {one.extracted.sample.modality for one in change.coming}, earlier)
+        if change.earlier and not change.confirmed:
+            report.unconfirmed.append(subject)
         if gone := [sample.source for sample in change.going.values() if sample.digest not in again]:
-            self.report.removed[subject] = gone
+            report.removed[subject] = gone
 
-    def _skip(self, item: _Item, cause: str) -> None:
-        self.report.skipped.append(Skipped(item.extracted.sample.name, cause))
+    def _note_person(self, subject: str, coming: set[str], earlier: set[str] | None) -> None:
+        """``earlier`` are the traits that the person had, and None for someone new."""
+        if earlier is None:
+            self.report.created.append(subject)
+            return
+        self._recognised.add(subject)
+        for modality in sorted(coming - earlier) if earlier else ():
+            self.report.new_traits.setdefault(modality, []).append(subject)
 
 
 def namesakes(index: Index, created: Collection[str]) -> list[str]:
@@ -226,44 +190,3 @@ def namesakes(index: Index, created: Collection[str]) -> list[str]:
         for names in alike
         if len(names) > 1
     ]
-
-
-def _store(session: Session, change: _Change) -> list[tuple[int, int, Extracted]]:
-    """Write a change but for its templates, and give the rows of those."""
-    person = change.person or session.add_person(change.coming[0].subject)
-    if change.going:
-        session.remove_samples(person, change.going)
-    return [(person, session.add_sample(person, item.record), item.extracted) for item in change.coming]
-
-
-def _replaced(
-    earlier: Mapping[int, StoredSample], coming: Sequence[_Item], given: Sequence[_Item]
-) -> dict[int, StoredSample]:
-    """The earlier samples of the units that are ``coming``, and those whose very files come again.
-
-    A name that may cover several units, as no name does for fingers, needs all its ``given`` files.
-    """
-    files = {(item.record.modality, item.digest) for item in coming}
-    failed = {_unit(item.record) for item in given if (item.record.modality, item.digest) not in files}
-    units = {_unit(item.record) for item in coming}
-    units -= {(modality, unit) for modality, unit in failed if not trait_of(modality).is_one_unit(unit)}
-    return {
-        n: old for n, old in earlier.items() if _unit(old) in units or (old.modality, old.digest) in files
-    }
-
-
-def _unit(sample: StoredSample) -> tuple[str, str]:
-    return sample.modality, sample.unit if trait_of(sample.modality).unit_words else ""
-
-
-def _hashed(subject: str, sample: Sample) -> _Item:
-    channel = f"/{sample.channel}" if sample.channel else ""  # the two sides of a call are two samples
-    try:
-        return _Item(subject, Extracted(sample), sample.digest().hex() + channel, False)
-    except SampleError as error:
-        return _Item(subject, Extracted(sample, cause=str(error)), "", False)
-
-
-def _is_enrolled(session: Session, item: _Item) -> bool:
-    holders = session.people_with(item.record.modality, item.digest)
-    return bool(holders) and session.person(item.subject) in holders

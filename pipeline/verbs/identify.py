@@ -1,13 +1,14 @@
 """Who is this? Probes searched against a whole gallery."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TypedDict
 
 import numpy as np
 
 from multibio.datasets import InputError, Sample
+from multibio.datasets.attributes import Where
 from multibio.datasets.notices import progress
 from multibio.datasets.tables.soft import Soft
 from multibio.datasets.traits import vocabulary
@@ -16,9 +17,11 @@ from multibio.pipeline.engine.consistency import screened
 from multibio.pipeline.engine.decision import Policy, decide_search, each_name_once
 from multibio.pipeline.engine.extraction import Probe, extract_everyone, extract_probes, probe_entries
 from multibio.pipeline.engine.rescoring import Rescoring
+from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.soft import SoftEvidence
 from multibio.pipeline.execution import batched
 from multibio.pipeline.inputs import require_rate
+from multibio.pipeline.records import lookups
 from multibio.pipeline.results import Identification, Skipped
 from multibio.pipeline.search.candidates import best_people
 from multibio.pipeline.search.index import Index
@@ -35,6 +38,7 @@ class SearchOptions(TypedDict, total=False):
     all_faces: bool
     all_speakers: bool
     shortlist: Names
+    where: Where
     soft: Soft | None
     soft_form: str
     rate: float | None
@@ -51,6 +55,7 @@ class Search:
     everyone: bool = False
     shortlist: Collection[str] = ()
     soft: SoftEvidence | None = None
+    conditions: Mapping[str, Collection[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_rate("fpir", self.fpir)
@@ -80,6 +85,9 @@ def identify(
     scorers = index.scorers(traits)
     if probes and not scorers:
         raise InputError(f"nobody in the gallery is enrolled by {' or '.join(sorted(traits))}")
+    if search.conditions and not lookups.anyone_meets(index.database, search.conditions):
+        wanted = (f"{name}={' or '.join(sorted(values))}" for name, values in search.conditions.items())
+        raise InputError(f"nobody in the gallery has {' and '.join(wanted)}")
     if absent := set(search.shortlist) - {scorer.matcher.modality for scorer in scorers}:
         raise InputError(f"cannot shortlist by {' or '.join(absent)}: the probes or the gallery have none")
     if search.everyone and len(scorers) > 1:
@@ -96,7 +104,7 @@ def identify(
         extracted = extract_probes(probes, matchers, index.executor)
         inputs = _counted(([screened(probe, scorers)] for probe in extracted), len(probes))
     found = (
-        one for batch in batched(inputs, _INPUTS_AT_ONCE) for one in _search(index, traits, batch, search)
+        one for batch in batched(inputs, _INPUTS_AT_ONCE) for one in _search(index, scorers, batch, search)
     )
     errors = (Identification(probe=s.name, decision="error", reason=str(s), skipped=[s]) for s in skipped)
     return chain(found, errors)
@@ -109,20 +117,30 @@ def _counted(inputs: Iterable[list[Probe]], total: int) -> Iterator[list[Probe]]
 
 
 def _search(
-    index: Index, traits: Collection[str], inputs: Sequence[Sequence[Probe]], search: Search
+    index: Index, scorers: Sequence[Scorer], inputs: Sequence[Sequence[Probe]], search: Search
 ) -> Iterator[Identification]:
     """Each of ``inputs`` is one probe, or everyone in one sample."""
     probes, rescoring = list(chain.from_iterable(inputs)), Rescoring(index.fusion(), search.soft)
     wanted = max(search.top, rescoring.candidates)
-    view, table = best_people(index, traits, probe_entries(probes), wanted, search.shortlist)
+    traits = {scorer.matcher.modality for scorer in scorers}
+    view, table = best_people(
+        index, traits, probe_entries(probes), wanted, search.shortlist, None, search.conditions
+    )
+    if {scorer.key for scorer in view.scorers} != {scorer.key for scorer in scorers}:  # upgraded meanwhile
+        yield from identify(
+            index, [(own[0].name, [one.sample for one in own[0].samples]) for own in inputs], search
+        )
+        return
     table = rescoring.apply(table, [probe.name for probe in probes])
-    names = index.names(view, np.unique(table.person))
-    table = table[np.isin(table.person, list(names))]  # someone removed since the search has no name any more
+    people = index.records(view, np.unique(table.person))
+    table = table[
+        np.isin(table.person, list(people))
+    ]  # someone removed since the search has no record any more
     starts = np.searchsorted(table.probe, np.arange(len(probes) + 1))
     policy = Policy(identify_threshold(search.fpir, view.people))
     found = (
-        decide_search(table[start:stop], policy, probe, names, view.scorers, search.top)
+        decide_search(table[start:stop], policy, probe, people, view.scorers, search.top)
         for probe, start, stop in zip(probes, starts, starts[1:], strict=False)
     )
-    for people in inputs:
-        yield from each_name_once(list(islice(found, len(people))))
+    for own in inputs:
+        yield from each_name_once(list(islice(found, len(own))))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from multibio.datasets.attributes import Where, conditions
 from multibio.datasets.layouts.listing import natural_order
 from multibio.fusion.calibration.matcher import Expected
 from multibio.fusion.catalogue import DEFAULT_METHOD
@@ -13,7 +14,7 @@ from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.settings import Column, FusionChoice
 from multibio.pipeline.records.soft import stored_traits
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.store.contract import FORMAT
+from multibio.pipeline.verbs.choice import upgrade_advice
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,12 @@ class MatcherInfo:
 
 @dataclass(frozen=True)
 class GalleryInfo:
-    """A whole gallery. ``identify_threshold`` is the score that a match needs by default."""
+    """A whole gallery. ``identify_threshold`` is the score that a match needs by default.
+
+    Attributes:
+        attributes: How many people have each.
+        advice: Of a better matcher that is at hand, or an upgrade that is unfinished.
+    """
 
     people: int
     format: int
@@ -57,19 +63,23 @@ class GalleryInfo:
     fusion: str
     soft_traits: Sequence[str]
     matchers: Sequence[MatcherInfo]
+    attributes: Mapping[str, int]
+    advice: Sequence[str]
 
 
 def summarise(index: Index) -> GalleryInfo:
     database = index.database
     with database.reading() as session:
-        settings, soft = session.settings, stored_traits(session)
+        settings, format, soft = session.settings, session.format, stored_traits(session)
         matchers = [
             _describe(column, None if column.problem else index.fitted.scorer(session, key))
             for key, column in settings.columns.items()
         ]
     threshold = identify_threshold(None, settings.people)
     size, fusion = database.store.size(), _in_words(settings.fusion)
-    return GalleryInfo(settings.people, FORMAT, database.encrypted, size, threshold, fusion, soft, matchers)
+    unfinished = [f"the upgrade to {c.name} is unfinished; run it again" for c in settings.staged.values()]
+    details = fusion, soft, matchers, settings.attributes, unfinished or upgrade_advice(settings.matchers)
+    return GalleryInfo(settings.people, format, database.encrypted, size, threshold, *details)
 
 
 def _describe(column: Column, scorer: Scorer | None) -> MatcherInfo:
@@ -88,6 +98,6 @@ def _in_words(choice: FusionChoice) -> str:
     return f"{DEFAULT_METHOD}, until {chosen} can be trained"
 
 
-def list_people(database: Database) -> dict[str, dict[str, int]]:
-    counts = lookups.sample_counts(database)
+def list_people(database: Database, where: Where) -> dict[str, dict[str, int]]:
+    counts = lookups.sample_counts(database, conditions(where))
     return {name: counts[name] for name in sorted(counts, key=natural_order)}

@@ -42,9 +42,10 @@ def inspect(
         for scorer in index.scorers(traits or ([reader.modality] if reader.modality else enrolled)):
             panels += scorer.matcher.explain_state(scorer.state)
     if not panels:
-        raise InputError(
-            "there is nothing to draw: the gallery has no trained matcher with pictures, such as eigenface"
+        cause = (
+            "its matcher has no pictures" if samples else "the gallery has no trained matcher with pictures"
         )
+        raise InputError(f"there is nothing to draw: {cause}, as eigenface has")
     return draw_panels(panels)
 
 

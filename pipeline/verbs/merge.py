@@ -1,6 +1,6 @@
 """Galleries that were made apart, joined in one step."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -9,11 +9,12 @@ import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
-from multibio.pipeline.engine.consistency import clearly_differ
+from multibio.pipeline.engine.consistency import kinship
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.execution import batched
 from multibio.pipeline.records.blocks import MOST_IN_BLOCK
+from multibio.pipeline.records.people import Person
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.records.settings import Column, Settings
 from multibio.pipeline.results import Enrolment
@@ -44,14 +45,18 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
         for source in filter(sessions.__contains__, sources):
             theirs = sessions[source]
             _adopt_matchers(ours.settings, theirs.settings, source.database.store.name)
-            records, scorers = theirs.records(), partial(_best_scorers, index, ours, source, theirs)
+            records, scorers = theirs.people.records(), partial(_best_scorers, index, ours, source, theirs)
             for done, batch in enumerate(batched(records, MOST_IN_BLOCK), 1):
                 stored = theirs.blocks.entries_of(batch)
-                if not force:
-                    _refuse_namesakes(ours, scorers, {p: records[p]["name"] for p in batch}, stored)
+                report.unconfirmed += _unconfirmed(
+                    ours, scorers, {p: records[p].name for p in batch}, stored, force
+                )
                 newcomers += _copy(ours, theirs, {p: records[p] for p in batch}, stored, report)
                 progress("Merging", min(done * MOST_IN_BLOCK, len(records)), len(records))
+            ours.samples.add_marks(theirs.samples.marks())
+        report.unconfirmed = [name for name in report.unconfirmed if name in report.added]
         report.matchers = ours.settings.matchers
+        ours.audit.record("merge", report.added, added=sum(report.added.values()), force=force)
     return report, newcomers
 
 
@@ -84,43 +89,48 @@ def _best_scorers(index: Index, ours: Session, source: Index, theirs: Session) -
     ]
 
 
-def _refuse_namesakes(
+def _unconfirmed(
     ours: Session,
     scorers: Callable[[], list[Scorer]],
     names: Mapping[int, str],
     stored: Mapping[str, Entries],
-) -> None:
-    shared = {number: person for number, name in names.items() if (person := ours.person(name))}
+    force: bool,
+) -> Iterator[str]:
+    """The names in both galleries whose samples do not match. Unless forced, a clear mismatch is an error."""
+    shared = {number: person for number, name in names.items() if (person := ours.people.find(name))}
     for number, person in shared.items():
         own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.owner == number))}
-        if clearly_differ(own, scorers(), ours.blocks.entries_of([person])):
+        found = kinship(own, scorers(), ours.blocks.entries_of([person]))
+        if found == "different" and not force:
             raise InputError(
-                f"{names[number]} is two different people in these galleries; nothing was merged. Enrol one of "
-                "them under another name, or use --force if they are one"
+                f"{names[number]} is two different people in these galleries, or has given other fingers; nothing "
+                "was merged. Rename one of them, or use --force if they are one"
             )
+        if found != "same":
+            yield names[number]
 
 
 def _copy(
     ours: Session,
     theirs: Session,
-    records: Mapping[int, dict],
+    records: Mapping[int, Person],
     stored: Mapping[str, Entries],
     report: Enrolment,
 ) -> list[int]:
     """Copy some people's samples and templates under our own numbers."""
     moved: dict[int, tuple[int, int]] = {}  # their sample's number to our person's and sample's
     for number, record in records.items():
-        name = record["name"]
-        if (person := ours.person(name)) is None:
-            person = ours.add_person(name)
+        name, record = record.name, replace(record, former_ids=())  # those are ids of another gallery's log
+        if (person := ours.people.find(name)) is None:
+            person = ours.people.add(record)
             report.created.append(name)
-        if len(record) > 1:
-            ours.save_record(person, record | ours.records([person])[person])
-        for their_sample, sample in theirs.samples(number).items():
-            if person in ours.people_with(sample.modality, sample.digest):
+        elif (joined := ours.people[person].joined(record)) != ours.people[person]:
+            ours.people.update(person, joined)
+        for their_sample, sample in theirs.samples.of(number).items():
+            if person in ours.samples.holders(sample.modality, sample.digest):
                 report.unchanged += 1
             else:
-                moved[their_sample] = person, ours.add_sample(person, sample)
+                moved[their_sample] = person, ours.samples.add(person, sample)
                 report.added[name] = report.added.get(name, 0) + 1
     for key, entries in stored.items():
         if entries := entries.take(np.isin(entries.labels["sample"], list(moved))):

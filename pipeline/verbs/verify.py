@@ -1,10 +1,10 @@
 """Is this the same person? For two sets of samples, or a probe and a claimed name."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.names import clean_name
+from multibio.datasets.attributes import meets, why_barred
 from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
 from multibio.matchers.registry import known_modality
@@ -17,9 +17,10 @@ from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.engine.soft import SoftEvidence
 from multibio.pipeline.engine.table import ScoreTable
-from multibio.pipeline.inputs import PathLike, Reader, Samples, require_rate
+from multibio.pipeline.inputs import PathLike, Reader, Samples, require_name, require_rate
 from multibio.pipeline.results import Result
 from multibio.pipeline.search.index import Index
+from multibio.pipeline.store.errors import UnknownSubject
 from multibio.pipeline.verbs.choice import (
     Names,
     OpenGallery,
@@ -91,20 +92,24 @@ class Claim:
     require: Names = None
     serial: bool = False
     soft: SoftEvidence | None = None
+    conditions: Mapping[str, set[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_rate("fmr", self.fmr)
-        if not isinstance(self.subject, str):
-            raise InputError(f"{self.subject!r} is not a name")
 
 
 def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Claim) -> Result:
     """Whether the samples of the probe called ``name`` are of the claimed person."""
     with index.database.reading() as session:
-        stored = session.blocks.entries_of([session.require_person(clean_name(claim.subject))])
+        number = session.people.require(require_name(claim.subject))
+        person, stored = session.people[number], session.blocks.entries_of([number])
         enrolled = list(dict.fromkeys(session.settings.columns[key].modality for key in stored))
         scorers = index.scorers(_traits(samples) & set(enrolled), session)
         rescoring = Rescoring(index.fusion(session), claim.soft)
+    if not enrolled:
+        return Result(decision="error", reason=f"{person.name} has no samples left; enrol some")
+    if not meets(person.attributes, claim.conditions):
+        raise UnknownSubject(f"nobody with those attributes is enrolled as {person.name!r}")
     required = _required(claim.require, set() if claim.serial else set(enrolled))
     if absent := required - set(enrolled):
         return _lacking(absent, "the claimed person must be enrolled by")
@@ -120,10 +125,11 @@ def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Clai
     policy, probe = Policy(verify_threshold(claim.fmr / shares), required, units_agree=True), Probe(name, [])
     for stage in stages:
         [more] = _extracted(scorers, {name: [sample for sample in samples if sample.modality in stage]})
-        probe = replace(more, samples=[*probe.samples, *more.samples])
+        probe = replace(more, samples=[*probe.samples, *more.samples], notes=[*probe.notes, *more.notes])
         table = _table(scorers, rescoring, probe, stored)
-        result = decide(table, policy, [probe])
-        if result or not claim.serial or probe.conflict or any(table.llr <= _RULED_OUT):
+        result = decide(table, policy, [probe], person)
+        barred = why_barred(person.name, person.attributes)
+        if result or not claim.serial or barred or probe.conflict or any(table.llr <= _RULED_OUT):
             return result
     if following := next((modality for modality in enrolled if modality not in traits), None):
         reason = f"undecided: capture {following} next; {result.reason}"

@@ -5,6 +5,7 @@ transaction. Readers wait only while a writer commits.
 """
 
 import io
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -12,14 +13,15 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from multibio.pipeline.store.contract import FORMAT, Access, Rows
-from multibio.pipeline.store.errors import Damaged, GalleryError
+from multibio.pipeline.store.errors import Damaged, DamagedGallery, GalleryError
 from multibio.pipeline.store.sqlite.connections import connect, open_directly, patiently
 from multibio.pipeline.store.sqlite.publishing import publish, remove_drafts
-from multibio.pipeline.store.sqlite.rows import APPLICATION_ID, SCHEMA, SqliteRows
+from multibio.pipeline.store.sqlite.rows import APPLICATION_ID, FIRST_SCHEMA, SqliteRows
 from multibio.pipeline.store.sqlite.scrubbing import zero_unallocated
 
 # Changed pages of 4 kB that a writer keeps in memory. Once it writes any to the file, all readers must wait.
 _MOST_PAGES_HELD = 500_000
+_HEADER_BYTES = 72  # of a file, up to and with the four of its application's id
 
 _SETTINGS = (
     "trusted_schema = OFF",
@@ -55,9 +57,10 @@ class SqliteStore:
         return self._path.stat().st_size
 
     def create(self, fill: Callable[[Rows], None]) -> None:
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
-            connection.executescript(SCHEMA)
-            fill(SqliteRows(connection))
+        with _in_memory() as connection:
+            connection.executescript(FIRST_SCHEMA)
+            (rows := SqliteRows(connection, 1)).migrate()
+            fill(rows)
             with _explained(self.name), suppress(FileExistsError):
                 publish(io.BytesIO(connection.serialize()), self._path)
 
@@ -84,18 +87,17 @@ class SqliteStore:
             try:
                 # A writer that waits to commit keeps new readers out. So a scan makes writers wait to begin.
                 patiently(connection, "BEGIN" if access == "read" else "BEGIN IMMEDIATE")
-                if patiently(connection, "PRAGMA user_version").fetchone()[0] > FORMAT:
+                if (format := patiently(connection, "PRAGMA user_version").fetchone()[0]) > FORMAT:
                     raise GalleryError(
                         f"{self.name}: comes from a newer release of multibio; upgrade to open it"
                     )
-                yield SqliteRows(connection, f"{location} {changed}")
+                yield SqliteRows(connection, format, f"{location} {changed}")
                 if access == "write":
                     patiently(connection, "COMMIT")
             finally:
                 connection.rollback()
-            connection.execute(
-                "PRAGMA shrink_memory"
-            )  # cached pages would not see a scrub, or a restored copy
+            # Cached pages would not see a scrub, or a restored copy.
+            connection.execute("PRAGMA shrink_memory")
             self._shared.idle[location] = connection
 
     def scrub(self) -> None:
@@ -111,6 +113,18 @@ class SqliteStore:
             except FileExistsError:
                 raise GalleryError(f"{copy}: exists already, and a backup never overwrites") from None
 
+    def restore(self, copy: Path, amend: Callable[[Rows], None]) -> None:
+        with _in_memory() as draft:
+            with SqliteStore(copy).transaction("read") as source:
+                source.copy_to(draft)
+            with _explained(self.name):
+                amend(SqliteRows(draft, source.format, source.origin))
+                if not self.exists():
+                    publish(io.BytesIO(draft.serialize()), self._path)
+                    return
+                with connect(self._path) as connection:
+                    _overwrite(connection, draft, self._path)
+
     def _connect(self) -> sqlite3.Connection:
         assert self._shared.closer
         connection = self._shared.closer.enter_context(connect(self._path))
@@ -121,11 +135,36 @@ class SqliteStore:
         return connection
 
 
+def _in_memory() -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(":memory:", isolation_level=None))
+
+
+def _overwrite(connection: sqlite3.Connection, draft: sqlite3.Connection, path: Path) -> None:
+    """Write over a gallery under its own locks and journal, unless it is too damaged to have any."""
+    header = open_directly(path, "rb").read(_HEADER_BYTES)
+    if header and not _is_gallery(header):
+        raise GalleryError(
+            f"{path}: not a multibio gallery, so it is left alone; move it away to restore there"
+        )
+    try:
+        patiently(connection, "PRAGMA synchronous = EXTRA")
+        draft.backup(connection)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+        os.truncate(path, 0)
+        with connect(path) as emptied:
+            draft.backup(emptied)
+
+
 def is_gallery(path: Path) -> bool:
     """Whether a file is a gallery of any release, sound or not."""
     with path.open("rb") as file:
-        header = file.read(72)
-    return header.startswith(b"SQLite format 3\0") and int.from_bytes(header[68:]) == APPLICATION_ID
+        return _is_gallery(file.read(_HEADER_BYTES))
+
+
+def _is_gallery(header: bytes) -> bool:
+    return header.startswith(b"SQLite format 3\0") and int.from_bytes(header[-4:]) == APPLICATION_ID
 
 
 @contextmanager
@@ -133,9 +172,12 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except Damaged as error:
-        raise GalleryError(f"{name}: is damaged ({error}); restore a backup") from error
+        raise DamagedGallery(f"{name}: is damaged ({error}); restore a backup") from error
     except sqlite3.Error as error:
-        foreign = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB
-        raise GalleryError(f"{name}: {'not a multibio gallery' if foreign else error}") from error
+        if (code := getattr(error, "sqlite_errorcode", None)) == sqlite3.SQLITE_CORRUPT:
+            raise DamagedGallery(f"{name}: is damaged ({error}); restore a backup") from error
+        raise GalleryError(
+            f"{name}: {'not a multibio gallery' if code == sqlite3.SQLITE_NOTADB else error}"
+        ) from error
     except OSError as error:
         raise GalleryError(f"{name}: {error.strerror}") from error

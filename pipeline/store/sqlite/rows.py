@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from multibio.pipeline.store.contract import FORMAT, Header
@@ -10,9 +10,9 @@ from multibio.pipeline.store.errors import Damaged
 
 APPLICATION_ID = int.from_bytes(b"mbio")
 
-SCHEMA = f"""
+FIRST_SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
 CREATE TABLE header (salt BLOB NOT NULL, encrypted INTEGER NOT NULL, proof BLOB NOT NULL);
 CREATE TABLE documents (name TEXT PRIMARY KEY, sealed BLOB NOT NULL);
 CREATE TABLE people (id INTEGER PRIMARY KEY, tag BLOB NOT NULL UNIQUE, sealed BLOB NOT NULL);
@@ -26,6 +26,12 @@ CREATE TABLE blocks (
 CREATE INDEX blocks_by_generation ON blocks (generation, first);
 """
 
+_SINCE_FIRST = (
+    "CREATE TABLE tags (tag BLOB NOT NULL, person INTEGER NOT NULL, PRIMARY KEY (tag, person)) WITHOUT ROWID",
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL)",
+    f"PRAGMA user_version = {FORMAT}",
+)
+
 # The length is in a row's header, so SQLite need not read the block to tell that it is not empty.
 _BLOCKS = "FROM blocks WHERE matcher = ? AND first >= ? AND first < ? AND length(sealed) > 0 ORDER BY first"
 
@@ -33,9 +39,14 @@ _BLOCKS = "FROM blocks WHERE matcher = ? AND first >= ? AND first < ? AND length
 class SqliteRows:
     """``Rows`` on an open connection."""
 
-    def __init__(self, connection: sqlite3.Connection, origin: str = "") -> None:
+    def __init__(self, connection: sqlite3.Connection, format: int, origin: str = "") -> None:
         self._connection = connection
-        self.origin = origin
+        self.format, self.origin = format, origin
+
+    def migrate(self) -> None:
+        for statement in _SINCE_FIRST:
+            self._run(statement)
+        self.format = FORMAT
 
     def header(self) -> Header:
         if (row := self._run("SELECT salt, encrypted, proof FROM header").fetchone()) is None:
@@ -51,7 +62,7 @@ class SqliteRows:
     def put_document(self, name: str, sealed: bytes) -> None:
         self._run("REPLACE INTO documents VALUES (?, ?)", name, sealed)
 
-    def person_tagged(self, tag: bytes) -> int | None:
+    def person_named(self, tag: bytes) -> int | None:
         return next(iter(self._values("SELECT id FROM people WHERE tag = ?", tag)), None)
 
     def person_numbers(self) -> list[int]:
@@ -69,6 +80,19 @@ class SqliteRows:
     def delete_person(self, number: int) -> None:
         self._run("DELETE FROM people WHERE id = ?", number)
 
+    def people_tagged(self, tag: bytes) -> list[int]:
+        return self._values("SELECT person FROM tags WHERE tag = ?", tag)
+
+    def tags_among(self, tags: Collection[bytes], person: int) -> list[bytes]:
+        return [t for t in tags if self._values("SELECT 1 FROM tags WHERE tag = ? AND person = ?", t, person)]
+
+    def add_tags(self, tags: Collection[bytes], person: int) -> None:
+        self._connection.executemany("INSERT INTO tags VALUES (?, ?)", [(tag, person) for tag in tags])
+
+    def delete_tags(self, tags: Collection[bytes], person: int) -> None:
+        for tag in tags:
+            self._run("DELETE FROM tags WHERE tag = ? AND person = ?", tag, person)
+
     def people_with_sample(self, tag: bytes) -> list[int]:
         return self._values("SELECT person FROM samples WHERE tag = ?", tag)
 
@@ -76,8 +100,8 @@ class SqliteRows:
         query = "SELECT id, person, sealed FROM samples"
         return self._run(query) if person is None else self._run(f"{query} WHERE person = ?", person)
 
-    def add_sample(self, tag: bytes, person: int, sealed: bytes) -> int:
-        return self._run("INSERT INTO samples VALUES (NULL, ?, ?, ?)", tag, person, sealed).lastrowid or 0
+    def put_sample(self, number: int, tag: bytes, person: int, sealed: bytes) -> None:
+        self._run("REPLACE INTO samples VALUES (?, ?, ?, ?)", number, tag, person, sealed)
 
     def delete_samples(self, numbers: Iterable[int]) -> None:
         self._connection.executemany("DELETE FROM samples WHERE id = ?", ([number] for number in numbers))
@@ -94,11 +118,24 @@ class SqliteRows:
     def put_block(self, column: str, first: int, generation: int, sealed: bytes | None) -> None:
         self._run("REPLACE INTO blocks VALUES (?, ?, ?, ?)", column, first, generation, sealed)
 
+    def delete_blocks(self, column: str) -> None:
+        self._run("DELETE FROM blocks WHERE matcher = ?", column)
+
+    def events(self) -> Iterable[bytes]:
+        return (sealed for (sealed,) in self._run("SELECT sealed FROM events ORDER BY id"))
+
+    def add_event(self, sealed: bytes) -> None:
+        self._run("INSERT INTO events VALUES (NULL, ?)", sealed)
+
     def damage(self) -> list[str]:
         try:
             return [line for line in self._values("PRAGMA integrity_check") if line != "ok"]
         except sqlite3.DatabaseError as error:
             return [str(error)]
+
+    def copy_to(self, other: sqlite3.Connection) -> None:
+        """Put all the contents in place of another database's, in one transaction there."""
+        self._connection.backup(other)
 
     def root_pages(self) -> list[int]:
         """Where the b-tree of each table and index begins."""

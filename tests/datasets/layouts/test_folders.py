@@ -309,6 +309,8 @@ def manifest_with(tmp_path, column, rows):
         ("employee_id", "john:1 john:2"),
         ("EmployeeID", "john:1 john:1 john:2 ann:3"),
         ("Staff No.", "john:1 john:2 ann:3 ann:4"),
+        ("passport", "john:X1 john:X2"),
+        ("date of birth", "john:1990-01-01 john:1985-02-02"),
         ("e-mail", "john:j@a john:j@b ann:a@a"),
         ("Personalnummer", "john:1 john:2 ann:3 ann:3 bo:4 bo:4"),
     ],

@@ -52,7 +52,7 @@ def test_a_restore_during_a_search_names_nobody(served, people, tmp_path, monkey
     Gallery(tmp_path / "backup").enroll({"bob": people[1]}, "vector")
     view = served.index.view
     monkeypatch.setattr(
-        served.index, "view", lambda traits: (view(traits), (tmp_path / "backup").replace(served.path))[0]
+        served.index, "view", lambda *asked: (view(*asked), (tmp_path / "backup").replace(served.path))[0]
     )
     with pytest.raises(GalleryError, match="replaced during the search"):
         served.identify(people[0])

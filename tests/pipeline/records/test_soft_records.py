@@ -3,10 +3,10 @@ import pytest
 
 from multibio.datasets import InputError
 from multibio.pipeline import Gallery
+from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.records.soft import SoftTraits
 from multibio.pipeline.records.upkeep import settle
 
-ROWS = np.dtype([("probe", int), ("person", int), ("score", float)])
 PEOPLE = {f"p{n}": {"height": 150 + 2 * n, "eyes": ["brown", "blue", "green"][n % 3]} for n in range(1, 21)}
 
 
@@ -28,9 +28,13 @@ def store(gallery, people):
 
 def gains(gallery, values, people, score=4.0, soft=None):
     evidence = (soft or SoftTraits(gallery.index.database)).evidence(values, ["probe"])
-    rows, gain = evidence.adjust(np.array([(0, person, score) for person in people], ROWS), ["probe"])
-    assert rows["score"] == pytest.approx(score + gain)
-    return dict(zip(rows["person"].tolist(), gain.tolist(), strict=True))
+    count = len(people)
+    table = ScoreTable(
+        np.zeros(count, int), np.array(people), np.full(count, score), np.full(count, np.nan), {}
+    )
+    table = evidence.adjust(table, ["probe"])
+    assert table.score == pytest.approx(score + table.soft)
+    return dict(zip(table.person.tolist(), table.soft.tolist(), strict=True))
 
 
 def test_the_person_who_fits_comes_first(make):

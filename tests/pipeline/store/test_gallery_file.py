@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from multibio.pipeline import Gallery, GalleryError, InputError
+from multibio.pipeline.records.people import Person
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def test_a_closed_gallery_is_one_private_file(people, tmp_path):
         gallery.remove("person-001")
         gallery.backup(tmp_path / "copy")
         with gallery.index.database.writing() as session:
-            session.add_person("someone")
+            session.people.add(Person("someone"))
             assert stat.S_IMODE((tmp_path / "g-journal").stat().st_mode) == 0o600
     finally:
         os.umask(before)

@@ -16,7 +16,7 @@ from pathlib import PureWindowsPath
 import pytest
 
 from multibio.pipeline import Gallery, GalleryError, InputError
-from multibio.pipeline.records import database, upkeep
+from multibio.pipeline.records import database, fitting
 from multibio.pipeline.store.sqlite import publishing
 from multibio.pipeline.store.sqlite.connections import open_directly, uri_of
 from multibio.pipeline.store.sqlite.file import SqliteStore
@@ -103,7 +103,7 @@ def test_a_change_that_is_stored_is_not_reported_as_failed(filled, people, vecto
         raise sqlite3.OperationalError("database or disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(upkeep, "refit", full)
+        patch.setattr(fitting, "store_scorer", full)
         patch.setattr(os, "fsync", full)
         filled.remove("<person 1>")
         filled.remove("<person 2>")

@@ -153,7 +153,7 @@ def test_a_stranger_replaces_nobody_unless_forced(gallery, prints):
     for dry_run in (True, False):
         report = gallery.enroll({"p1": prints(7)[0]}, "fingerprint", replace=True, dry_run=dry_run)
         assert (report.added, report.removed) == ({}, {})
-        assert causes(report) == {"p1": "clearly not the person enrolled as p1"}
+        assert causes(report) == {"p1": "matches none of the samples of p1 that it would erase"}
     gallery.enroll({"p1": prints(7)[0]}, "fingerprint", replace=True, force=True)
     assert gallery.people()["p1"] == {"face": 3, "fingerprint": 1}
     assert [gallery.identify(prints(n)[3], "fingerprint").subject for n in (1, 7)] == [None, "p1"]

@@ -38,3 +38,12 @@ def test_merging_into_a_new_gallery_encrypts(cli, gallery, prints, tmp_path):
     safe = Gallery(tmp_path / "safe", key.read_bytes())
     assert safe.people() == gallery.people()
     assert safe.identify(prints(3)[3], "fingerprint").subject == "p3"
+
+
+def test_a_name_that_nothing_confirms_is_pointed_out(prints, faces, tmp_path):
+    ours, theirs = Gallery(tmp_path / "ours"), Gallery(tmp_path / "theirs")
+    ours.enroll({"john": prints(1)[0], "ann": prints(2)[0]}, "fingerprint")
+    theirs.enroll({"john": {"face": faces(3)[0]}, "ann": {"fingerprint": prints(2)[1]}}, matcher="gabor")
+    theirs.set("ann", suspended=True)
+    assert ours.merge(theirs).unconfirmed == ["john"]
+    assert not ours.verify(prints(2)[2], "ann", "fingerprint")

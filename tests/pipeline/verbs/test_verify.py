@@ -206,7 +206,8 @@ def test_unnamed_fingers_that_match_two_people_name_neither(gallery, prints):
     found = gallery.identify({"fingerprint": [prints(1)[3], prints(2)[3]]})
     assert (found.decision, found.subject, found.candidates) == ("error", None, [])
     assert "different people" in found.reason
-    assert gallery.identify({"fingerprint": [prints(1)[3], prints(7)[0]]}).subject == "p1"
+    found = gallery.identify({"fingerprint": [prints(1)[3], prints(7)[0]]})
+    assert (found.subject, "2 different units or people" in found.reason) == ("p1", True)
 
 
 def test_a_claim_uses_the_matcher_that_is_named(faces, tmp_path):

@@ -1,0 +1,157 @@
+"""One person's files on their way into a gallery: what becomes of each, and what they replace."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.attributes import Attributes
+from multibio.datasets.traits import trait_of
+from multibio.pipeline.engine.admission import admit
+from multibio.pipeline.engine.extraction import Extracted
+from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.records.audit import now
+from multibio.pipeline.records.people import Person
+from multibio.pipeline.records.samples import StoredSample, erasure_mark
+from multibio.pipeline.records.session import Session
+from multibio.pipeline.results import Skipped
+
+_FORCE = "--force enrols it all the same"
+_READMIT = "--readmit enrols it again"
+
+
+class Arrival(NamedTuple):
+    """A sample under a name. One with no ``digest`` is refused already, and one that is ``known`` is enrolled."""
+
+    subject: str
+    extracted: Extracted
+    digest: str = ""
+    known: bool = False
+
+    @classmethod
+    def hashed(cls, subject: str, sample: Sample) -> Self:
+        channel = f"/{sample.channel}" if sample.channel else ""  # the two sides of a call are two samples
+        try:
+            return cls(subject, Extracted(sample), sample.digest().hex() + channel)
+        except SampleError as error:
+            return cls(subject, Extracted(sample, cause=str(error)))
+
+    @property
+    def is_new(self) -> bool:
+        return bool(self.digest) and not self.known
+
+    @property
+    def file(self) -> tuple[str, str]:
+        return self.extracted.sample.modality, self.digest
+
+    def skipped(self, cause: str = "") -> Skipped:
+        return Skipped(self.extracted.sample.name, cause or self.extracted.cause)
+
+
+def looked_up(session: Session, files: Sequence[Arrival], again: bool, readmit: bool) -> list[Arrival]:
+    """One person's files, with those marked that need no extraction. ``again`` takes enrolled ones as new."""
+    person = session.people.find(subject := files[0].subject)
+    removed = session.people[person].removed if person and not readmit else ()
+    erased = not person and not readmit and any(session.samples.was_erased(one.digest) for one in files)
+
+    def marked(one: Arrival) -> Arrival:
+        if person and person in session.samples.holders(*one.file):
+            return one._replace(known=not again)
+        if erased or (removed and erasure_mark(one.digest) in removed):
+            what = (
+                "these are the files of someone who was erased"
+                if erased
+                else f"it was removed from {subject}"
+            )
+            return Arrival(subject, Extracted(one.extracted.sample, cause=f"{what}; {_READMIT}"))
+        return one
+
+    return [*map(marked, files)]
+
+
+@dataclass
+class Change:
+    """What one person's files come to, after every check.
+
+    Attributes:
+        person: None for someone new.
+        earlier, going: The samples that they have, and those of them that are replaced.
+        unchanged: How many files they have already.
+        confirmed: Something that is coming matches an earlier sample.
+    """
+
+    subject: str
+    person: int | None
+    earlier: Mapping[int, StoredSample]
+    coming: list[Arrival] = field(default_factory=list)
+    going: Mapping[int, StoredSample] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    unchanged: int = 0
+    confirmed: bool = False
+
+    @classmethod
+    def of(
+        cls, session: Session, files: Sequence[Arrival], scorers: Sequence[Scorer], replace: bool, force: bool
+    ) -> Self:
+        person = session.people.find(files[0].subject)
+        change = cls(files[0].subject, person, session.samples.of(person) if person else {})
+        change._take_unclaimed(session, [one for one in files if one.extracted.templates], replace, force)
+        admission = admit(
+            change.subject,
+            [one.extracted for one in change.coming],
+            session.blocks.entries_of([person]) if person and change.coming else {},
+            {number: sample.unit for number, sample in change.earlier.items()},
+            scorers,
+            change._replaced(files) if replace else (),
+        )
+        if not force:
+            change.skipped += [
+                change.coming[n].skipped(f"{why}; {_FORCE}") for n, why in admission.refused.items()
+            ]
+            change.coming = [one for n, one in enumerate(change.coming) if n not in admission.refused]
+        change.going, change.confirmed = change._replaced(files) if replace else {}, admission.confirmed
+        return change
+
+    def store(self, session: Session, attributes: Attributes) -> list[tuple[int, int, Extracted]]:
+        """Write all but the templates, and give the rows of those. ``attributes`` are for someone new."""
+        person, time, rows = self.person or session.people.add(Person(self.subject, attributes)), now(), []
+        if self.going:
+            session.remove_samples(person, self.going)
+        for one in self.coming:
+            sample = one.extracted.sample
+            record = StoredSample(sample.modality, sample.unit, sample.name, one.digest, time, sample.dpi)
+            rows.append((person, session.samples.add(person, record), one.extracted))
+        return rows
+
+    def _take_unclaimed(self, session: Session, files: Sequence[Arrival], replace: bool, force: bool) -> None:
+        """All but the files that this person has already, or that someone else has."""
+        kept: dict[tuple[str, str], Arrival] = {}
+        for one in files:
+            holders = session.samples.holders(*one.file)
+            if one.file in kept or (self.person in holders and not replace):
+                self.unchanged += 1
+            elif holders and self.person not in holders and not force:
+                other = session.people[holders[0]].name
+                self.skipped.append(one.skipped(f"the same file is enrolled as {other}; {_FORCE}"))
+            else:
+                kept[one.file] = one
+        self.coming = list(kept.values())
+
+    def _replaced(self, given: Sequence[Arrival]) -> dict[int, StoredSample]:
+        """The earlier samples of the units that are coming, and those whose very files come again.
+
+        A name that may cover several units, as no name does for fingers, needs all its ``given`` files.
+        """
+        files = {one.file for one in self.coming}
+        failed = {_unit(one.extracted.sample) for one in given if one.file not in files}
+        units = {_unit(one.extracted.sample) for one in self.coming}
+        units -= {(modality, unit) for modality, unit in failed if not trait_of(modality).is_one_unit(unit)}
+        return {
+            number: old
+            for number, old in self.earlier.items()
+            if _unit(old) in units or (old.modality, old.digest) in files
+        }
+
+
+def _unit(sample: Sample | StoredSample) -> tuple[str, str]:
+    return sample.modality, sample.unit if trait_of(sample.modality).unit_words else ""

@@ -1,0 +1,94 @@
+"""Changes to people and samples that erase nothing and need no training, so that each is quick at any size."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from multibio.datasets import InputError
+from multibio.datasets.attributes import Attributes
+from multibio.datasets.traits import clean_unit, trait_of
+from multibio.pipeline.engine.consistency import kinship
+from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.people import Person
+from multibio.pipeline.records.session import Session
+from multibio.pipeline.search.index import Index
+from multibio.pipeline.verbs.selection import Selection
+
+
+def rename(database: Database, old: str, new: str) -> None:
+    with database.writing() as session:
+        number = session.people.require(old)
+        if session.people.find(new):
+            raise InputError(f"{new} is enrolled already; if they are one person, use `gallery join`")
+        session.people.update(number, replace(_with_its_id(session, number), name=new))
+        session.audit.record("rename", [old, new])
+
+
+def join(index: Index, kept: str, other: str, force: bool) -> None:
+    """Move everything of ``other`` to ``kept``, whose attributes win where both have one."""
+    with index.database.writing() as session:
+        ours, theirs = session.people.require(kept), session.people.require(other)
+        if ours == theirs:
+            raise InputError(f"{kept} cannot be joined with themselves")
+        if not force:
+            new, stored = (session.blocks.entries_of([person]) for person in (theirs, ours))
+            scorers = [index.fitted.scorer(session, key) for key in new.keys() & stored.keys()]
+            if kinship(new, scorers, stored) in ("different", "unsure"):
+                raise InputError(
+                    f"{kept} and {other} do not match, and may be two people; --force joins them all the same"
+                )
+        samples = session.samples.of(theirs)
+        copies = {
+            n for n, one in samples.items() if ours in session.samples.holders(one.modality, one.digest)
+        }
+        session.refile(theirs, {n: one for n, one in samples.items() if n not in copies}, under=ours)
+        session.remove_samples(theirs, copies)
+        session.people.update(ours, session.people[ours].joined(_with_its_id(session, theirs)))
+        session.people.delete(theirs)
+        session.audit.record("join", [kept, other], force=force)
+
+
+def relabel(database: Database, subject: str, selection: Selection, to: str) -> int:
+    """Give some of a person's samples another unit, or with an empty one, none. Gives how many."""
+    unit = clean_unit(to)
+    with database.writing() as session:
+        person = session.people.require(subject)
+        samples = selection.among(session.samples.of(person), subject)
+        for trait in (trait_of(sample.modality) for sample in samples.values()):
+            if trait.real_unit(unit) != unit:
+                choices = f"choose from {', '.join(trait.units)}" if trait.units else "it has none"
+                raise InputError(f"{to!r} is not a unit of {trait.name}; {choices}")
+        session.refile(person, {n: one._replace(unit=unit) for n, one in samples.items()}, under=person)
+        session.audit.record("relabel", [subject], samples=list(samples))
+    return len(samples)
+
+
+def set_attributes(database: Database, people: Mapping[str, Attributes]) -> list[str]:
+    """Give people attributes, of which an empty one is taken away. Gives the names of those who changed."""
+    with database.reading() as session:
+        if not _changed(session, people):
+            return []
+    with database.writing() as session:
+        changed = _changed(session, people)
+        for number, person in changed.items():
+            session.people.update(number, person)
+        names = [person.name for person in changed.values()]
+        session.audit.record("set", names, attributes=sorted({key for name in names for key in people[name]}))
+    return names
+
+
+def _changed(session: Session, people: Mapping[str, Attributes]) -> dict[int, Person]:
+    """The new records of those whom the attributes change."""
+    changed = {}
+    for number, person in session.people.records(map(session.people.require, people)).items():
+        attributes = {
+            key: value for key, value in {**person.attributes, **people[person.name]}.items() if value
+        }
+        if attributes != person.attributes:
+            changed[number] = replace(person, attributes=attributes)
+    return changed
+
+
+def _with_its_id(session: Session, number: int) -> Person:
+    """A person's record, remembering what the audit log calls them under the name that they are losing."""
+    person = session.people[number]
+    return replace(person, former_ids=sorted({*person.former_ids, session.audit.id_of(person.name)}))
