@@ -1,4 +1,4 @@
-"""One matcher's raw scores to the score scale, in one condition, for samples of any quality."""
+"""A curve from raw scores to calibrated ones: a table of thresholds by quality and by false match rate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,9 +16,12 @@ QUALITIES = np.array([0.25, 0.5, 0.75])
 
 _TAIL_COUNT = 30  # the tail is modelled from the last level that this many impostors reach...
 _TAIL_SHARE = 0.005  # ...or this share of them, since a few look-alikes fill the top of a large set
+_MOST_TAIL_SHARE = 0.25  # of a small set: any more would be the body of its distribution
+_TIE_STEP = 1e-6  # of the tail's mean excess, by which each threshold is kept over the one before
 _LEAST_IN_BAND = 1000  # impostors, for a band of quality to get its own thresholds
-_LEAST_MATES_IN_BAND = 20
-_UNMEASURED_MARGIN = 0.15
+_LEAST_MATES_IN_BAND = 20  # genuine comparisons, for it to get its own model of them
+_UNMEASURED_MARGIN = 0.15  # by which a band that is poorer than any measured is stricter than the next better
+_UNRAISED_ODDS = 1.0  # a floor leaves thresholds up to these odds alone, as they decide no match
 _UNMEASURED_MISS = 0.15  # of mates that are poorer than any measured, so that such a sample rules nobody out
 
 
@@ -43,7 +46,10 @@ class Curve:
 
     @classmethod
     def over(cls, sets: Sequence[tuple[np.ndarray, np.ndarray]], margin: float) -> "Curve":
-        """Thresholds that hold for every set of impostors, given as raw scores and qualities."""
+        """The highest thresholds that any set of impostors calls for. A set is its raw scores and qualities.
+
+        The genuine scores are not modelled yet: see ``with_mates``.
+        """
         table = np.full((len(QUALITIES), len(ODDS)), np.nan)
         for raw, quality in sets:
             band = _band(quality)
@@ -81,20 +87,22 @@ class Curve:
         return Curve(self.thresholds, mates)
 
     def towards(self, other: "Curve", share: float) -> "Curve":
-        """Part of the way to another curve."""
+        """A curve whose thresholds lie ``share`` of the way from these to those of ``other``."""
         return Curve(self.thresholds + share * (other.thresholds - self.thresholds), self.mates)
 
     def lowered(self, other: "Curve", share: float) -> "Curve":
-        """Lowered by a share of the least that ``other`` lies under it, so that poor pairs stay stricter."""
+        """A curve that is moved down towards ``other`` by ``share`` of the gap between them.
+
+        All qualities move by the smallest of their gaps, so that poor pairs keep their stricter thresholds.
+        """
         gap = np.minimum((other.thresholds - self.thresholds).max(axis=0), 0)
         return Curve(self.thresholds + share * gap, self.mates)
 
     def raised(self, level: float, raw: float) -> "Curve":
-        """Raised so that a score of ``level`` takes at least ``raw``. Scores up to 1 stay as they are."""
+        """A curve on which a score of ``level`` needs a raw score of at least ``raw``."""
         shortfall = np.maximum(raw - np.array([np.interp(level, ODDS, row) for row in self.thresholds]), 0)
-        return Curve(
-            self.thresholds + np.outer(shortfall, np.clip((ODDS - 1) / (level - 1), 0, 1)), self.mates
-        )
+        share = np.clip((ODDS - _UNRAISED_ODDS) / (level - _UNRAISED_ODDS), 0, 1)
+        return Curve(self.thresholds + np.outer(shortfall, share), self.mates)
 
     def score(self, raw: np.ndarray, quality: np.ndarray) -> np.ndarray:
         """-log10 of the false match rate at each raw score."""
@@ -111,15 +119,19 @@ class Curve:
 
 
 def _fit_thresholds(impostor: np.ndarray) -> np.ndarray:
-    """The raw score at each of ``ODDS``: quantiles as far as the data reach, then a tail of the same mean."""
+    """The raw score at each of ``ODDS``.
+
+    These are quantiles as far as the data reach. Beyond, they follow ``_tail_shape``, scaled so that the scores in
+    the tail exceed its start by as much on average as the real ones do.
+    """
     rates = 1 / (1 + 10**ODDS)
-    tail = float(np.clip(_TAIL_COUNT / len(impostor), _TAIL_SHARE, 0.25))
+    tail = float(np.clip(_TAIL_COUNT / len(impostor), _TAIL_SHARE, _MOST_TAIL_SHARE))
     *quantiles, start = np.quantile(impostor, 1 - np.append(rates, tail))
     excess = impostor[impostor > start] - start
     scale = excess.mean() if len(excess) else max(float(np.std(impostor)), abs(start), 1.0)
     thresholds = np.where(rates < tail, start + scale * _tail_shape(tail, rates), quantiles)
     # Tied raw scores must get the lowest of the levels that they span.
-    return thresholds + 1e-6 * scale * np.arange(1, len(ODDS) + 1)
+    return thresholds + _TIE_STEP * scale * np.arange(1, len(ODDS) + 1)
 
 
 def _tail_shape(tail: float, rates: np.ndarray) -> np.ndarray:
@@ -139,15 +151,17 @@ def _tail_shape(tail: float, rates: np.ndarray) -> np.ndarray:
 
 
 def _stretched(thresholds: np.ndarray, share: float) -> np.ndarray:
+    """The thresholds over the median, moved further from it by this share."""
     return thresholds + share * np.maximum(thresholds - thresholds[ODDS == 0], 0)
 
 
 def _odds(raw: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """Interpolate, and go on in straight lines at both ends so that scores never tie."""
+    """Each raw score's place among ``ODDS``. Past both ends it goes on in a line, so that scores never tie."""
     below = np.minimum(raw - thresholds[0], 0) * (ODDS[-1] - ODDS[0]) / (thresholds[-1] - thresholds[0])
     above = np.maximum(raw - thresholds[-1], 0) * (ODDS[-1] - ODDS[-2]) / (thresholds[-1] - thresholds[-2])
     return np.interp(raw, thresholds, ODDS) + below + above
 
 
 def _band(quality: np.ndarray) -> np.ndarray:
+    """The index of the nearest of ``QUALITIES``."""
     return np.searchsorted((QUALITIES[1:] + QUALITIES[:-1]) / 2, quality)

@@ -12,12 +12,36 @@ from multibio.fusion.calibration.evidence import MATES, Evidence, best_of
 from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
 
 RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+"""The false match rates at which a calibration reports its false rejects."""
 
-_LEAST_MATES = 20
-_LEAST_IMPOSTORS = 20  # for a curve to be fitted at all
-_SET_MARGIN = 0.15  # over the number of sets: another population or sensor may make strangers more alike
-_NEAREST = 1e-4  # to a ceiling: nearer than this is the same sample
-_SURELY_MATES = 5.0  # score
+_LEAST_MATES = 20  # genuine comparisons, for their scores to be modelled or their rejects reported
+_LEAST_IMPOSTORS = 20  # impostor comparisons, for a curve to be fitted at all
+_NEAREST = 1e-4  # raw score under a ceiling: nearer than this is the same sample
+
+# A margin is the share by which the upper thresholds are moved further from the median.
+_SET_MARGIN = (
+    0.15  # divided by the number of sets: another population or sensor may make strangers more alike
+)
+_PEOPLE_MARGIN = (
+    1.25  # divided by the number of people, as a few show less than the whole spread of strangers...
+)
+_PEOPLE_OFFSET = 2.5  # ...less this many, which makes the margin a half for five people and 3% for fifty
+
+# Two people may be one if they score far above other strangers, and as high as mates do.
+_HIGH_IMPOSTORS = 0.9  # quantile; its distance from the median is the unit of "far above"
+_LOW_MATES = 0.25  # quantile of the genuine scores that they must reach
+_SURELY_MATES = 5.0  # calibrated score that they must reach where there are no genuine scores
+
+# A calibration overstates if impostors pass at one of these rates more often than chance explains.
+_CHECKED_RATES = np.array([0.1, 0.03, 0.01, 0.003, 0.001])
+_TOLERATED_RATIO = 1.5  # times the expected number of false matches...
+_TOLERATED_COUNT = 3  # ...plus this many
+
+_TRIALS_PER_PAIR = 10  # comparisons of the same two people are far from independent, so at most these count
+_RULE_OF_THREE = 3  # a rate is measurable if this many false matches are expected at it
+
+_PERSON_BITS = 32  # two people's numbers are packed into one integer
+_KIND_BITS = 8  # and so are a count and a kind
 
 
 @dataclass(frozen=True)
@@ -57,7 +81,7 @@ class Trials:
 
     @property
     def impostors(self) -> int:
-        """How many are of single samples of different people."""
+        """The number of impostor comparisons against references of one sample."""
         return int(np.count_nonzero(~self.genuine & (self.count == 1)))
 
     def by_condition(self) -> dict[tuple[int, int], "Trials"]:
@@ -65,20 +89,24 @@ class Trials:
         return {key: self[rows] for key, rows in _conditions(self.kind, self.count).items()}
 
     def without_mislabelled(self, prior: "Calibration | None" = None) -> "Trials":
-        """Without the pairs of people who are one person: they score as mates do, and far above other strangers.
+        """The trials without those between two names that seem to belong to one person.
 
-        Where there are no mates to go by, ``prior`` says how mates score.
+        Two such names score far above other impostors, and as high as mates do. If these trials have no genuine
+        comparisons, the calibration ``prior`` says how high that is.
         """
-        pairs = np.minimum(self.probe, self.reference) << 32 | np.maximum(self.probe, self.reference)
+        pairs = np.minimum(self.probe, self.reference) << _PERSON_BITS | np.maximum(
+            self.probe, self.reference
+        )
         suspect = np.zeros(len(pairs), bool)
         for rows in _conditions(self.kind, self.count).values():
             mates, rows = self.raw[rows[self.genuine[rows]]], rows[~self.genuine[rows]]
             if len(rows) < _LEAST_IMPOSTORS:
                 continue
-            median, high = np.quantile(self.raw[rows], [0.5, 0.9])
+            median, high = np.quantile(self.raw[rows], [0.5, _HIGH_IMPOSTORS])
+            # In an exponential tail, the highest of n scores lies about log10(n) such units over the median.
             rows = rows[self.raw[rows] - median > np.log10(len(rows)) * (high - median)]
             if len(mates):
-                suspect[rows] = self.raw[rows] >= np.quantile(mates, 0.25)
+                suspect[rows] = self.raw[rows] >= np.quantile(mates, _LOW_MATES)
             else:
                 suspect[rows] = prior.score(self[rows]) >= _SURELY_MATES if prior and prior.curves else True
         return self[~np.isin(pairs, pairs[suspect])]
@@ -107,9 +135,10 @@ class Calibration:
         curves: By kind and count.
         people: How many people the curves were measured on.
         impostors: How many impostor comparisons of single samples.
-        source: Whose they were, in words.
-        rejected: The share of ``mates`` genuine comparisons that it rejected at each of ``RATES``.
-        floor: It understates on purpose, as against forgeries, so no gallery may lower it.
+        source: The data sets or the gallery that they came from, in words.
+        rejected: The false non-match rate at each of ``RATES``.
+        mates: How many genuine comparisons ``rejected`` was measured on.
+        floor: Its thresholds were raised to resist forgeries, so no gallery may lower them.
         ceiling: The best possible raw score, if there is one. The curves are then of ``_unbounded`` scores.
     """
 
@@ -126,7 +155,10 @@ class Calibration:
     def fit(
         cls, trials: Trials, source: str, ceiling: float | None = None, margin: float = 0.0
     ) -> "Calibration":
-        """Fit every condition that has enough impostors. There may be none. ``margin`` adds to the usual."""
+        """Fit a curve for each kind and count that has enough impostors; the result may have none.
+
+        ``margin`` is added to the one that the number of people calls for.
+        """
         curves = {
             key: Curve.fit(
                 _unbounded(part.raw, ceiling), part.genuine, part.quality, margin + _margin(part.people)
@@ -166,7 +198,11 @@ class Calibration:
         return fitted.measured_on(Trials.join(list(sets.values())))
 
     def refined(self, trials: Trials, source: str, trust: float) -> "Calibration":
-        """Adapted to some people: raised at once where it overstates, else lowered by the share ``trust``."""
+        """This calibration, adapted to the trials of a gallery's own people.
+
+        Where their impostors pass too often, the thresholds rise to theirs at once. Elsewhere they move towards
+        theirs by the share ``trust``, from 0 to 1.
+        """
         own, curves = Calibration.fit(trials, source, self.ceiling), dict(self.curves)
         if not own.curves or not self.curves:
             return own if own.curves else self
@@ -198,7 +234,7 @@ class Calibration:
         return evidence
 
     def measured_on(self, trials: Trials) -> "Calibration":
-        """With the false rejects of these trials' best-enrolled references, if there are enough to tell."""
+        """A copy whose ``rejected`` is measured on these trials, at the highest count that has enough mates."""
         mates = trials[trials.genuine]
         counts = np.flatnonzero(np.bincount(mates.count) >= _LEAST_MATES)
         if not len(counts) or not self.curves:
@@ -210,14 +246,14 @@ class Calibration:
 
     def expected(self) -> list[Expected]:
         """The errors to expect at each of ``RATES``."""
-        # Comparisons of the same two people are far from independent, so each such pair counts as ten at most.
-        independent = min(self.impostors, 10 * self.people * (self.people - 1) / 2)
+        independent = min(self.impostors, _TRIALS_PER_PAIR * self.people * (self.people - 1) / 2)
         return [
-            Expected(fmr, fnmr, self.mates, fmr * independent < 3)
+            Expected(fmr, fnmr, self.mates, fmr * independent < _RULE_OF_THREE)
             for fmr, fnmr in zip_longest(RATES, self.rejected)
         ]
 
     def score(self, trials: Trials) -> np.ndarray:
+        """The calibrated score of each trial."""
         return self.evidence(trials.raw, trials.quality, trials.kind, trials.count).score
 
     def to_json(self) -> dict[str, Any]:
@@ -238,7 +274,11 @@ class Calibration:
         return cls(**{**stored, "curves": curves})
 
     def _curve(self, kind: int, count: int) -> tuple[Curve, float]:
-        """The curve for a count, and how many tries the samples beyond the measured counts amount to."""
+        """The curve for references of ``count`` samples, and the number of tries to correct its scores for.
+
+        Between two measured counts the curve is interpolated. Past the highest, a reference of twice that many
+        samples counts as two tries.
+        """
         counts = sorted(known for of_kind, known in self.curves if of_kind == kind)
         lower = max((known for known in counts if known <= count), default=counts[0])
         upper = min((known for known in counts if known >= count), default=lower)
@@ -248,24 +288,27 @@ class Calibration:
         return self.curves[kind, lower].towards(self.curves[kind, upper], share), 1
 
     def _overstates(self, impostors: Trials) -> bool:
-        """Whether they pass some level that they can measure over one and a half times too often."""
+        """Whether these impostors pass clearly more often than their scores promise."""
         scores = self.score(impostors)
-        rates = np.array([0.1, 0.03, 0.01, 0.003, 0.001])
-        passed = np.array([np.count_nonzero(scores >= -np.log10(rate)) for rate in rates])
-        return bool(np.any(passed > 1.5 * rates * len(scores) + 3))
+        passed = np.array([np.count_nonzero(scores >= -np.log10(rate)) for rate in _CHECKED_RATES])
+        return bool(np.any(passed > _TOLERATED_RATIO * _CHECKED_RATES * len(scores) + _TOLERATED_COUNT))
 
 
 def _unbounded(raw: np.ndarray, ceiling: float | None) -> np.ndarray:
-    """Scores on a scale with no top, or margins and the far tail would ask for more than a mate can reach."""
+    """Minus the log of each raw score's distance from the ceiling, if there is one.
+
+    On the raw scale, a margin or the extrapolated tail could put a threshold over the best possible score.
+    """
     return raw if ceiling is None else -np.log(np.maximum(ceiling - raw, _NEAREST))
 
 
 def _margin(people: int) -> float:
-    """The share by which thresholds are stretched, as few people show less than the whole spread of strangers."""
-    return 1.25 / max(people - 2.5, 1)
+    """The margin for a calibration that was measured on so many people."""
+    return _PEOPLE_MARGIN / max(people - _PEOPLE_OFFSET, 1)
 
 
 def _conditions(kind: np.ndarray, count: np.ndarray) -> dict[tuple[int, int], np.ndarray]:
     """The rows of each kind and count that occurs."""
-    code = count.astype(np.int64) << 8 | kind
-    return {(int(c & 255), int(c >> 8)): np.flatnonzero(code == c) for c in np.flatnonzero(np.bincount(code))}
+    code = count.astype(np.int64) << _KIND_BITS | kind
+    found = np.flatnonzero(np.bincount(code)).tolist()
+    return {(one % 2**_KIND_BITS, one >> _KIND_BITS): np.flatnonzero(code == one) for one in found}
