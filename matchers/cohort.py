@@ -2,18 +2,19 @@
 
 Strangers who share a condition, such as a shaken camera, a telephone line or an age, share a direction in the
 embedding, and have fewer directions left to differ in. A cohort holds the statistics of strangers in many
-conditions, and corrects each embedding by itself, in three steps:
+conditions, and corrects each embedding by itself, in two steps:
 
-1. The directions in which conditions move any embedding are damped.
-2. If it resembles a family of conditions, what that family has in common is damped too.
-3. It is shortened by as much as strangers like it are still more alike than usual.
+1. The directions that strangers in one condition tend to share are damped. If the sample is in a crowd, a family
+   that lies wholly apart from ordinary samples, so are the few directions that the crowd fills.
+2. It is shortened by as much as strangers who show the same signs of a condition are still too alike.
 
-A score stays one dot product. ``scripts/fitting/cohort.py`` fits a cohort.
+So it needs only a stored template, and a score stays one dot product. ``scripts/fitting/cohort.py`` fits a cohort.
 """
 
 import sys
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +22,13 @@ import numpy as np
 from multibio.matchers.contract import Matcher
 from multibio.matchers.shipped import read_arrays
 
-QUALITY_KNOTS = np.array([0.2, 0.4, 0.6, 0.8], np.float32)
-"""The likeness of strangers is a broken line in quality, which bends at these."""
+KNOTS = (0.5, 1.5, 3.0, 4.5, 6.0)
+"""Values of a sign, in standard deviations over ordinary samples. The excess is a broken line between them."""
 
-_LEAST_MEMBERSHIP = 0.02  # a family that is less likely is skipped, so that an ordinary sample costs little
+IN_CROWD = (4.5, 5.5)
+"""Values of a crowd's sign between which a sample comes to belong to it."""
+
+_BEST_QUALITY = 0.9  # a sign of 0; a quality of 0 is the last of the knots
 _TINY = 1e-12
 
 
@@ -32,50 +36,52 @@ _TINY = 1e-12
 class Cohort:
     """Summary statistics of strangers' embeddings. No array holds a person.
 
+    A sign is a measure of how far a sample shows a condition: how far it lies along one of ``directions``, how
+    much of it was damped, or how poor its quality is.
+
     Attributes:
-        mean: Of ordinary unit embeddings, (dimensions,).
         nuisances: Directions to damp, each as long as the root of the share taken off: (count, dimensions).
-        resemblance: With ``priors``, the log odds of each family, ordinary samples first: (families, dimensions).
-        priors: (families,).
-        centres: The mean of each family, after the first step: (families, dimensions).
-        spreads: Each family's own ``nuisances``: (families, count, dimensions).
-        likeness: Weights of the ``signs``. They give the log of how many times the usual score strangers reach.
+        crowds: The like for each crowd: (crowds, count, dimensions).
+        directions: Of each crowd, of each family that has its own, and of all conditions: (count, dimensions).
+        usual: Each sign's mean and standard deviation over ordinary samples, by which it is scaled: (2, signs).
+        excess: The log of how many times the usual score strangers reach, as the step that each sign adds from
+            one of ``KNOTS`` to the next: (knots - 1, signs).
     """
 
-    mean: np.ndarray
     nuisances: np.ndarray
-    resemblance: np.ndarray
-    priors: np.ndarray
-    centres: np.ndarray
-    spreads: np.ndarray
-    likeness: np.ndarray
+    crowds: np.ndarray
+    directions: np.ndarray
+    usual: np.ndarray
+    excess: np.ndarray
 
     def __call__(self, embeddings: np.ndarray, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Unit embeddings to corrected unit vectors, and each one's factor, which is 1 for an ordinary sample."""
-        vectors, signs = self.corrected(embeddings, quality)
-        return vectors, np.exp(-np.maximum(signs @ self.likeness, 0) / 2)  # each side bears half
+        vectors, signs = self.damped(embeddings, quality)
+        excess = sum(level @ step for level, step in zip(levels(signs), self.excess, strict=True))
+        return vectors, np.exp(-np.maximum(excess, 0) / 2)  # each side of a comparison bears half
 
-    def corrected(self, embeddings: np.ndarray, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The unit vectors after the first two steps, and the signs of a condition in each: (rows, signs)."""
-        vectors, general = self.damped(embeddings)
-        odds = vectors @ self.resemblance.T + self.priors
-        membership = np.exp(odds - odds.max(axis=1, keepdims=True))
-        membership /= membership.sum(axis=1, keepdims=True)
-        weights = np.maximum(membership - _LEAST_MEMBERSHIP, 0) / (1 - _LEAST_MEMBERSHIP)
-        own = vectors.copy()
-        for family in np.flatnonzero(weights[:, 1:].any(axis=0)) + 1:
-            rows, spread = np.flatnonzero(weights[:, family]), self.spreads[family]
-            shared = self.centres[family] + (vectors[rows] - self.centres[family]) @ spread.T @ spread
-            own[rows] -= weights[rows, family, None] * shared
-        particular = _normalise(own)
-        poorness = np.maximum(QUALITY_KNOTS - quality[:, None], 0)
-        return own, np.column_stack([np.ones_like(general), general, particular, membership[:, 0], poorness])
+    def damped(self, embeddings: np.ndarray, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The unit vectors after the first step, and their signs: (rows, signs)."""
+        along = embeddings @ self.nuisances.T
+        vectors = embeddings - along @ self.nuisances
+        rest = along[:, 1:]  # the first nuisance is among the directions already
+        poorness = KNOTS[-1] * (1 - quality / _BEST_QUALITY)
+        signs = np.column_stack([embeddings @ self.directions.T, _lengths(rest), poorness])
+        signs = (signs - self.usual[0]) / self.usual[1]
+        for sign, crowd in enumerate(self.crowds):
+            membership = _ramp(signs[:, sign], *IN_CROWD)
+            rows = np.flatnonzero(membership)
+            vectors[rows] -= membership[rows, None] * (vectors[rows] @ crowd.T @ crowd)
+            # A crowd has an excess of its own, as other families' directions would misjudge it.
+            signs[rows, :-1] *= 1 - membership[rows, None]
+            signs[:, sign] = KNOTS[-1] * membership
+        vectors /= np.maximum(_lengths(vectors), _TINY)[:, None]
+        return vectors, signs
 
-    def damped(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The unit vectors after the first step, and the share of each one's length that it took off."""
-        vectors = embeddings - self.mean
-        vectors -= vectors @ self.nuisances.T @ self.nuisances
-        return vectors, _normalise(vectors)
+
+def levels(signs: np.ndarray) -> list[np.ndarray]:
+    """For each stretch between two ``KNOTS``, how much of it each sign has covered, from 0 to 1."""
+    return [_ramp(signs, low, high) for low, high in pairwise(KNOTS)]
 
 
 def cohort_file(matcher: Matcher) -> Path | None:
@@ -90,8 +96,9 @@ def shipped_cohort(matcher: Matcher) -> Cohort | None:
     return Cohort(**read_arrays(file)) if file and file.is_file() else None
 
 
-def _normalise(vectors: np.ndarray) -> np.ndarray:
-    """Scale rows to length 1 in place, and give how far short of it they were."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    vectors /= np.maximum(lengths, _TINY)[:, None]
-    return 1 - lengths
+def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    return np.clip((values - low) / (high - low), 0, 1)
+
+
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from multibio.matchers.face.alignment import Frame
-from scripts.conditions.families import Condition, Family
+from scripts.conditions.families import Condition, Family, mixed
 from scripts.synthetic.scenes import blobs, clutter
 
 SIDE = 192  # px
@@ -228,6 +228,20 @@ FAMILIES: dict[str, Family[np.ndarray]] = {
         *(cover, mask, glasses, marks, screen, ghost, distortion, retouching, cropping),
     )
 }
+
+
+def _enlarging(family: Family[np.ndarray]) -> Family[np.ndarray]:
+    """The same family, for a picture that an earlier condition may have left smaller than a head shot."""
+
+    def drawn(chance: Generator) -> Change:
+        change = family(chance)
+        return lambda pixels, chance: change(cv2.resize(pixels, (SIDE, SIDE)), chance)
+
+    return drawn
+
+
+MIXED = mixed({name: _enlarging(family) for name, family in FAMILIES.items()})
+"""Two conditions at once."""
 
 
 def _bytes(values: np.ndarray) -> np.ndarray:

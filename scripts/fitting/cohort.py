@@ -3,24 +3,41 @@
 Only means and leading directions over many people and conditions are kept: see ``matchers/cohort.py``.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.optimize import minimize
-from sklearn.linear_model import LogisticRegression
-from sklearn.utils.extmath import randomized_svd
+from scipy.special import expit
 
 from multibio.matchers import Template, Templates
-from multibio.matchers.cohort import Cohort, cohort_file, shipped_cohort
+from multibio.matchers.cohort import IN_CROWD, KNOTS, Cohort, cohort_file, levels, shipped_cohort
 from multibio.matchers.vectors import VectorMatcher, unit_rows
 
 ORDINARY = "ordinary"
 """The family of samples in no special condition, whose scores the others are brought down to."""
 
-_DEVIATIONS = 3.1  # over their mean, which one pair of strangers in a thousand passes
-_FOLDS = 4
-_MOST_PAIRS = 2000  # of one group
+JUNK = "junk"
+"""The family of things that get past extraction but must never match, such as drawings. It is never a crowd."""
+
+_FEWEST_PEOPLE = 5  # in a group that counts
+_MOST_SHARED = (
+    0.2  # mean cosine of a family's strangers; one with more weighs less, or it would drown the rest
+)
+_OWN_DIRECTION = 0.015  # mean cosine that a family's own direction must explain, beyond chance, to be a sign
+_STRAYS = 0.05  # of a crowd's samples may fall short of belonging to it
+_CROWD_NUISANCES = 20
+_CROWD_MARGIN = 0.35  # added to a crowd's excess, as its directions were fitted on the very people judged
+
+_FOLDS = 3
+_MOST_PAIRS = 20_000  # of one group
+_RATES = (0.01, 0.001)  # at which strangers in a condition are made as alike as ordinary ones
+_JUNK_WEIGHT = 30.0  # times as much as other pairs, those of junk count
+_SOFTNESS = 0.05  # of the log of a score, over which a pair goes from reaching a level to not
+_RIDGE = 0.02  # on the squares of the excess, so that a few pairs cannot make a rare sign weigh much
 
 
 @dataclass(frozen=True)
@@ -53,37 +70,82 @@ class Recipe:
     """What may differ between matchers.
 
     Attributes:
-        nuisances: How many directions are damped in every embedding.
-        damping: How hard: a direction is halved in power when it varies by 1 / this times the mean variance.
-        spreads: How many directions are damped for each family.
-        family_damping: As ``damping``, for those.
-        caution: Multiplies the log of every factor.
+        nuisances: How many directions are damped.
+        sharing: How hard those are damped that strangers in one condition share. At 1, a direction is halved in
+            power if they share as much of it as a random direction holds.
+        damping: The same, for those in which one person's samples vary.
+        caution: Strangers in a condition may reach the scores of ordinary ones this many times less often.
+        novelty: How much the families count as they are when left out of the fit, against as they are when in it.
     """
 
     nuisances: int = 64
+    sharing: float = 4.0
     damping: float = 1.0
-    spreads: int = 16
-    family_damping: float = 0.5
     caution: float = 1.0
+    novelty: float = 0.3
+
+
+class _Pairs(NamedTuple):
+    """Pairs of strangers: their cosines once damped, the means of their signs' ``levels``, and their weights."""
+
+    scores: np.ndarray
+    covered: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, group: Group, blind: Cohort, signs: np.ndarray, weight: float) -> "_Pairs":
+        """A group's pairs, which together weigh ``weight`` for each of its samples."""
+        vectors, covered = blind.damped(group.embeddings, group.quality)[0], np.hstack(levels(signs))
+        pairs = np.argwhere(np.triu(group.person[:, None] != group.person))
+        first, second = np.random.default_rng(0).permutation(pairs)[:_MOST_PAIRS].T
+        weights = np.full(len(first), weight * len(vectors) / len(first))
+        return cls((vectors @ vectors.T)[first, second], (covered[first] + covered[second]) / 2, weights)
+
+    @classmethod
+    def join(cls, parts: Sequence["_Pairs"]) -> "_Pairs":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def fit(groups: Sequence[Group], recipe: Recipe = Recipe()) -> Cohort:
     """A cohort from groups of a dozen people or more each, among which are ``ORDINARY`` ones.
 
-    How alike strangers remain is learnt half from families that the first two steps have seen, and half from
-    families that were left out of them, as the next condition may be a new one.
+    The next condition will be a new one, and may be of a new family. So how alike a group's strangers remain is
+    judged twice: after a damping that has not seen the group, and with its whole family and that family's signs
+    left out. The second is what makes the general signs, such as quality, carry over.
     """
-    cohort = _corrections(groups, recipe)
-    pairs = [_strangers(cohort, group) for group in groups]
-    ordinary = [own for own, group in zip(pairs, groups, strict=True) if group.family == ORDINARY]
-    families = sorted({group.family for group in groups} - {ORDINARY})
+    groups = [group for group in groups if len(set(group.person)) >= _FEWEST_PEOPLE]
+    cohort, sign_families = _with_signs(groups, _nuisances(groups, recipe))
+    signs = [cohort.damped(group.embeddings, group.quality)[1] for group in groups]
+    sizes = Counter(group.family for group in groups)
+    ordinary, pairs = [], []
+    for fold in range(_FOLDS):
+        kept = [group for n, group in enumerate(groups) if n % _FOLDS != fold or sizes[group.family] == 1]
+        blind = replace(cohort, nuisances=_nuisances(kept, recipe))
+        for group, own in zip(groups[fold::_FOLDS], signs[fold::_FOLDS], strict=True):
+            if (
+                group.family == JUNK
+            ):  # it answers to its own sign alone, or it would burden those of real people
+                pairs.append(_Pairs.of(group, blind, own * (sign_families == JUNK), _JUNK_WEIGHT))
+            else:
+                pairs.append(_Pairs.of(group, blind, own, 1))
+            ordinary += pairs[-1:] * (group.family == ORDINARY)
+    families = sorted(sizes.keys() - {ORDINARY, JUNK, *sign_families[: len(cohort.crowds)]})
     for left_out in filter(None, (families[fold::_FOLDS] for fold in range(_FOLDS))):
-        blind = _corrections([group for group in groups if group.family not in left_out], recipe)
-        pairs += [_strangers(blind, group) for group in groups if group.family in left_out]
-    usual = np.concatenate([signs for _, signs, _ in ordinary])
-    likeness = _likeness(*map(np.concatenate, zip(*pairs, strict=True)))
-    likeness[0] -= np.median(usual @ likeness)
-    return replace(cohort, likeness=np.float32(recipe.caution * likeness))
+        blind = replace(cohort, nuisances=_nuisances([g for g in groups if g.family not in left_out], recipe))
+        pairs += [
+            _Pairs.of(group, blind, own * (sign_families != group.family), recipe.novelty)
+            for group, own in zip(groups, signs, strict=True)
+            if group.family in left_out
+        ]
+    usable = np.concatenate([own for own, group in zip(signs, groups, strict=True) if group.family != JUNK])
+    everyone = _Pairs.join(pairs)
+    excess = _least_excess(
+        everyone._replace(weights=everyone.weights * recipe.caution / len(usable)),
+        _Pairs.join(ordinary).scores,
+        np.hstack(levels(usable)).mean(axis=0),
+    ).reshape(cohort.excess.shape)
+    excess[0, : len(cohort.crowds)] += _CROWD_MARGIN
+    return replace(cohort, excess=excess.astype(np.float32))
 
 
 def write(matcher: VectorMatcher, cohort: Cohort) -> None:
@@ -94,67 +156,114 @@ def write(matcher: VectorMatcher, cohort: Cohort) -> None:
     shipped_cohort.cache_clear()
 
 
-def _corrections(groups: Sequence[Group], recipe: Recipe) -> Cohort:
-    """The first two steps."""
+def _nuisances(groups: Sequence[Group], recipe: Recipe) -> np.ndarray:
+    """Directions, scaled so that ``x - x @ result.T @ result`` whitens them. The first goes altogether."""
+    dimensions = groups[0].embeddings.shape[1]
+    unwanted = dimensions * (recipe.sharing * _shared(groups) + recipe.damping * _within(groups))
+    count = min(recipe.nuisances, dimensions - 1)
+    values, axes = eigh(unwanted, subset_by_index=(dimensions - count - 1, dimensions - 1))
+    powers = 1 + np.maximum(values[::-1], 0)
+    taken = 1 - np.sqrt(powers[-1] / powers[:-1])
+    taken[0] = 1
+    return (axes.T[:0:-1] * np.sqrt(taken)[:, None]).astype(np.float32)
+
+
+def _shared(groups: Sequence[Group]) -> np.ndarray:
+    """The mean outer product of two strangers in one condition, with every family weighing the same."""
+    rows, weights = [], []
+    families = {group.family for group in groups}
+    for family in sorted(families):
+        own, shares = [], []
+        for group in (group for group in groups if group.family == family):
+            # All pairs, less those of one person.
+            sums, sizes, _ = _by_person(group.embeddings, group.person)
+            own += [sums.sum(axis=0), *sums]
+            shares.append(np.append(1, -np.ones(len(sums))) / (sizes.sum() ** 2 - sizes @ sizes))
+        share = np.concatenate(shares) / len(shares)
+        rows += own
+        weights.append(share / max(share @ np.square(own).sum(axis=1) / _MOST_SHARED, 1))
+    stacked = np.array(rows)
+    return (stacked.T * np.concatenate(weights, dtype=np.float32)) @ stacked / len(families)
+
+
+def _within(groups: Sequence[Group]) -> np.ndarray:
+    """The covariance of one person's samples over all conditions, with a trace of 1."""
     embeddings = np.concatenate([group.embeddings for group in groups])
-    names = [ORDINARY, *sorted({group.family for group in groups} - {ORDINARY})]
-    family = np.concatenate([[names.index(group.family)] * len(group.person) for group in groups])
-    _, person, sizes = np.unique(
-        np.concatenate([group.person for group in groups]), return_inverse=True, return_counts=True
-    )
-    mean = embeddings[family == 0].mean(axis=0)
-    sums = np.zeros((len(sizes), len(mean)), np.float32)
-    np.add.at(sums, person, embeddings)
-    within = (embeddings - (sums / sizes[:, None])[person])[sizes[person] > 1]
-    nothing = np.empty(0)
-    cohort = Cohort(mean, _damping(within, recipe.nuisances, recipe.damping), *[nothing] * 5)
-    vectors = cohort.damped(embeddings)[0]
-    judge = LogisticRegression(C=10, max_iter=100, tol=1e-3).fit(vectors, family)
-    centres = np.array([vectors[family == n].mean(axis=0) for n in range(len(names))])
-    spreads = [
-        _damping(vectors[family == n] - centres[n], recipe.spreads, recipe.family_damping)
-        for n in range(len(names))
-    ]
-    implied = len(names) - len(judge.coef_)  # of two classes, the first is given no weights
-    return replace(
-        cohort,
-        resemblance=np.pad(judge.coef_, [(implied, 0), (0, 0)]).astype(np.float32),
-        priors=np.pad(judge.intercept_, (implied, 0)).astype(np.float32),
-        centres=centres,
-        spreads=np.array(spreads),
-    )
+    sums, sizes, person = _by_person(embeddings, np.concatenate([group.person for group in groups]))
+    deviations = embeddings - (sums / np.float32(sizes[:, None]))[person]
+    return deviations.T @ deviations / np.square(deviations).sum()
 
 
-def _damping(deviations: np.ndarray, count: int, strength: float) -> np.ndarray:
-    """The leading directions of some deviations, scaled so that ``x - x @ result.T @ result`` whitens them."""
-    _, singular, axes = randomized_svd(deviations, count, n_iter=3, random_state=0)
-    excess = strength * (singular**2 - singular[-1] ** 2) / np.square(deviations).sum(axis=0).mean()
-    scaled = axes * np.sqrt(1 - (1 + excess) ** -0.5)[:, None]
-    return np.pad(scaled, [(0, count - len(scaled)), (0, 0)]).astype(np.float32)
+def _by_person(embeddings: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each person's sum and number of rows, and each row's index into those."""
+    _, person, sizes = np.unique(names, return_inverse=True, return_counts=True)
+    sums = np.add.reduceat(embeddings[np.argsort(person, kind="stable")], np.cumsum(sizes) - sizes)
+    return sums, sizes, person
 
 
-def _strangers(cohort: Cohort, group: Group) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A group's pairs of strangers: their cosines once corrected, their mean signs and their weights."""
-    vectors, signs = cohort.corrected(group.embeddings, group.quality)
-    pairs = np.argwhere(np.triu(group.person[:, None] != group.person))
-    first, second = np.random.default_rng(0).permutation(pairs)[:_MOST_PAIRS].T
-    weights = np.full(len(first), len(group.person) / max(len(first), 1))
-    return (vectors @ vectors.T)[first, second], (signs[first] + signs[second]) / 2, weights
+def _with_signs(groups: Sequence[Group], nuisances: np.ndarray) -> tuple[Cohort, np.ndarray]:
+    """A cohort with its crowds and directions but no excess yet, and the family of each sign that has one."""
+    families = {name: [g for g in groups if g.family == name] for name in sorted({g.family for g in groups})}
+    ordinary = _joined(families.pop(ORDINARY))
+    common = nuisances[0] * np.sign(_joined(groups).embeddings.mean(axis=0) @ nuisances[0])
+    wholes = {name: _joined(family) for name, family in families.items()}
+    own = {
+        name: axis for name, whole in wholes.items() if (axis := _own_direction(whole, common)) is not None
+    }
+
+    def lies_apart(name: str) -> bool:
+        usual = ordinary.embeddings @ own[name]
+        return (
+            np.quantile(wholes[name].embeddings @ own[name], _STRAYS)
+            > usual.mean() + IN_CROWD[1] * usual.std()
+        )
+
+    apart = [name for name in own if name != JUNK and lies_apart(name)]
+    names = [*apart, *(name for name in own if name not in apart)]
+    crowds = [_crowd(wholes[name].embeddings, nuisances) for name in apart]
+    axes = np.array([*(own[name] for name in names), common])
+    usual = np.array([[0], [1]], np.float32).repeat(len(axes) + 2, axis=1)
+    stacked = np.array(crowds, np.float32).reshape(-1, _CROWD_NUISANCES, len(common))
+    cohort = Cohort(nuisances, stacked, axes, usual, np.zeros((len(KNOTS) - 1, len(axes) + 2)))
+    signs = replace(cohort, crowds=stacked[:0]).damped(ordinary.embeddings, ordinary.quality)[1][:, :-1]
+    usual[:, :-1] = signs.mean(axis=0), signs.std(axis=0)  # quality has its own scale
+    return cohort, np.array([*names, "", "", ""])
 
 
-def _likeness(scores: np.ndarray, signs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weights of the signs that give the log of the score that one pair in a thousand reaches.
+def _joined(groups: Sequence[Group]) -> Group:
+    columns = zip(*((group.embeddings, group.quality, group.person) for group in groups), strict=True)
+    return Group(groups[0].family, *map(np.concatenate, columns))
 
-    Scores are taken to be normal, with a mean that is linear in the signs and a deviation that is log-linear.
+
+def _own_direction(group: Group, common: np.ndarray) -> np.ndarray | None:
+    """The direction of a group's mean, less the one common to all conditions, if it is more than chance."""
+    mean = group.embeddings.mean(axis=0)
+    mean -= mean @ common * common
+    return mean / np.linalg.norm(mean) if mean @ mean > _OWN_DIRECTION + 1 / len(set(group.person)) else None
+
+
+def _crowd(embeddings: np.ndarray, nuisances: np.ndarray) -> np.ndarray:
+    """A crowd's leading directions, scaled to bring each down to the power of the next after them."""
+    _, singular, axes = np.linalg.svd(embeddings - embeddings @ nuisances.T @ nuisances, full_matrices=False)
+    taken = 1 - singular[_CROWD_NUISANCES] / singular[:_CROWD_NUISANCES]
+    return axes[:_CROWD_NUISANCES] * np.sqrt(taken)[:, None]
+
+
+def _least_excess(pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray) -> np.ndarray:
+    """The excess that costs usable samples least, while pairs reach high scores no more often than ordinary ones.
+
+    This is a quantile regression of the log scores at each of ``_RATES``, with its corner rounded. ``cost`` is the
+    mean of the ``levels`` of usable samples.
     """
-    signs, weights = signs.astype(float), weights / weights.sum()
-    root = np.sqrt(weights)
-    mean = signs @ np.linalg.lstsq(signs * root[:, None], scores * root)[0]
+    rates = np.array(_RATES)[:, None]
+    usual = np.quantile(ordinary, 1 - rates)
+    near = pairs.scores > usual.min() * np.exp(-10 * _SOFTNESS)  # the rest add nothing to the loss
+    logs, covered = np.log(pairs.scores[near] / usual), pairs.covered[near].astype(float)
+    weights = pairs.weights[near] / rates / len(rates)
 
-    def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
-        squares = (scores - mean) ** 2 * np.exp(-2 * signs @ slopes)
-        return weights @ (signs @ slopes + squares / 2), (weights * (1 - squares)) @ signs
+    def loss(excess: np.ndarray) -> tuple[float, np.ndarray]:
+        over = (logs - covered @ excess) / _SOFTNESS
+        value = (cost + _RIDGE * excess / 2) @ excess + _SOFTNESS * np.sum(weights * np.logaddexp(0, over))
+        return value, cost + _RIDGE * excess - (weights * expit(over)).sum(axis=0) @ covered
 
-    start = np.eye(signs.shape[1])[0] * np.log(scores.std())
-    tail = mean + _DEVIATIONS * np.exp(signs @ minimize(loss, start, jac=True).x)
-    return np.linalg.lstsq(signs * root[:, None], np.log(np.maximum(tail, scores.std())) * root)[0]
+    return np.asarray(minimize(loss, np.zeros(len(cost)), jac=True, bounds=[(0, None)] * len(cost)).x)
