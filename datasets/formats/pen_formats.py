@@ -3,16 +3,18 @@
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from multibio.datasets.formats.pen_columns import tell_columns
 from multibio.datasets.sample import InputError, Sample, SampleError
 from multibio.datasets.tables.table import Table, read_table
 
 MAX_POINTS = 100_000  # over a minute and a half at 1,000 points a second
 MAX_BYTES = 16 * 2**20
+MAX_UNNAMED = 9  # columns: a wider array is a picture
 _TOO_MANY = f"the signature is over the limit of {MAX_POINTS:,} points; save one to a file"
 
 Signals = dict[str, np.ndarray]
@@ -42,7 +44,6 @@ _NAMES = {
 _SIGNAL_OF = {name: signal for signal, names in _NAMES.items() for name in names}
 _UNIT = re.compile(r"[(\[].*|[\s_](s|ms|[uµμn]s|sec|seconds|px|mm|cm|deg|rad)$")
 _STATES = {"true": 1, "down": 1, "yes": 1, "false": 0, "up": 0, "no": 0}
-_SVC = ("x", "y", "time", "down", "azimuth", "altitude", "pressure")
 _PICTURE = re.compile(
     rb'\x89PNG|\xff\xd8\xff|GIF8|BM..\0|II\*\0|MM\0\*|RIFF....WEBP|....ftyp|%PDF|P[1-6]\s|<|"?data:', re.S
 )
@@ -79,24 +80,20 @@ def _named(names: Iterable[str]) -> dict[str, str]:
     return {_SIGNAL_OF[key]: name for name, key in reversed(keys.items()) if key in _SIGNAL_OF}
 
 
-def _by_position(columns: Sequence[np.ndarray]) -> Signals:
-    """Unnamed columns: x, y and time, then pressure or the further columns of SVC."""
-    if len(columns) not in (2, 3, 4, len(_SVC)):
-        raise SampleError(f"{len(columns)} unnamed columns cannot be told apart; name them x, y, t and so on")
-    signals = dict(zip(_SVC, columns, strict=False))
-    if len(columns) == 4 and not np.isin(signals["down"], (0, 1)).all():
-        signals["pressure"] = signals.pop("down")
-    return signals
-
-
 def _from_array(array: np.ndarray) -> Signals:
     if array.dtype.names:
         return {
             signal: array[name].astype(float).ravel() for signal, name in _named(array.dtype.names).items()
         }
-    if array.ndim != 2 or array.shape[1] > len(_SVC) or array.dtype.kind not in "uif":
+    return tell_columns(_rows(array))
+
+
+def _rows(array: np.ndarray) -> np.ndarray:
+    if array.ndim != 2 or array.shape[1] > MAX_UNNAMED or array.dtype.kind not in "uif":
         raise SampleError(f"an array of {array.dtype} {array.shape} is not a row for each point; {_NEEDED}")
-    return _by_position(list(array.T.astype(float)))
+    if len(array) > MAX_POINTS:
+        raise SampleError(_TOO_MANY)
+    return array.astype(float)
 
 
 def _from_text(content: bytes) -> Signals:
@@ -106,13 +103,17 @@ def _from_text(content: bytes) -> Signals:
             raise SampleError(_TOO_MANY)
         if table.has_header:
             return {signal: _column(table, signal, name) for signal, name in _named(table.columns).items()}
-        signals = _by_position([table.numbers(name, missing=True) for name in table.columns])
+        if len(table.columns) > MAX_UNNAMED:
+            raise SampleError(
+                f"{len(table.columns)} unnamed columns cannot be told apart; name them x, y, t and so on"
+            )
+        rows = np.column_stack([table.numbers(name, missing=True) for name in table.columns])
     except InputError as error:
         raise SampleError(str(error)) from error
     count = content[:32].removeprefix(BOM_UTF8).partition(b"\n")[0].strip()
     if count.isdigit() and len(table) < int(count) - 1:
         raise SampleError(f"the file is cut short: it has {len(table)} of {int(count)} points; copy it again")
-    return signals
+    return tell_columns(rows)
 
 
 def _column(table: Table, signal: str, name: str) -> np.ndarray:
@@ -128,7 +129,9 @@ def _from_json(content: bytes) -> Signals:
     if content.count(b"[") + content.count(b"{") > 2 * MAX_POINTS:
         raise SampleError(_TOO_MANY)
     try:
-        strokes = [stroke for stroke in _strokes(json.loads(content)) if len(stroke.get("x", ()))]
+        strokes = _told(_strokes(json.loads(content)))
+    except SampleError:
+        raise
     except (ValueError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise SampleError(
             f"the JSON is damaged, or not strokes of points ({error}); save it again"
@@ -145,7 +148,21 @@ def _from_json(content: bytes) -> Signals:
     return signals
 
 
-def _strokes(node: Any) -> list[Signals]:
+def _told(strokes: list[Signals | np.ndarray]) -> list[Signals]:
+    """The strokes that have points. The columns of those that are bare rows are told from all of them together."""
+    named = [stroke for stroke in strokes if isinstance(stroke, dict) and len(stroke.get("x", ()))]
+    if not (bare := [stroke for stroke in strokes if isinstance(stroke, np.ndarray)]):
+        return named
+    if named:
+        raise ValueError("some points have names and others have none")
+    number = np.repeat(np.arange(len(bare)), [len(rows) for rows in bare])
+    signals = tell_columns(_rows(np.concatenate(bare)), number)
+    starts = np.flatnonzero(np.diff(number)) + 1
+    pieces = zip(*(np.split(values, starts) for values in signals.values()), strict=True)
+    return [dict(zip(signals, piece, strict=True)) for piece in pieces]
+
+
+def _strokes(node: Any) -> list[Signals | np.ndarray]:
     """The strokes in a JSON value. A stroke is a list of points, or an object with a list for each signal."""
     if isinstance(node, dict):
         if "x" in (names := _named(key for key, value in node.items() if isinstance(value, list))):
@@ -162,5 +179,5 @@ def _strokes(node: Any) -> list[Signals]:
         names = _named(dict.fromkeys(key for point in node for key in point))
         return [{signal: np.array([p.get(name) for p in node], float) for signal, name in names.items()}]
     if isinstance(first, list) and first and isinstance(first[0], int | float):
-        return [_from_array(np.array(node, float))]
+        return [np.array(node, float)]
     return [stroke for child in node for stroke in _strokes(child)]

@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.formats.pen import read_trace
 from multibio.datasets.formats.pen_formats import MAX_POINTS
+from multibio.datasets.synthetic.signature import samples
 
 STROKE = np.repeat([0, 1], 12)
 X, Y = 3.0 * np.arange(24), np.arange(24.0) ** 2
@@ -68,7 +70,7 @@ def test_the_unit_of_time_is_found_at_any_rate(per_second, rate):
 
 @given(st.lists(st.integers(-20, 60), min_size=24, max_size=24))
 def test_time_always_rises(steps):
-    assert (np.diff(read(np.column_stack([X, Y, np.cumsum(steps)])).time) > 0).all()
+    assert (np.diff(read(table("x,y,t", X, Y, np.cumsum(steps))).time) > 0).all()
 
 
 def test_points_that_share_a_stamp_share_the_time():
@@ -90,6 +92,72 @@ def test_the_constant_pressure_of_a_mouse_is_none(level):
 def test_points_in_the_air_are_left_out():
     trace = read(np.column_stack([X, Y, 10 * np.arange(24), np.where(abs(X - 33) < 7, 0, PRESSURE)]))
     assert trace.stroke.tolist() == [0] * 9 + [1] * 11
+
+
+def written(person=0):
+    """A synthetic signature's columns by a letter each: b is SVC's button, u and s mark and number the strokes."""
+    x, y, time, pressure, stroke = np.loadtxt(io.BytesIO(samples(person, 1)[0]), delimiter=",", skiprows=1).T
+    first, last = np.diff(stroke, prepend=-1) > 0, np.diff(stroke, append=np.inf) > 0
+    columns = (x, y, time, np.where(first | last, 0.01, pressure), stroke, ~first, last, np.arange(len(x)))
+    return dict(zip("xytpsbun", columns, strict=True))
+
+
+@pytest.mark.parametrize(
+    "order", ["xyb", "xyu", "xys", "xypt", "txy", "txyp", "bxyt", "nxyt", "xytpb", "stxyp"]
+)
+@pytest.mark.parametrize("person", range(3))
+def test_unnamed_columns_are_told_by_what_they_hold(order, person):
+    columns = written(person)
+    trace = read(table("", *(columns[name].astype(float) for name in order), between=" "))
+    assert trace.xy.T.tolist() == [columns["x"].tolist(), columns["y"].tolist()]
+    assert trace.stroke.tolist() == columns["s"].tolist()
+    assert (trace.timed, trace.pressure is not None) == ("t" in order, "p" in order)
+
+
+def test_strokes_of_bare_rows_are_told_together():
+    columns = written()
+    rows = np.column_stack([columns[name] for name in "txyp"])
+    strokes = [rows[columns["s"] == number].tolist() for number in np.unique(columns["s"])]
+    assert read(json.dumps([*strokes, [[9999, 1, 2, 0.5]]])).xy[:-1].tolist() == rows[:, 1:3].tolist()
+
+
+@pytest.mark.parametrize(
+    ("extra", "doubt"),
+    [
+        (lambda columns: [columns["t"], columns["t"] + 5000], "columns 3, 4 could each be the time"),
+        (lambda columns: [columns["b"], columns["b"]], "columns 3, 4 could each be the button"),
+        (lambda columns: [np.diff(columns["t"], prepend=0)], "column 3 cannot be"),
+        (
+            lambda columns: [columns["x"][::-1], columns["y"][::-1]],
+            "columns 1, 2, 3, 4 could each be a position",
+        ),
+    ],
+)
+def test_columns_in_doubt_are_named(extra, doubt):
+    columns = written()
+    with pytest.raises(SampleError, match=doubt):
+        read(np.column_stack([columns["x"], columns["y"], *extra(columns)]))
+
+
+@pytest.mark.parametrize("order", [[0, 1, 6, 2], [6, 0, 1, 2], [2, 0, 6, 1, 3]])
+def test_real_pressure_is_found_in_any_column_or_doubted(data, order):
+    doubted = []
+    for file in data.glob("signature/svc2004-task2/*/01.txt"):
+        rows = np.loadtxt(file, skiprows=1)
+        try:
+            trace, plain = read(rows[:, order]), read(rows)
+        except SampleError as error:
+            doubted.append(str(error))
+            continue
+        assert (trace.xy.tolist(), trace.pressure.tolist()) == (plain.xy.tolist(), plain.pressure.tolist())
+    assert len(doubted) <= 2
+    assert all("name the columns" in message for message in doubted)
+
+
+def test_a_real_tablet_with_a_button_and_no_clock(data):
+    for file in data.glob("signature/scut-tablet/01/*"):
+        trace = read(file.read_bytes())
+        assert (trace.timed, trace.stroke[-1] + 1) == (False, np.sum(np.loadtxt(file)[:, 2] == 0))
 
 
 @pytest.mark.parametrize(
