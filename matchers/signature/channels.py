@@ -6,6 +6,7 @@ from multibio.matchers.signature.motion import Motion
 
 FRAME_STEP = 2  # every second frame of the motion is kept: 100 a second
 CREEP = 0.3  # of the mean speed: well below it, direction is mostly noise and fades out
+DRIFTS = (0.3, 0.6)  # of the size: how far a monogram moves along as it is written, and how far a name does
 STEPS = 16  # levels of a byte for one standard deviation at weight 1
 
 # A forger copies the shape but not the jolts of a practised hand, so the higher derivatives count much.
@@ -27,6 +28,7 @@ WEIGHTS = {
     "pressure": 0.5,
     "pressure change": 1.0,
 }
+POSITION_CHANNELS = 2  # the first ones
 PRESSURE_CHANNELS = 2  # the last ones
 
 
@@ -68,7 +70,7 @@ def _upright(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     points = x + 1j * y
     drift = np.mean(points * time) / time.std()
     # A monogram drifts nowhere, so its angle would be arbitrary: it stays as it was written.
-    trust = np.clip((abs(drift) - 0.3) / 0.3, 0, 1)
+    trust = np.interp(abs(drift), DRIFTS, (0, 1))
     points = points * np.exp(-1j * np.angle(trust * drift / max(abs(drift), 1e-12) + 1 - trust))
     moves = np.diff(points)
     slant = np.sum(moves.real * moves.imag) / np.sum(np.square(moves.imag))

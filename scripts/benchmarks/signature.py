@@ -15,10 +15,11 @@ from multibio.datasets import Sample
 from multibio.datasets.formats.pen import read_trace
 from multibio.fusion.rates import eer
 from multibio.matchers import Matcher, Templates, get_matcher
+from multibio.matchers.signature.style import with_style
 from multibio.matchers.signature.warping import BAND, distances
 from scripts.harness.protocols import Extracted, cpu_seconds, extract_set, gallery, load_set, score_matrix
+from scripts.harness.signature_sets import SVC
 
-SETS = ("svc2004-task1", "svc2004-task2")
 ENROLLED = 5
 PAD_WIDTH = 400  # px across a signature in a browser
 
@@ -86,7 +87,7 @@ DEVICES: dict[str, Callable[[Sample], Sample]] = {
 def report_devices(matcher: Matcher) -> None:
     for device, change in DEVICES.items():
         genuine, forged = [], []
-        for name in SETS:
+        for name in SVC:
             for scores, part, first in ((genuine, name, ENROLLED), (forged, f"{name}-forgeries", 0)):
                 probes = {k: list(map(change, v[first:])) for k, v in load_set("signature", part).items()}
                 scores.append(own_scores(matcher, name, extract_set(matcher, probes), ENROLLED).ravel())
@@ -97,7 +98,7 @@ def report_devices(matcher: Matcher) -> None:
 def report_speed(matcher: Matcher) -> None:
     from dtaidistance import dtw_ndim
 
-    batch = Templates.of(filter(None, (own[0] for own in extracted(matcher, SETS[1]).values())))
+    batch = with_style(Templates.of(filter(None, (own[0] for own in extracted(matcher, SVC[1]).values()))))
     series = [template["channels"].astype(float) for template in batch]
 
     def peer() -> None:
@@ -107,7 +108,7 @@ def report_speed(matcher: Matcher) -> None:
 
     ours, theirs = (cpu_seconds(work) / len(batch) ** 2 for work in (lambda: distances(batch, batch), peer))
     print(f"  a pair: {ours * 1e6:.0f} µs; dtaidistance, same features and band: {theirs * 1e6:.0f} µs")
-    firsts = {writer: own[:1] for writer, own in load_set("signature", SETS[1]).items()}
+    firsts = {writer: own[:1] for writer, own in load_set("signature", SVC[1]).items()}
     print(f"  extraction: {cpu_seconds(lambda: extract_set(matcher, firsts)) / len(firsts) * 1e3:.1f} ms")
 
 
@@ -134,7 +135,7 @@ def report_peer(name: str) -> None:
 def main() -> None:
     for matcher in (get_matcher("signature", name) for name in ("biohash", "dtw")):
         print(matcher.name)
-        for name in SETS:
+        for name in SVC:
             for count in (ENROLLED, 1):
                 random = gallery(matcher, extracted(matcher, name), count)
                 print(
@@ -142,7 +143,7 @@ def main() -> None:
                 )
     report_speed(matcher)
     report_devices(matcher)
-    for name in SETS:
+    for name in SVC:
         report_peer(name)
 
 

@@ -18,7 +18,9 @@ from scripts.benchmarks.signature import forgery_scores
 from scripts.harness import calibration_sets
 
 FOLDER = Path(__file__).parents[2] / "matchers"
-FORGERIES = 0.045  # may match at the default rate; under the tenth that is promised, as other writers differ
+# The share that may match at the default rate, by the number of references. It is under the promised tenth, as
+# other writers are easier to forge, and lower where more references let genuine signatures pass all the same.
+FORGERIES = {1: 0.045, 2: 0.03, 4: 0.015}
 
 
 def calibrate(matcher: Matcher, without: tuple[str, np.ndarray] | None = None) -> Calibration:
@@ -48,7 +50,7 @@ def forgery_floors(matcher: Matcher, names: Collection[str]) -> dict[int, float]
     if matcher.modality != "signature":
         return {}
     return {
-        count: max(np.quantile(forgery_scores(matcher, name, count), 1 - FORGERIES) for name in names)
+        count: max(np.quantile(forgery_scores(matcher, name, count), 1 - FORGERIES[count]) for name in names)
         for count in COUNTS
     }
 

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.datasets import Sample, SampleError
-from multibio.matchers import Template, Templates, get_matcher
+from multibio.matchers import get_matcher
 from multibio.matchers.signature.channels import STEPS, WEIGHTS
-from multibio.matchers.signature.warping import STRETCH_COST, distances
-from scripts.benchmarks.signature import DEVICES, SETS, extracted, skilled_eer
+from multibio.matchers.signature.warping import BAND, STRETCH_COST, alignment
+from scripts.benchmarks.signature import DEVICES, extracted, skilled_eer
 from scripts.harness.protocols import gallery, score_matrix
+from scripts.harness.signature_sets import SVC
 
 DTW, BIOHASH = (get_matcher("signature", name) for name in ("dtw", "biohash"))
 both = pytest.mark.parametrize("matcher", [DTW, BIOHASH], ids=["dtw", "biohash"])
@@ -66,17 +67,25 @@ def test_mixed_up_references_do_not_let_strangers_in(synthetic):
     assert score(DTW, first[0], *first[1:]) < score(DTW, *synthetic("signature", 0)[:2]) - 0.5
 
 
-@given(st.integers(0, 999), st.integers(2, 4), st.integers(2, 4))
-def test_warping_is_the_textbook_recurrence(seed, n, m):
-    rng, weight = np.random.default_rng(seed), sum(WEIGHTS.values()) * STEPS
-    a, b = (rng.integers(0, 256, (length, len(WEIGHTS))) for length in (n, m))
-    totals, stretch = np.full((n + 1, m + 1), np.inf), int(STRETCH_COST * weight)
+@given(st.integers(0, 999), st.integers(2, 50), st.integers(2, 50))
+def test_warping_is_the_textbook_recurrence(seed, one, other):
+    rng, n, m = np.random.default_rng(seed), max(one, other), min(one, other)
+    a, b = (rng.integers(0, 256, (length, len(WEIGHTS)), np.uint8) for length in (n, m))
+    costs = np.abs(a[:, None].astype(int) - b)[..., :-2].sum(axis=2)
+    totals, stretch = (
+        np.full((n + 1, m + 1), np.inf),
+        int(STRETCH_COST * STEPS * sum([*WEIGHTS.values()][:-2])),
+    )
     totals[0, 0] = 0
     for i, j in np.ndindex(n, m):
-        before = min(totals[i, j], totals[i, j + 1] + stretch, totals[i + 1, j] + stretch)
-        totals[i + 1, j + 1] = np.abs(a[i] - b[j]).sum() + before
-    first, second = (Templates.of([Template({"channels": c, "has_pressure": np.ones(1)})]) for c in (a, b))
-    assert distances(first, second)[0, 0] == pytest.approx(2 * totals[n, m] / (n + m) / weight)
+        if abs(j - i * (m - 1) // (n - 1)) <= int(BAND * m) + m // n + 2:
+            before = min(totals[i, j], totals[i, j + 1] + stretch, totals[i + 1, j] + stretch)
+            totals[i + 1, j + 1] = costs[i, j] + before
+    path = alignment(a, b)
+    steps = np.diff(path, axis=0, prepend=-1)
+    assert set(map(tuple, steps.tolist())) <= {(1, 1), (1, 0), (0, 1)}
+    assert path[-1].tolist() == [n - 1, m - 1]
+    assert costs[*path.T].sum() + stretch * np.sum(steps == 0) == totals[n, m]
 
 
 def test_the_hash_has_69_features_and_masks_absent_signals(synthetic):
@@ -117,7 +126,7 @@ def test_an_initial_alone_is_poor(synthetic):
 
 
 def test_real_signatures_and_their_forgeries(data):
-    assert np.mean([skilled_eer(DTW, name) for name in SETS]) <= 0.04
-    for name in SETS:
+    assert np.mean([skilled_eer(DTW, name) for name in SVC]) <= 0.035
+    for name in SVC:
         figures = gallery(DTW, extracted(DTW, name), 5)
         assert (figures.eer <= 0.003, figures.failed) == (True, 0)
