@@ -4,7 +4,7 @@ Two names have a meaning. ``suspended`` is true or absent, and ``expires`` is a 
 """
 
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import date, datetime
 
 from multibio.datasets.names import clean_name
 from multibio.datasets.sample import InputError
@@ -79,7 +79,7 @@ def _clean(name: str, value: object) -> tuple[str, str]:
         return name, "true" if text.lower() in _YES else ""
     if name == EXPIRES and text:
         try:
-            return name, date.fromisoformat(text).isoformat()
+            return name, datetime.fromisoformat(text).date().isoformat()
         except ValueError:
             raise InputError(
                 f"{EXPIRES} is a date as year-month-day, such as 2028-01-31, not {text!r}"

@@ -338,6 +338,8 @@ class Gallery:
 
     def export(self, subject: str, *, request_log: PathLike | None = None) -> bytes:
         """Everything that is held about a person, as a zip. ``request_log`` is the service's, if not the usual."""
+        if request_log and not Path(request_log).is_file():
+            raise InputError(f"{request_log}: no such log")
         return export_person(self._database, require_name(subject), Path(request_log or self.request_log))
 
     @property
@@ -370,7 +372,7 @@ class Gallery:
         return upgrade(self.index, Reader(None, rate, dpi).anything(sources), matcher, missing)
 
     def restore(self, copy: PathLike, *, force: bool = False) -> list[str]:
-        """Take on a backup's contents in one step. Gives those who had been erased since, and are back.
+        """Take on a backup's contents in one step. Gives those whose erasure, suspension or expiry that undoes.
 
         A copy of another gallery, or one that is newer than this, needs ``force``.
         """

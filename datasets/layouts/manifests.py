@@ -25,7 +25,8 @@ _IDENTIFIER = re.compile(r"id$|^(no|nr|number|code|badge|e?mail|login|subject|pe
 _NOT_OF_PEOPLE = FILLERS.union(
     words_of(
         """file row record session take capture captured taken device camera sensor date time timestamp year age
-        note notes comment comments quality pose size width height dpi duration hash url source split"""
+        note notes comment comments quality pose size width height dpi duration hash url source split
+        site location department team role"""
     )
 )
 _LEAST_FOR_PATTERN = 3  # names with several rows, from which a column's values show what it describes

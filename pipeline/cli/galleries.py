@@ -80,7 +80,7 @@ def restore(
     back = opened.restore(copy, force=force)
     show(f"Restored {gallery} from {copy}: {counted(len(opened), 'person', 'people')}.")
     if back:
-        say(f"Check: these had been erased since the backup, and are back: {', '.join(back)}")
+        say(f"Check: this undoes the erasure, suspension or expiry of {', '.join(back)}")
 
 
 def upgrade(

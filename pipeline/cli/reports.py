@@ -28,7 +28,11 @@ class Columns(NamedTuple):
     @property
     def names(self) -> list[str]:
         taken = {*_SEARCH_COLUMNS, *self.traits, *self.places}
-        return [*self.traits, *self.places, *(f"attribute.{a}" if a in taken else a for a in self.attributes)]
+        return [
+            *self.traits,
+            *self.places,
+            *(f"attribute.{a}" if a in taken or a.startswith("attribute.") else a for a in self.attributes),
+        ]
 
     def cells(self, one: Identification, result: Result) -> list[object]:
         where = {
@@ -98,7 +102,7 @@ def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
     if known := [name for name in report.added if name not in created]:
         show(f"{'Would add' if dry_run else 'Added'} to {_some(known)}, enrolled before.")
     if report.updated:
-        show(f"Changed the attributes of {_some(report.updated)}.")
+        show(f"{'Would change' if dry_run else 'Changed'} the attributes of {_some(report.updated)}.")
     for trait, names in report.new_traits.items():
         need = f"{'would' if dry_run else 'now'} need {trait} too"
         say(

@@ -3,7 +3,7 @@
 import getpass
 import hmac
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -45,11 +45,10 @@ class Audit:
     def id_of(self, name: str) -> str:
         return audit_id(self._settings.identity, name)
 
-    def record(self, action: str, names: Iterable[str] = (), **facts: object) -> None:
-        """``facts`` must hold nothing personal, since events outlive erasure."""
-        self.add(
-            {"time": now(), "by": _who(), "action": action, "people": [*map(self.id_of, names)], **facts}
-        )
+    def record(self, action: str, people: Mapping[str, int] = {}, **facts: object) -> None:
+        """``people`` are names with their numbers. ``facts`` outlive erasure, so they hold nothing personal."""
+        who = {"people": [*map(self.id_of, people)], "numbers": [*people.values()]}
+        self.add({"time": now(), "by": _who(), "action": action, **who, **facts})
 
     def add(self, event: Event) -> None:
         self._rows.add_event(self._seal.close(json.dumps(event).encode(), "event"))

@@ -26,6 +26,7 @@ class Person:
     Attributes:
         soft: The values of each soft trait. The first is enrolled, and the others train.
         removed: The ``erasure_mark`` of each sample that was removed, so that a folder does not bring it back.
+        replaced: The same of samples that were replaced or dropped. They only show whose a folder is.
         former_ids: What the audit log called them before they were renamed or joined.
     """
 
@@ -33,6 +34,7 @@ class Person:
     attributes: Mapping[str, str] = field(default_factory=dict)
     soft: Mapping[str, list[Value]] = field(default_factory=dict)
     removed: Collection[str] = ()
+    replaced: Collection[str] = ()
     former_ids: Collection[str] = ()
 
     def joined(self, other: "Person") -> "Person":
@@ -42,6 +44,7 @@ class Person:
             {**other.attributes, **self.attributes},
             {**other.soft, **self.soft},
             sorted({*self.removed, *other.removed}),
+            sorted({*self.replaced, *other.replaced}),
             sorted({*self.former_ids, *other.former_ids}),
         )
 
@@ -96,6 +99,10 @@ class People:
         )
         return sorted(set.intersection(*found))
 
+    def formerly(self, audit_id: str) -> dict[int, Person]:
+        """Those who once had the name with this id."""
+        return self.records(numbers) if (numbers := self._tagged(f"was {audit_id}")) else {}
+
     def expiring(self) -> list[int]:
         """The numbers of those who have a date of expiry."""
         return self._tagged(EXPIRES)
@@ -147,6 +154,7 @@ class People:
         if person is None:
             return set()
         texts = [f"has {name}={value.casefold()}" for name, value in person.attributes.items()]
+        texts += [f"was {audit_id}" for audit_id in person.former_ids]
         return {
             *map(self._tag, [f"name {person.name.casefold()}", *texts, *({EXPIRES} & {*person.attributes})])
         }

@@ -100,18 +100,20 @@ class Session:
             blocks.remove(person, numbers)
         self.settings.deletions += bool(numbers)
 
-    def remove_for_good(self, person: int, samples: Mapping[int, StoredSample]) -> None:
-        """``remove_samples``, and remember not to take their files from a folder again."""
+    def remove_files(self, person: int, samples: Mapping[int, StoredSample], for_good: bool) -> None:
+        """``remove_samples``, and keep the marks of their files. ``for_good``, no folder brings them back."""
         record, marks = self.people[person], {erasure_mark(sample.digest) for sample in samples.values()}
-        self.people.update(person, replace(record, removed=sorted({*record.removed, *marks})))
+        if for_good:
+            self.people.update(person, replace(record, removed=sorted({*record.removed, *marks})))
+        else:
+            self.people.update(person, replace(record, replaced=sorted({*record.replaced, *marks})))
         self.remove_samples(person, samples)
 
     def remove_person(self, person: int) -> None:
         """Delete everything of a person, but for the marks of their files."""
-        samples = self.samples.of(person)
-        self.samples.add_marks(
-            [*self.people[person].removed, *(erasure_mark(s.digest) for s in samples.values())]
-        )
+        samples, record = self.samples.of(person), self.people[person]
+        marks = (erasure_mark(sample.digest) for sample in samples.values())
+        self.samples.add_marks([*record.removed, *record.replaced, *marks])
         self.remove_samples(person, samples)
         self.people.delete(person)
         self.settings.deletions += 1

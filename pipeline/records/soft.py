@@ -52,7 +52,7 @@ class SoftTraits:
         """Store values in place of any earlier ones of their traits. Gives the names that are not enrolled."""
         strangers = []
         with self._database.writing() as session:
-            changed = []
+            changed = {}
             for name, rows in people.items():
                 if (number := session.people.find(name)) is None:
                     strangers.append(Skipped(name, "has soft traits, but no enrolled sample"))
@@ -61,7 +61,7 @@ class SoftTraits:
                         soft[trait] != old for trait, old in person.soft.items()
                     )
                     session.people.update(number, replace(person, soft=soft))
-                    changed.append(name)
+                    changed[name] = number
             if changed:
                 session.audit.record("soft traits", changed)
         return strangers

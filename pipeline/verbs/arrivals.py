@@ -21,12 +21,16 @@ _READMIT = "--readmit enrols it again"
 
 
 class Arrival(NamedTuple):
-    """A sample under a name. One with no ``digest`` is refused already, and one that is ``known`` is enrolled."""
+    """A sample under a name. One with no ``digest`` is refused already, and one that is ``known`` is enrolled.
+
+    If it is ``renamed``, that is under another name by now.
+    """
 
     subject: str
     extracted: Extracted
     digest: str = ""
     known: bool = False
+    renamed: bool = False
 
     @classmethod
     def hashed(cls, subject: str, sample: Sample) -> Self:
@@ -44,6 +48,9 @@ class Arrival(NamedTuple):
     def file(self) -> tuple[str, str]:
         return self.extracted.sample.modality, self.digest
 
+    def refused(self, cause: str) -> "Arrival":
+        return Arrival(self.subject, Extracted(self.extracted.sample, cause=cause))
+
     def skipped(self, cause: str = "") -> Skipped:
         return Skipped(self.extracted.sample.name, cause or self.extracted.cause)
 
@@ -51,6 +58,8 @@ class Arrival(NamedTuple):
 def looked_up(session: Session, files: Sequence[Arrival], again: bool, readmit: bool) -> list[Arrival]:
     """One person's files, with those marked that need no extraction. ``again`` takes enrolled ones as new."""
     person = session.people.find(subject := files[0].subject)
+    if not person and not readmit and (renamed := _renamed(session, files)):
+        return renamed
     removed = session.people[person].removed if person and not readmit else ()
     erased = not person and not readmit and any(session.samples.was_erased(one.digest) for one in files)
 
@@ -63,10 +72,23 @@ def looked_up(session: Session, files: Sequence[Arrival], again: bool, readmit: 
                 if erased
                 else f"it was removed from {subject}"
             )
-            return Arrival(subject, Extracted(one.extracted.sample, cause=f"{what}; {_READMIT}"))
+            return one.refused(f"{what}; {_READMIT}")
         return one
 
     return [*map(marked, files)]
+
+
+def _renamed(session: Session, files: Sequence[Arrival]) -> list[Arrival]:
+    """If the files are under the former name of someone whose own are among them: each known, or refused."""
+    for number, person in session.people.formerly(session.audit.id_of(files[0].subject)).items():
+        held = [number in session.samples.holders(*one.file) for one in files]
+        if any(held) or {*person.removed, *person.replaced} & {erasure_mark(one.digest) for one in files}:
+            cause = f"{files[0].subject} is now called {person.name}; file it under that name"
+            return [
+                one._replace(known=True, renamed=True) if known else one.refused(cause)
+                for one, known in zip(files, held, strict=True)
+            ]
+    return []
 
 
 @dataclass
@@ -74,7 +96,7 @@ class Change:
     """What one person's files come to, after every check.
 
     Attributes:
-        person: None for someone new.
+        person: None for someone who is ``created``, until they are stored.
         earlier, going: The samples that they have, and those of them that are replaced.
         unchanged: How many files they have already.
         confirmed: Something that is coming matches an earlier sample.
@@ -82,6 +104,7 @@ class Change:
 
     subject: str
     person: int | None
+    created: bool
     earlier: Mapping[int, StoredSample]
     coming: list[Arrival] = field(default_factory=list)
     going: Mapping[int, StoredSample] = field(default_factory=dict)
@@ -94,7 +117,7 @@ class Change:
         cls, session: Session, files: Sequence[Arrival], scorers: Sequence[Scorer], replace: bool, force: bool
     ) -> Self:
         person = session.people.find(files[0].subject)
-        change = cls(files[0].subject, person, session.samples.of(person) if person else {})
+        change = cls(files[0].subject, person, not person, session.samples.of(person) if person else {})
         change._take_unclaimed(session, [one for one in files if one.extracted.templates], replace, force)
         admission = admit(
             change.subject,
@@ -114,9 +137,10 @@ class Change:
 
     def store(self, session: Session, attributes: Attributes) -> list[tuple[int, int, Extracted]]:
         """Write all but the templates, and give the rows of those. ``attributes`` are for someone new."""
-        person, time, rows = self.person or session.people.add(Person(self.subject, attributes)), now(), []
+        self.person = person = self.person or session.people.add(Person(self.subject, attributes))
+        time, rows = now(), []
         if self.going:
-            session.remove_samples(person, self.going)
+            session.remove_files(person, self.going, for_good=False)
         for one in self.coming:
             sample = one.extracted.sample
             record = StoredSample(sample.modality, sample.unit, sample.name, one.digest, time, sample.dpi)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from multibio.datasets import InputError
-from multibio.datasets.attributes import Attributes
+from multibio.datasets.attributes import EXPIRES, Attributes, has_expired
+from multibio.datasets.notices import log
 from multibio.datasets.traits import clean_unit, trait_of
 from multibio.pipeline.engine.consistency import kinship
 from multibio.pipeline.records.database import Database
@@ -20,7 +21,10 @@ def rename(database: Database, old: str, new: str) -> None:
         if session.people.find(new):
             raise InputError(f"{new} is enrolled already; if they are one person, use `gallery join`")
         session.people.update(number, replace(_with_its_id(session, number), name=new))
-        session.audit.record("rename", [old, new])
+        session.audit.record("rename", {old: number, new: number})
+        for name in session.people.names_like([new]):
+            if name != new and name.casefold() == new.casefold():
+                log.warning("%s and %s differ only by case, and count as different people.", name, new)
 
 
 def join(index: Index, kept: str, other: str, force: bool) -> None:
@@ -44,7 +48,7 @@ def join(index: Index, kept: str, other: str, force: bool) -> None:
         session.remove_samples(theirs, copies)
         session.people.update(ours, session.people[ours].joined(_with_its_id(session, theirs)))
         session.people.delete(theirs)
-        session.audit.record("join", [kept, other], force=force)
+        session.audit.record("join", {kept: ours, other: theirs}, force=force)
 
 
 def relabel(database: Database, subject: str, selection: Selection, to: str) -> int:
@@ -58,22 +62,37 @@ def relabel(database: Database, subject: str, selection: Selection, to: str) -> 
                 choices = f"choose from {', '.join(trait.units)}" if trait.units else "it has none"
                 raise InputError(f"{to!r} is not a unit of {trait.name}; {choices}")
         session.refile(person, {n: one._replace(unit=unit) for n, one in samples.items()}, under=person)
-        session.audit.record("relabel", [subject], samples=list(samples))
+        session.audit.record("relabel", {subject: person}, samples=list(samples))
     return len(samples)
 
 
-def set_attributes(database: Database, people: Mapping[str, Attributes]) -> list[str]:
-    """Give people attributes, of which an empty one is taken away. Gives the names of those who changed."""
+def set_attributes(
+    database: Database, people: Mapping[str, Attributes], revive: bool = True, dry_run: bool = False
+) -> list[str]:
+    """Give people attributes, of which an empty one is taken away. Gives the names of those who change.
+
+    Without ``revive``, someone who has expired keeps their date.
+    """
     with database.reading() as session:
-        if not _changed(session, people):
-            return []
+        if not revive:
+            people = {name: _still_expired(session, name, given) for name, given in people.items()}
+        if not (changed := _changed(session, people)) or dry_run:
+            return [person.name for person in changed.values()]
     with database.writing() as session:
         changed = _changed(session, people)
         for number, person in changed.items():
             session.people.update(number, person)
-        names = [person.name for person in changed.values()]
+        names = {person.name: number for number, person in changed.items()}
         session.audit.record("set", names, attributes=sorted({key for name in names for key in people[name]}))
-    return names
+    return list(names)
+
+
+def _still_expired(session: Session, name: str, given: Attributes) -> Attributes:
+    stored = session.people[session.people.require(name)].attributes
+    if has_expired(stored) and not has_expired({**stored, **given}):
+        log.warning("%s has expired, and stays so until `gallery set` gives them a later date.", name)
+        return {**given, EXPIRES: stored[EXPIRES]}
+    return given
 
 
 def _changed(session: Session, people: Mapping[str, Attributes]) -> dict[int, Person]:

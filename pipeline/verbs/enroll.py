@@ -50,18 +50,20 @@ class Enroller:
         # A dry run is quick, unless it must tell what would be erased: that depends on what can be read.
         if self.dry_run and not (self.replace and self.index.database.exists()):
             self._preview(files)
-            return
-        try:
-            self._enroll(files, sum(map(len, people.values())))
-        except BaseException:
-            if self.newcomers:
-                log.warning("%d of %d people were enrolled before this.", len(self.newcomers), len(people))
-            raise
+        else:
+            try:
+                self._enroll(files, sum(map(len, people.values())))
+            except BaseException:
+                if self.newcomers:
+                    log.warning(
+                        "%d of %d people were enrolled before this.", len(self.newcomers), len(people)
+                    )
+                raise
         # The attributes of a namesake, whose files were all refused, must not go to the person enrolled.
-        if not self.dry_run and (
-            theirs := {n: a for n, a in self.attributes.items() if n in self._recognised}
-        ):
-            self.report.updated = set_attributes(self.index.database, theirs)
+        if theirs := {name: own for name, own in self.attributes.items() if name in self._recognised}:
+            self.report.updated = set_attributes(
+                self.index.database, theirs, revive=False, dry_run=self.dry_run
+            )
 
     def _looked_up(self, people: Mapping[str, Sequence[Sample]]) -> Iterator[Arrival]:
         for batch in batched(people.items(), _PEOPLE_AT_ONCE):
@@ -112,7 +114,7 @@ class Enroller:
                 yield one
             elif one.known:
                 self.report.unchanged += 1
-                self._recognised.add(one.subject)
+                self._recognised.update(() if one.renamed else [one.subject])
             else:
                 self.report.skipped.append(one.skipped())
 
@@ -135,7 +137,10 @@ class Enroller:
                     session.blocks.add(key, entries)
                 counts = {"added": len(rows), "removed": sum(len(change.going) for change in changes)}
                 session.audit.record(
-                    "enroll", (c.subject for c in changes if c.coming), **counts, force=self.force
+                    "enroll",
+                    {c.subject: c.person for c in changes if c.coming and c.person},
+                    **counts,
+                    force=self.force,
                 )
         self.newcomers += dict.fromkeys(person for person, _, _ in rows)
         for change in changes:
@@ -161,7 +166,7 @@ class Enroller:
         if not change.coming:
             return
         report.added[subject], again = len(change.coming), {one.digest for one in change.coming}
-        earlier = {sample.modality for sample in change.earlier.values()} if change.person else None
+        earlier = {sample.modality for sample in change.earlier.values()} if not change.created else None
         self._note_person(subject, {one.extracted.sample.modality for one in change.coming}, earlier)
         if change.earlier and not change.confirmed:
             report.unconfirmed.append(subject)

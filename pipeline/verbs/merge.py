@@ -56,7 +56,12 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
             ours.samples.add_marks(theirs.samples.marks())
         report.unconfirmed = [name for name in report.unconfirmed if name in report.added]
         report.matchers = ours.settings.matchers
-        ours.audit.record("merge", report.added, added=sum(report.added.values()), force=force)
+        ours.audit.record(
+            "merge",
+            {name: ours.people.require(name) for name in report.added},
+            added=sum(report.added.values()),
+            force=force,
+        )
     return report, newcomers
 
 

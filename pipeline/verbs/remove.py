@@ -18,14 +18,15 @@ def remove(database: Database, names: Collection[str], selection: Selection) -> 
         if unknown := [name for name in names if not session.people.find(name)]:
             raise UnknownSubject(f"nobody is enrolled as {unknown[0]!r}, so nobody was removed")
         gone: list[int] = []
-        for name in names:
-            samples = session.samples.of(person := session.people.require(name))
+        people = {name: session.people.require(name) for name in names}
+        for name, person in people.items():
+            samples = session.samples.of(person)
             if selection:
-                session.remove_for_good(person, samples := selection.among(samples, name))
+                session.remove_files(person, samples := selection.among(samples, name), for_good=True)
             else:
                 session.remove_person(person)
             gone += samples
-        session.audit.record("remove samples" if selection else "remove", names, samples=gone)
+        session.audit.record("remove samples" if selection else "remove", people, samples=gone)
     return len(gone)
 
 
@@ -39,7 +40,7 @@ def purge(database: Database, dry_run: bool) -> list[str]:
         with _erasing(database) as session:
             for person in (expired := _expired(session)):
                 session.remove_person(person)
-            session.audit.record("purge", expired.values())
+            session.audit.record("purge", {name: person for person, name in expired.items()})
     return sorted(expired.values())
 
 

@@ -2,53 +2,98 @@
 
 import json
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from multibio.datasets import InputError
+from multibio.datasets.attributes import SUSPENDED, why_barred
+from multibio.datasets.notices import log
 from multibio.pipeline.records.audit import Event
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.people import Person
 from multibio.pipeline.records.samples import erasure_mark
 from multibio.pipeline.records.session import Session
+from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.store.errors import DamagedGallery
 
 _FORCE = "--force restores it all the same"
 
 
 def restore(database: Database, path: Path, force: bool) -> list[str]:
-    """Gives the names of those who had been erased since the backup, and are back.
+    """Gives the names of those who had been erased, suspended or made to expire since, and can match again.
 
     The audit log, the marks of erased files and the counters of ids go on from where the gallery was.
     """
-    copy = database.at(path)
+    copy, since, back = database.at(path), _Since(), dict[str, int]()
     if problems := find_damage(copy):
         raise InputError(f"{path}: is damaged ({problems[0]}), so nothing was restored")
-    events: list[Event] = []
-    marks: list[str] = []
-    erased: list[str] = []
-    last_sample = 0
-    with suppress(DamagedGallery):  # nothing can be carried over from it
+    with suppress(DamagedGallery):
         if database.exists() and database.store.size():
             if database.store.location() == copy.store.location():
                 raise InputError(f"{path}: cannot be restored from itself")
             with database.scanning() as ours, copy.reading() as theirs:
                 if not force:
                     _refuse_mix_up(ours, theirs, database.store.name, path)
-                last_sample, events, marks = ours.last_sample, list(ours.audit.events()), ours.samples.marks()
+                since.read(ours)
 
     def carry_over(session: Session) -> None:
-        session.settings.last_sample = max(session.settings.last_sample, last_sample)
-        known = {json.dumps(event) for event in session.audit.events()}
-        for event in (event for event in events if json.dumps(event) not in known):
-            session.audit.add(event)
-        if recent := set(marks).difference(session.samples.marks()):
-            back = {person for _, person, one in session.samples.all() if erasure_mark(one.digest) in recent}
-            erased.extend(session.people.names(back).values())
-        session.samples.add_marks(recent)
-        session.audit.record("restore", erased)
+        back.update({person.name: number for number, person in since.undone(session).items()})
+        since.write(session)
+        session.audit.record("restore", back)
 
     database.restore(path, carry_over)
-    return erased
+    if not since.whole:
+        log.warning(
+            "What happened after the backup could not all be read. Anyone erased or suspended since may be "
+            "back unnoticed, the audit log may have a gap, and sample ids may be given again."
+        )
+    return list(back)
+
+
+@dataclass
+class _Since:
+    """What a gallery knows that its backup does not. Of a damaged one, it is as much as could be read."""
+
+    settings: Settings = field(default_factory=Settings)
+    events: list[Event] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    barred: list[int] = field(default_factory=list)
+    whole: bool = False
+
+    def read(self, session: Session) -> None:
+        self.settings = replace(session.settings, last_sample=session.last_sample)
+        self.events = list(session.audit.events())
+        self.marks = session.samples.marks()
+        marked = session.people.records(
+            [*session.people.where({SUSPENDED: ["true"]}), *session.people.expiring()]
+        )
+        self.barred = [number for number, one in marked.items() if why_barred(one.name, one.attributes)]
+        self.whole = True
+
+    def undone(self, restored: Session) -> dict[int, Person]:
+        """Those who were erased or barred, and no longer are."""
+        erased = set(self.marks).difference(restored.samples.marks())
+        numbers = (
+            {p for _, p, one in restored.samples.all() if erasure_mark(one.digest) in erased}
+            if erased
+            else set()
+        )
+        if restored.settings.identity == self.settings.identity:
+            numbers.update(self.barred)
+        people = restored.people.records(numbers)
+        return {
+            n: one for n, one in people.items() if n not in self.barred or not why_barred("", one.attributes)
+        }
+
+    def write(self, restored: Session) -> None:
+        settings = restored.settings
+        settings.last_sample = max(settings.last_sample, self.settings.last_sample)
+        settings.last_person = max(settings.last_person, self.settings.last_person)
+        known = {json.dumps(event) for event in restored.audit.events()}
+        for event in (event for event in self.events if json.dumps(event) not in known):
+            restored.audit.add(event)
+        restored.samples.add_marks(self.marks)
 
 
 def _refuse_mix_up(ours: Session, theirs: Session, name: str, copy: Path) -> None:

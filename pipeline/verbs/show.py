@@ -51,18 +51,18 @@ def export_person(database: Database, subject: str, request_log: Path | None) ->
     with database.scanning() as session:
         number = session.people.require(subject)
         person, stored = session.people[number], session.blocks.entries_of([number])
-        ids = {session.audit.id_of(subject), *person.former_ids}
+        ids, events = {session.audit.id_of(subject), *person.former_ids}, list(session.audit.events())
+        numbers, audited = _numbers(number, events), session.format > 1
         held = asdict(_described(session, number, stored)) | {
             "sha256": {n: sample.digest for n, sample in session.samples.of(number).items()},
             "soft_traits": person.soft,
-            "changes": _about(ids, session.audit.events()),
+            "changes": [_alone(event) for event in events if numbers.intersection(event["numbers"])],
         }
         staged = {f"{key}.staged": entries for key, entries in session.staged.entries_of([number]).items()}
     if request_log and request_log.is_file():
         with request_log.open(encoding="utf-8") as lines:
-            held["requests"] = _about(
-                ids, (json.loads(line) for line in lines if any(i in line for i in ids))
-            )
+            requests = (json.loads(line) for line in lines if any(one in line for one in ids))
+            held["requests"] = _requests_of(ids, numbers, events, requests)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("person.json", json.dumps(held, indent=2))
         for key, entries in (stored | staged).items():
@@ -71,8 +71,9 @@ def export_person(database: Database, subject: str, request_log: Path | None) ->
             ):
                 with archive.open(f"templates/{key}/{sample}-{row}.npz", "w") as file:
                     np.savez(file, allow_pickle=False, **template.arrays)
-    with database.writing() as session:
-        session.audit.record("export", [subject])
+    if audited:  # format 1 has no log, and reading must not change it
+        with database.writing() as session:
+            session.audit.record("export", {subject: number})
     return content.getvalue()
 
 
@@ -91,7 +92,36 @@ def _described(session: Session, number: int, stored: Mapping[str, Entries]) -> 
     return PersonInfo(person.name, person.attributes, samples)
 
 
-def _about(ids: set[str], events: Iterable[Event]) -> list[Event]:
-    """The events that concern a person, without anything of the other people in them."""
-    own = (event for event in events if ids.intersection(event.get("people", ())))
-    return [{key: value for key, value in event.items() if key not in ("people", "samples")} for event in own]
+def _numbers(number: int, events: Sequence[Event]) -> set[int]:
+    """A person's number, and those of the names that were joined to them."""
+    numbers = {number}
+    for event in reversed(events):
+        if event["action"] == "join" and event["numbers"][0] in numbers:
+            numbers.update(event["numbers"])
+    return numbers
+
+
+def _requests_of(
+    ids: set[str], numbers: set[int], events: Sequence[Event], requests: Iterable[Event]
+) -> list[Event]:
+    """The requests under a person's ids, but for those of anyone who had the same name at another time."""
+    holders: dict[str, list[tuple[str, int]]] = {one: [] for one in ids}
+    for event in events:
+        for one, number in zip(event["people"], event["numbers"], strict=True):
+            holders.get(one, []).append((event["time"], number))
+
+    def is_theirs(one: str, time: str) -> bool:
+        """Every name is given up in an event, so the next event with it tells who had it, or else the last."""
+        later = [number for when, number in holders[one] if when >= time]
+        return not holders[one] or (later or [holders[one][-1][1]])[0] in numbers
+
+    return [
+        _alone(line)
+        for line in requests
+        if any(is_theirs(i, line["time"]) for i in ids & {*line.get("people", ())})
+    ]
+
+
+def _alone(event: Event) -> Event:
+    """An event without anything of the other people in it."""
+    return {key: value for key, value in event.items() if key not in ("people", "numbers", "samples")}

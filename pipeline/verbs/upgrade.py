@@ -64,6 +64,10 @@ def upgrade(index: Index, sources: Sequence[Sample], names: Names, missing: Miss
         )
     database, report = index.database, Upgrade()
     if not (matchers := {key_of(matcher): matcher for matcher in _targets(database.settings(), names)}):
+        if database.settings().staged:  # the matchers that serve were named, which gives an upgrade up
+            with database.writing() as session:
+                _stage(session, {})
+            settle(database)
         return report
     for matcher in matchers.values():
         report.matchers.setdefault(matcher.modality, []).append(matcher.name)
@@ -95,7 +99,12 @@ def upgrade(index: Index, sources: Sequence[Sample], names: Names, missing: Miss
             if report.switched:
                 report.suspended = _drop(session, waiting, missing == "suspend")
                 _switch(session, scorers)
-                session.audit.record("upgrade", report.missing, matchers=report.matchers, missing=missing)
+                session.audit.record(
+                    "upgrade",
+                    {name: n for n, name in people.items()},
+                    matchers=report.matchers,
+                    missing=missing,
+                )
             fusion = session.settings.fusion
     settle(database, (fusion.method, fusion.normalize) if fusion.traits else None)
     return report
@@ -237,7 +246,7 @@ def _drop(session: Session, waiting: Mapping[int, tuple[int, StoredSample]], sus
         going[person][number] = sample
     suspended = []
     for person, samples in going.items():
-        session.remove_samples(person, samples)
+        session.remove_files(person, samples, for_good=False)
         left = {sample.modality for sample in session.samples.of(person).values()}
         if suspend and any(sample.modality not in left for sample in samples.values()):
             record = session.people[person]

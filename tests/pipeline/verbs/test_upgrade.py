@@ -72,6 +72,8 @@ def test_the_wrong_folder_never_empties_a_gallery(gallery, tmp_path):
     with pytest.raises(InputError, match="no source file was found"):
         gallery.upgrade(tmp_path / "empty", matcher="mirrored", missing="drop")
     assert named(gallery) == everyone_by("given")
+    assert gallery.upgrade(tmp_path / "empty", matcher="given")
+    assert not gallery.info().advice
 
 
 def test_it_resumes_and_follows_the_changes_made_meanwhile(gallery, tmp_path, monkeypatch):

@@ -204,7 +204,8 @@ def test_every_change_is_audited_without_names(staff, hr, cli, tmp_path):
 def test_export_has_everything_about_one_person_alone(staff, cli, tmp_path):
     staff.enroll({}, soft={"p3": {"height": 170}})
     staff.rename("p3", "ann")
-    lines = [{"action": "verify", "people": [id_]} for id_ in staff.audit_ids(["p3", "p4"])]
+    asked = staff.audit()[0]["time"]
+    lines = [{"time": asked, "action": "verify", "people": [id_]} for id_ in staff.audit_ids(["p3", "p4"])]
     staff.request_log.write_text("\n".join(map(json.dumps, lines)))
     assert cli("gallery", "export", staff.path, "ann", "--out", tmp_path / "ann.zip").exit_code == 0
     assert stat.S_IMODE((tmp_path / "ann.zip").stat().st_mode) == 0o600
@@ -219,6 +220,40 @@ def test_export_has_everything_about_one_person_alone(staff, cli, tmp_path):
     )
     assert [event["action"] for event in held["changes"]] == ["enroll", "soft traits", "rename"]
     assert staff.audit_ids(["p4"])[0] not in json.dumps(held)
+
+
+def test_export_leaves_out_whoever_had_the_name_before(staff):
+    staff.set("p2", note="theirs")
+    request = {"time": staff.audit()[-1]["time"], "people": staff.audit_ids(["p2"])}
+    staff.request_log.write_text(json.dumps(request))
+    staff.remove("p2")
+    staff.rename("p3", "p2")
+    held = json.loads(zipfile.ZipFile(io.BytesIO(staff.export("p2"))).read("person.json"))
+    assert ([event["action"] for event in held["changes"]], held["requests"]) == (["enroll", "rename"], [])
+    with pytest.raises(InputError, match="no such log"):
+        staff.export("p2", request_log="typo.jsonl")
+
+
+def test_an_old_manifest_undoes_no_rename_expiry_or_erasure(staff, hr, tmp_path):
+    staff.remove("p1", sample=ids(staff, "p1")[0])
+    staff.rename("p1", "ann")
+    staff.enroll({"p2": hr[1][2]}, "vector", replace=True)
+    staff.remove("p2")
+    staff.set("p3", expires="2020-01-01")
+    rows = hr[0].read_text().splitlines()
+    hr[0].write_text("\n".join([rows[0] + ",expires", *(row + ",2999-01-01 00:00:00" for row in rows[1:])]))
+    report = staff.enroll(hr[0])
+    assert (report.added, "p1 is now called ann" in report.skipped[0].cause) == ({}, True)
+    assert [staff.show(name).attributes["expires"] for name in ("p3", "p4")] == ["2020-01-01", "2999-01-01"]
+
+
+def test_a_restore_names_whom_it_lets_match_again(staff, tmp_path):
+    staff.set("p1", suspended=True)
+    staff.backup(tmp_path / "copy")
+    staff.set("p2", suspended=True)
+    staff.set("p3", expires="2020-01-01")
+    staff.remove("p4")
+    assert staff.restore(tmp_path / "copy") == ["p2", "p3", "p4"]
 
 
 def test_enrolment_says_whose_claims_need_a_new_trait(staff, hr):
@@ -247,14 +282,14 @@ def test_a_restore_under_searches_never_gives_a_wrong_name(staff, hr, vectors, t
 
 
 @pytest.mark.parametrize("harm", ["deleted", "cut short", "overwritten"])
-def test_a_lost_or_damaged_gallery_is_restored(staff, harm, tmp_path):
+def test_a_lost_or_damaged_gallery_is_restored(staff, harm, tmp_path, caplog):
     staff.backup(tmp_path / "copy")
     content = staff.path.read_bytes()
     staff.path.write_bytes(content[:9000] + (b"" if harm == "cut short" else b"x" * (len(content) - 9000)))
     if harm == "deleted":
         staff.path.unlink()
     staff.restore(tmp_path / "copy")
-    assert (len(staff), staff.check()) == (PEOPLE, [])
+    assert (len(staff), staff.check(), "back unnoticed" in caplog.text) == (PEOPLE, [], True)
 
 
 def test_restore_refuses_a_mix_up_and_a_damaged_copy(staff, hr, tmp_path):
