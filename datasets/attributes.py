@@ -71,17 +71,18 @@ def _clean(name: str, value: object) -> tuple[str, str]:
     name, text = clean_name(name).casefold(), "" if value is None else clean_name(str(value))
     if not name or "=" in name or max(len(name), len(text)) > _LONGEST:
         raise InputError(
-            f"an attribute needs a name without =, and {_LONGEST:,} characters at most: {name[:40]!r}"
+            f"an attribute needs a name without =, and {_LONGEST:,} characters at most: {name[:40]!r}",
+            code="bad-attribute",
         )
     if name == SUSPENDED:
         if text.lower() not in _YES + _NO:
-            raise InputError(f"{SUSPENDED} is true or false, not {text!r}")
+            raise InputError(f"{SUSPENDED} is true or false, not {text!r}", code="bad-attribute")
         return name, "true" if text.lower() in _YES else ""
     if name == EXPIRES and text:
         try:
             return name, datetime.fromisoformat(text).date().isoformat()
         except ValueError:
             raise InputError(
-                f"{EXPIRES} is a date as year-month-day, such as 2028-01-31, not {text!r}"
+                f"{EXPIRES} is a date as year-month-day, such as 2028-01-31, not {text!r}", code="bad-date"
             ) from None
     return name, text

@@ -10,7 +10,17 @@ import numpy as np
 
 
 class InputError(ValueError):
-    """The call cannot be carried out. The message names the file or option and the cause."""
+    """The call cannot be carried out. The message names the file or option and the cause.
+
+    Attributes:
+        code: The kind of cause, for programs that put it in their own words. The message may change; this stays.
+    """
+
+    code = "bad-input"
+
+    def __init__(self, *message: object, code: str | None = None) -> None:
+        super().__init__(*message)
+        self.code = code or self.code
 
 
 class SampleError(Exception):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self, Unpack, cast, overload
 
@@ -15,7 +16,7 @@ from multibio.fusion.soft.model import DEFAULT_FORM
 from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Samples, Source, name_of, require_name
 from multibio.pipeline.records import lookups
-from multibio.pipeline.records.audit import Event, audit_id
+from multibio.pipeline.records.audit import Event, acting_as, audit_id
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.settings import Settings
@@ -23,7 +24,7 @@ from multibio.pipeline.records.soft import SoftTraits
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs import duplicates, edit
+from multibio.pipeline.verbs import directory, duplicates, edit, tokens
 from multibio.pipeline.verbs import merge as merging
 from multibio.pipeline.verbs.choice import (
     Names,
@@ -31,15 +32,18 @@ from multibio.pipeline.verbs.choice import (
     choose_matchers,
     fallback_warnings,
     listed,
+    required_traits,
     upgrade_advice,
 )
 from multibio.pipeline.verbs.enroll import Enroller, namesakes
 from multibio.pipeline.verbs.identify import Search, SearchOptions, crowded_trait, identify
 from multibio.pipeline.verbs.info import GalleryInfo, list_people, summarise
+from multibio.pipeline.verbs.rehearse import rehearse
 from multibio.pipeline.verbs.remove import purge, remove
 from multibio.pipeline.verbs.restore import restore
 from multibio.pipeline.verbs.selection import Selection
 from multibio.pipeline.verbs.show import PersonInfo, export_person, show
+from multibio.pipeline.verbs.tokens import Token
 from multibio.pipeline.verbs.upgrade import Missing, Upgrade, upgrade
 from multibio.pipeline.verbs.verify import Claim, verify_claim
 
@@ -94,7 +98,10 @@ class Gallery:
         replace: bool = False,
         force: bool = False,
         readmit: bool = False,
+        new_only: bool = False,
         dry_run: bool = False,
+        check: bool = False,
+        attributes: Mapping[str, Mapping[str, object] | Iterable[str]] | None = None,
         soft: Soft | None = None,
         method: str | None = None,
         normalize: str | None = None,
@@ -113,7 +120,10 @@ class Gallery:
             force: Also enrol a file that someone else has, and samples that clearly are of someone else.
             readmit: Also take from a folder or manifest the files of people and samples that were erased.
                 People who are given by name are always taken.
+            new_only: Stop at a name that is enrolled already, in any case.
             dry_run: Only report what would be tried, and what ``replace`` would erase.
+            check: A dry run that also reads and checks every sample, and looks for the people under other names.
+            attributes: Each name's, as for ``set``.
             soft: Soft traits: a table with a ``subject`` column, or values by name.
             method, normalize: How the gallery fuses its traits from now on. It starts with ``llr``.
             rate, dpi, channel: As for ``verify``.
@@ -130,15 +140,26 @@ class Gallery:
             names = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
             report = Enrolment(reading, names, skipped=reader.skipped)
             readmit = readmit or isinstance(people, Mapping)
+            for name, given in (attributes or {}).items():
+                own = {**reader.attributes.get(require_name(name), {}), **clean_attributes(given)}
+                reader.attributes[require_name(name)] = own
+            dry_run = dry_run or check
             enroller = Enroller(
-                self.index, matchers, report, reader.attributes, replace, force, readmit, dry_run
+                self.index, matchers, report, reader.attributes, replace, force, readmit, dry_run, new_only
             )
             report.advice = upgrade_advice(settings.matchers)
             report.warnings = fallback_warnings(traits, matcher, settings.matchers)
-            enroller.run(found)
+            if check:
+                rehearse(enroller, found)
+            else:
+                enroller.run(found)
             report.namesakes = namesakes(self.index, report.created)
             if self.exists() and not dry_run:
-                report.skipped += self._soft.enroll(observations) if observations else []
+                doubted = {
+                    name for name in observations.keys() & found if enroller.refused(name) and name in self
+                }
+                theirs = {name: rows for name, rows in observations.items() if name not in doubted}
+                report.skipped += self._soft.enroll(theirs) if theirs else []
                 settle(self._database, fusion)
                 report.duplicates = duplicates.check_arrivals(self.index, enroller.newcomers)
             return report
@@ -227,6 +248,7 @@ class Gallery:
         all_faces: bool = False,
         all_speakers: bool = False,
         shortlist: Names = None,
+        require: Names = None,
         where: Where = None,
         soft: Soft | None = None,
         soft_form: str = DEFAULT_FORM,
@@ -244,6 +266,7 @@ class Gallery:
                 gallery of under ten people, where a match still needs a score of 3.
             all_faces, all_speakers: Search every face of each photo, or every speaker of each recording.
             shortlist: Traits that pick the candidates. The others only rank those, which is quicker.
+            require: Traits that the probe and the person must both have. None can then carry a match alone.
             where: Search only people with these attributes: ``{"site": "north"}``, or ``"site=north"``.
             soft: Soft traits: a table with a ``probe`` column, values by probe, or a list of them in order.
             modality, soft_form, rate, dpi, channel: As for ``verify``.
@@ -253,7 +276,13 @@ class Gallery:
         named = reader.probes(probes)
         evidence = None if soft is None else self._soft.evidence(soft, [name for name, _ in named], soft_form)
         search = Search(
-            top, fpir, bool(crowded), [*map(clean_modality, listed(shortlist))], evidence, conditions(where)
+            top,
+            fpir,
+            bool(crowded),
+            [*map(clean_modality, listed(shortlist))],
+            evidence,
+            conditions(where),
+            required_traits(require),
         )
         return identify(self.index, named, search, reader.skipped)
 
@@ -273,6 +302,10 @@ class Gallery:
     def audit(self) -> list[Event]:
         """Every change, from the first: its ``time``, who made it (``by``), the ``action`` and the ``people``."""
         return lookups.events(self._database)
+
+    def acting_as(self, actor: str) -> AbstractContextManager[None]:
+        """Meanwhile, the audit log puts this thread's changes down to ``actor``, and not to the system's user."""
+        return acting_as(actor)
 
     def attributes(self) -> list[str]:
         """The names of the attributes that anyone has."""
@@ -386,6 +419,19 @@ class Gallery:
         """How many samples of each trait each person has, in the order of their names."""
         return list_people(self._database, where)
 
+    def find(
+        self, search: str = "", where: Where = None, *, offset: int = 0, limit: int | None = None
+    ) -> directory.Page:
+        """People whose names hold every word of ``search``, whatever the case, accents, order or hyphens.
+
+        An audit id finds its person too.
+        """
+        return directory.find_people(self._database, search, where, offset, limit)
+
+    def spelling_of(self, name: str, where: Where = None) -> str:
+        """A name as it is enrolled, if it is typed in another case and only one person fits; else as it is."""
+        return directory.spelling_of(self._database, require_name(name), where)
+
     def duplicates(self, false_pairs: float = 1.0) -> list[Duplicate]:
         """People under two names, misfiled samples, and names that hold two people; the surest first.
 
@@ -406,6 +452,31 @@ class Gallery:
         report.namesakes = namesakes(self.index, report.created)
         report.duplicates = duplicates.check_arrivals(self.index, newcomers)
         return report
+
+    def add_token(
+        self, name: str, can: Names, *, require: Names = None, fmr: float | None = None, where: Where = None
+    ) -> str:
+        """Make a token for the service, and give its secret. Only a hash is kept. It creates a missing gallery.
+
+        Args:
+            can: Its rights, of ``verify``, ``identify``, ``enroll``, ``metrics`` and ``admin``.
+            require: The traits that its claims, searches and enrolments need, or ``any``.
+            fmr: The share of strangers that may pass one of its claims or searches.
+            where: The attributes of the people whom it admits. Those whom it enrols are given them.
+        """
+        return tokens.add_token(self._database, name, can, require, fmr, where)
+
+    def tokens(self, *, revoked: bool = False) -> list[Token]:
+        """The tokens that are in force, from the oldest, and on request also those ``revoked``."""
+        return tokens.list_tokens(self._database, revoked)
+
+    def token_of(self, secret: str) -> Token | None:
+        """The token that has this secret, unless it is revoked."""
+        return tokens.find_token(self._database, secret)
+
+    def revoke_token(self, name: str) -> None:
+        """End a token. Its name is then free for another."""
+        tokens.revoke_token(self._database, name)
 
     def check(self) -> list[str]:
         """Read the whole file, and say what is damaged. The list is empty for a sound gallery."""

@@ -1,5 +1,6 @@
 """What the verbs give back. A result is true only for a match."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -41,6 +42,7 @@ class Result:
     Attributes:
         score: -log10 of the false match rate at this similarity; None for an error.
         reason: Why it is no match or an error. For a match, any samples that did not count.
+        code: The kind of that reason, for programs; empty for a match.
         threshold: The score that a match needs.
         skipped: The samples that could not be used.
         soft: What soft traits added to the score, where any were given.
@@ -52,6 +54,7 @@ class Result:
     decision: Decision
     score: float | None = None
     reason: str = ""
+    code: str = ""
     traits: Mapping[str, TraitResult] = field(default_factory=dict)
     threshold: float | None = None
     skipped: Sequence[Skipped] = ()
@@ -69,6 +72,7 @@ class Result:
             "decision": self.decision,
             "score": self.score,
             "reason": self.reason,
+            **({"code": self.code} if self.code else {}),
             "threshold": self.threshold,
             "traits": {modality: asdict(trait) for modality, trait in self.traits.items()},
             **{name: value for name in ("soft", "next_trait") if (value := getattr(self, name)) is not None},
@@ -94,6 +98,7 @@ class Identification(Result):
 
     Attributes:
         candidates: The best people from rank 1, even when none matches.
+        searched: How many people were searched.
         box: Left, top, width and height, when the probe is one face of a group photo.
         times, channel: When they speak, as starts and ends in seconds, and on which channel if that tells
             them apart, when the probe is one speaker of a recording.
@@ -101,6 +106,7 @@ class Identification(Result):
 
     probe: str
     candidates: Sequence[Candidate] = ()
+    searched: int = 0
     box: tuple[int, int, int, int] | None = None
     times: Sequence[tuple[float, float]] = ()
     channel: int | None = None
@@ -110,11 +116,20 @@ class Identification(Result):
         """Who it is; None for a stranger or an error."""
         return self.candidates[0].subject if self else None
 
+    @property
+    def fpir(self) -> float | None:
+        """The share of strangers who score as high as this with someone, in a search of this size."""
+        if self.score is None:
+            return None
+        fmr = 10.0**-self.score
+        return -math.expm1(self.searched * math.log1p(-fmr)) if fmr < 1 else 1.0
+
     def to_dict(self) -> dict[str, Any]:
         candidates = [candidate.to_dict() for candidate in self.candidates]
         found = {"probe": self.probe, "subject": self.subject, "box": self.box}
         spoken = {"times": self.times, "channel": self.channel} if self.times else {}
-        return {**found, **spoken, **super().to_dict(), "candidates": candidates}
+        odds = {"searched": self.searched, "fpir": self.fpir}
+        return {**found, **spoken, **super().to_dict(), **odds, "candidates": candidates}
 
 
 class Identifications(list[Identification]):
@@ -176,6 +191,7 @@ class Enrolment:
         added: How many samples each person gained.
         unchanged: How many samples were enrolled already.
         skipped: The files that were left out.
+        objections: By their names, the kind of cause for those of them that are usable, but failed a check.
         duplicates: New people or samples that look like someone else in the gallery. They are enrolled.
         created: Those of ``added`` who were not in the gallery before. The others were added to.
         unconfirmed: Those who were added to, though nothing new matches their earlier samples: it may be
@@ -193,6 +209,7 @@ class Enrolment:
     added: dict[str, int] = field(default_factory=dict)
     unchanged: int = 0
     skipped: list[Skipped] = field(default_factory=list)
+    objections: dict[str, str] = field(default_factory=dict)
     duplicates: list[Duplicate] = field(default_factory=list)
     created: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)

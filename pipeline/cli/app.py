@@ -8,7 +8,18 @@ from typing import Annotated, Any
 
 import typer
 
-from multibio.pipeline.cli import demo, galleries, models, people, recognition, research, samples, serve, soft
+from multibio.pipeline.cli import (
+    demo,
+    galleries,
+    models,
+    people,
+    recognition,
+    research,
+    samples,
+    serve,
+    soft,
+    tokens,
+)
 from multibio.pipeline.cli.status import FAILED, INTERRUPTED
 
 
@@ -91,5 +102,6 @@ _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identif
 _add(app, *research.COMMANDS, *samples.COMMANDS)
 _add(app, serve.serve)
 app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS, *people.COMMANDS), name="gallery")
+app.add_typer(_add(_group("Manage the service's tokens."), *tokens.COMMANDS), name="token")
 app.add_typer(_add(_group("Manage the pretrained models."), *models.COMMANDS), name="models")
 app.add_typer(_add(_group("Measure soft traits from pictures."), *soft.COMMANDS), name="soft")

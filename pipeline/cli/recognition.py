@@ -169,6 +169,10 @@ def identify(
         list[str] | None,
         Option(metavar="TRAIT", help="Let a fast trait pick the people that the others rank."),
     ] = None,
+    require: Annotated[
+        list[str] | None,
+        Option(metavar="TRAITS", help="What a match needs. None of them can then carry it alone."),
+    ] = None,
     where: Where = None,
     soft: Soft = None,
     soft_form: SoftForm = "likelihood",
@@ -192,6 +196,7 @@ def identify(
         all_faces=all_faces,
         all_speakers=all_speakers,
         shortlist=shortlist,
+        require=require,
         where=where,
         soft=soft,
         soft_form=soft_form,

@@ -1,6 +1,9 @@
 """The command ``serve``."""
 
 import os
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,9 +12,10 @@ from typer import Option
 from multibio.pipeline.cli.options import Fmr, GalleryPath, KeyFile, Matchers, open_gallery
 
 if TYPE_CHECKING:
+    from multibio.pipeline.gallery import Gallery
     from multibio.pipeline.service import Tokens
 
-_EXTRA = ("fastapi", "python_multipart", "uvicorn")
+_EXTRA = ("fastapi", "prometheus_client", "python_multipart", "uvicorn")
 _FULL, _VERIFY = "MULTIBIO_TOKEN", "MULTIBIO_VERIFY_TOKEN"
 
 
@@ -33,20 +37,22 @@ def serve(
     audit: Annotated[
         Path | None, Option(metavar="FILE", help="The audit log.  [default: GALLERY.audit.jsonl]")
     ] = None,
+    trust_proxy: Annotated[
+        list[str] | None,
+        Option(metavar="ADDRESS", help="Log the client that this proxy, or network, names. Repeatable."),
+    ] = None,
     certificate: Annotated[Path | None, Option(metavar="FILE.pem", help="Serve HTTPS with it.")] = None,
     certificate_key: Annotated[Path | None, Option(metavar="FILE.pem", help="Its private key.")] = None,
     key_file: KeyFile = None,
 ) -> None:
     """Serve a gallery over HTTP, with a page for capture and review.
 
-    The tokens are MULTIBIO_TOKEN, and MULTIBIO_VERIFY_TOKEN, which can only verify. Without the first, new ones
-    are made and printed.
+    It takes the tokens of `multibio token add`, MULTIBIO_TOKEN, and MULTIBIO_VERIFY_TOKEN, which can only verify.
+    Without either of the first two, new ones are made and printed.
     """
     _require_extra()
 
     import logging
-    import signal
-    from contextlib import suppress
 
     from multibio.datasets.notices import log
     from multibio.pipeline.cli.console import say, show
@@ -60,16 +66,18 @@ def serve(
         max_upload_mb=max_upload,
         queue=queue,
         audit=audit,
+        proxies=trust_proxy or (),
         host=host,
         port=port,
         certificate=certificate,
         certificate_key=certificate_key,
     )
-    tokens = _tokens()
-    server = Server(open_gallery(gallery, key_file), tokens, settings)
-    log.setLevel(logging.INFO)  # the progress of one request is of no use on the terminal
-    with suppress(KeyboardInterrupt), server:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with _until_stopped() as stack:
+        opened = open_gallery(gallery, key_file)
+        tokens = _tokens(opened)
+        server = Server(opened, tokens, settings)
+        log.setLevel(logging.INFO)  # the progress of one request is of no use on the terminal
+        stack.enter_context(server)
         if not gallery.exists():
             say(f"There is no gallery at {gallery.absolute()}. The first enrolment will create it.")
         show(f"Serving {gallery} at {server.url}, with its audit log in {server.audit.path}")
@@ -88,11 +96,34 @@ def _require_extra() -> None:
         raise InputError('serving needs the extra "serve". In your clone of multibio: pip install ".[serve]"')
 
 
-def _tokens() -> "Tokens":
+@contextmanager
+def _until_stopped() -> Iterator[ExitStack]:
+    """Ends without an error on Ctrl-C or SIGTERM. Only a second Ctrl-C cuts short the closing of the stack."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            yield stack
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _tokens(gallery: "Gallery") -> "Tokens":
+    """Once a gallery has had a named token, none is made up: revoking the last must not open it again."""
+    from multibio.pipeline.cli.console import say
     from multibio.pipeline.service.access import Tokens, new_token
 
-    full, verify = os.environ.get(_FULL), os.environ.get(_VERIFY) or None
-    return Tokens(full, verify) if full else Tokens(new_token(), verify or new_token())
+    full, verify = os.environ.get(_FULL) or None, os.environ.get(_VERIFY) or None
+    if gallery.exists() and gallery.tokens(revoked=True):
+        names = ", ".join(token.name for token in gallery.tokens()) or "none"
+        say(f"The gallery's tokens: {names}. `multibio token add` makes one.")
+    elif not full:
+        return Tokens(new_token(), verify or new_token())
+    return Tokens(full, verify)
 
 
 def _show_links(url: str, tokens: "Tokens") -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,13 @@ _MOST_COMPARED = 50  # of a person's earlier samples of one trait: the latest
 _MAJORITY = 2  # times as many samples as the odd ones out, for those to be clear
 
 
+class Objection(NamedTuple):
+    """Why a usable sample is refused: the kind of cause, and the words."""
+
+    code: str
+    cause: str
+
+
 @dataclass
 class Admission:
     """What a check found.
@@ -23,7 +31,7 @@ class Admission:
         confirmed: Some new sample matches an earlier one, so this is the same person.
     """
 
-    refused: dict[int, str] = field(default_factory=dict)
+    refused: dict[int, Objection] = field(default_factory=dict)
     confirmed: bool = False
 
 
@@ -44,7 +52,7 @@ def admit(
     """
     first = max(units, default=0) + 1  # the new samples are numbered on from the earlier ones
     arriving = dict(enumerate(new, first))
-    refused: dict[int, str] = {}
+    refused: dict[int, Objection] = {}
     conflict, foreign, confirmed = "", set[int](), False
     for modality in dict.fromkeys(one.sample.modality for one in new):
         own = {number: one for number, one in arriving.items() if one.sample.modality == modality}
@@ -69,17 +77,26 @@ def admit(
                 cause = different_people([own[number].sample.name for number in person] for person in people)
                 if len(people[1]) == 1 and len(people[0]) >= _MAJORITY * (len(people) - 1):
                     refused |= {
-                        odd: f"clearly not the person in {name}'s other samples" for [odd] in people[1:]
+                        odd: Objection("odd-one-out", f"clearly not the person in {name}'s other samples")
+                        for [odd] in people[1:]
                     }
                 else:
                     conflict = f"{name} is not enrolled from these files, as {cause}"
         if not old.isdisjoint(replacing) and not likeness.any_alike(own, old):
-            refused |= dict.fromkeys(own, f"matches none of the samples of {name} that it would erase")
-    refused |= dict.fromkeys(foreign, f"clearly not the person enrolled as {name}")
+            refused |= dict.fromkeys(
+                own,
+                Objection("unlike-replaced", f"matches none of the samples of {name} that it would erase"),
+            )
+    refused |= dict.fromkeys(foreign, Objection("someone-else", f"clearly not the person enrolled as {name}"))
     if conflict:
-        refused = dict.fromkeys(arriving, conflict)
+        refused = dict.fromkeys(arriving, Objection("different-people", conflict))
     elif foreign and not confirmed:
-        refused = dict.fromkeys(arriving, f"came with samples that clearly are not of {name}") | refused
+        refused = (
+            dict.fromkeys(
+                arriving, Objection("with-someone-else", f"came with samples that clearly are not of {name}")
+            )
+            | refused
+        )
     return Admission({number - first: cause for number, cause in sorted(refused.items())}, confirmed)
 
 

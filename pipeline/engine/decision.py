@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from multibio.datasets.attributes import Attributes, why_barred
+from multibio.datasets.attributes import SUSPENDED, Attributes, why_barred
 from multibio.fusion.calibration.evidence import Evidence, fuse
 from multibio.fusion.decision import (
     CLEAR_MISMATCH,
@@ -67,12 +67,20 @@ def decide(
     lacking = [trait for trait in policy.required if trait not in traits or traits[trait].score is None]
     common = Result(decision="error", traits=traits, threshold=policy.threshold, skipped=skipped)
     if row is None or lacking:
-        return replace(common, reason=failure(sides, lacking or given))
+        reason = failure(sides, lacking or given)
+        code = "not-comparable" if reason == _NOT_COMPARABLE else "unusable-sample"
+        return replace(
+            common, reason=reason, code="different-people" if any(s.conflict for s in sides) else code
+        )
     first = table[:1]
     against = _objection(first, policy, sides[0])
     advice = [note for side in sides for note in side.advice] if against else []
+    code = (
+        "under-threshold" if against == under_threshold(policy.threshold) else against and "traits-disagree"
+    )
     if person and not against:
         against = why_barred(person.name, person.attributes)
+        code = against and ("suspended" if SUSPENDED in person.attributes else "expired")
     return replace(
         common,
         decision="no-match" if against else "match",
@@ -80,6 +88,7 @@ def decide(
         reason="; ".join(
             filter(None, [against, *(f"left out {one}" for one in skipped), *sides[0].notes, *advice])
         ),
+        code=code,
         soft=_soft(first, 0),
         attributes=person.attributes if person else {},
     )
@@ -109,13 +118,13 @@ def decide_search(
     if not probe.conflict:
         probe = replace(probe, conflict=_names_several(table, policy, probe, scorers))
     people = [enrolled[person] for person in table.person.tolist()]
-    first = decide(table, policy, [probe], next(iter(people), None))
+    first = _decide_best(table, policy, probe, next(iter(people), None))
     if first and len(table) > 1:
         rival = 1 + int(table.score[1:].argmax())
         if table.score[rival] >= policy.threshold and too_close(table.score[0], table.score[rival]):
             reason = f"{people[0].name} and {people[rival].name} both pass, with no clear margin"
-            first = replace(first, decision="no-match", reason=reason)
-    if not len(table) and probe.modalities and not probe.conflict:
+            first = replace(first, decision="no-match", reason=reason, code="too-close")
+    if not len(table) and probe.modalities and first.code == "not-comparable":
         first = replace(first, reason=_NOBODY_COMPARABLE)
     listed = [] if first.score is None else people[:top]
     candidates = [
@@ -137,11 +146,12 @@ def each_name_once(found: Sequence[Identification]) -> Iterator[Identification]:
     for one in found:
         if one and best[one.subject] is not one:
             reason = f"someone else in this sample is more like {one.subject}"
-            first = replace(one.candidates[0], decision="no-match", reason=reason)
+            first = replace(one.candidates[0], decision="no-match", reason=reason, code="named-twice")
             one = replace(
                 one,
                 decision="no-match",
                 reason=reason,
+                code="named-twice",
                 attributes={},
                 candidates=[first, *one.candidates[1:]],
             )
@@ -156,6 +166,25 @@ def failure(sides: Sequence[Probe], wanted: Collection[str]) -> str:
     if skipped and any(trait not in side.modalities for side in sides for trait in wanted):
         return "capture again: " + "; ".join(map(str, skipped))
     return _NOT_COMPARABLE
+
+
+def _decide_best(table: ScoreTable, policy: Policy, probe: Probe, person: Enrolled | None) -> Result:
+    """``decide`` for a search. That rank 1 lacks a required trait is no fault of the probe, and so no error."""
+    if absent := sorted(set(policy.required) - {one.sample.modality for one in probe.samples}):
+        return Result(
+            decision="error", reason=f"this search also needs: {', '.join(absent)}", code="missing-trait"
+        )
+    result = decide(table, policy, [probe], person)
+    if person is None or result.code != "not-comparable":
+        return result
+    result = decide(table, replace(policy, required=()), [probe], person)
+    lacking = (
+        trait
+        for trait in sorted(policy.required)
+        if trait not in result.traits or result.traits[trait].score is None
+    )
+    reason = f"{person.name} has no {' or '.join(lacking)} to compare, which is required"
+    return replace(result, decision="no-match", reason=reason, code="trait-not-enrolled")
 
 
 def _objection(row: ScoreTable, policy: Policy, probe: Probe) -> str:

@@ -49,6 +49,7 @@ def _people(session: Session, samples: dict[int, tuple[int, str]]) -> Iterator[s
 
 def _documents(session: Session) -> Iterator[str]:
     deque(session.audit.events(), maxlen=0)
+    session.tokens.read()
     if session.settings.stamp:
         session.document("history")
     if session.settings.fusion.traits and not session.document("fusion"):

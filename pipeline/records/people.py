@@ -91,6 +91,10 @@ class People:
             return self.names().values()
         return self.names(n for name in names for n in self._tagged(f"name {name.casefold()}")).values()
 
+    def names_in_any_case(self, name: str) -> list[str]:
+        """The enrolled names that are this one, or differ from it only by case."""
+        return [other for other in self.names_like([name]) if other.casefold() == name.casefold()]
+
     def where(self, conditions: Mapping[str, Collection[str]]) -> list[int]:
         """The numbers, in order, of those who meet one or more ``conditions`` on their attributes."""
         found = (

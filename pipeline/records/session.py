@@ -12,6 +12,7 @@ from multibio.pipeline.records.blocks import Blocks
 from multibio.pipeline.records.people import People
 from multibio.pipeline.records.samples import Samples, StoredSample, erasure_mark
 from multibio.pipeline.records.settings import Settings
+from multibio.pipeline.records.tokens import Tokens
 from multibio.pipeline.store.contract import FORMAT, Rows
 from multibio.pipeline.store.errors import Damaged
 from multibio.pipeline.store.sealing import Seal
@@ -36,6 +37,7 @@ class Session:
         self.blocks = Blocks(rows, seal, self.settings, self.settings.columns)
         self.staged = Blocks(rows, seal, self.settings, self.settings.staged)
         self.audit = Audit(rows, seal, self.settings)
+        self.tokens = Tokens(rows, seal)
 
     @property
     def format(self) -> int:

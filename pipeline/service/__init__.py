@@ -1,7 +1,7 @@
 """A gallery over HTTP, with a page for capture and review. It needs the extra ``serve``.
 
-A request passes the ``gate`` (token, size, a place in the queue), is read by ``forms``, and is taken by
-``routes`` to the ``backend``, which calls the library.
+A request passes the ``gate`` (token, right, size, a place in the queue), is read by ``forms``, and is taken by
+one of the ``routes`` to the ``backend``, which calls the library.
 """
 
 from multibio.pipeline.service.access import Tokens

@@ -2,11 +2,12 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from multibio.datasets import InputError, Sample
+from multibio.datasets.attributes import Where
 from multibio.datasets.traits import clean_modality
 from multibio.matchers import Matcher, catalogue
 from multibio.pipeline.engine.scorer import key_of
@@ -15,16 +16,24 @@ from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.results import Enrolment, Identification, Result
 from multibio.pipeline.service.batching import Batcher
 from multibio.pipeline.service.forms import Form
-from multibio.pipeline.service.options import ClaimOptions, EnrolOptions, PairOptions, SearchOptions
+from multibio.pipeline.service.options import (
+    ClaimOptions,
+    EnrolOptions,
+    PairOptions,
+    SearchOptions,
+    soft_values,
+)
 from multibio.pipeline.service.schemas import Refusal
 from multibio.pipeline.service.settings import Settings
 from multibio.pipeline.store.errors import GalleryError
-from multibio.pipeline.verbs.choice import Names, choose_matchers, listed
-from multibio.pipeline.verbs.verify import ANY, verify
+from multibio.pipeline.verbs.choice import ANY, Names, choose_matchers, listed
+from multibio.pipeline.verbs.tokens import Token
+from multibio.pipeline.verbs.verify import verify
 
 Output = TypeVar("Output")
 
 _BATCHES_AT_ONCE = 2  # each uses every core; the second fills them while the first finishes
+_QUICK_THREADS = 2
 
 
 class _Search(NamedTuple):
@@ -53,11 +62,12 @@ class Backend:
         # Writes take turns in any case. On a thread of their own, they hold up nothing else meanwhile.
         self._writer = ThreadPoolExecutor(1, "multibio-write")
         self._readers = ThreadPoolExecutor(cores() + 1, "multibio-read")
+        self._quick = ThreadPoolExecutor(_QUICK_THREADS, "multibio-look-up")
         self._searchers = ThreadPoolExecutor(_BATCHES_AT_ONCE, "multibio-search")
         self._searches = Batcher(self._search, self._searchers)
 
     def close(self) -> None:
-        for threads in (self._writer, self._readers, self._searchers):
+        for threads in (self._writer, self._readers, self._quick, self._searchers):
             threads.shutdown()
 
     def enrolled(self) -> dict[str, list[str]]:
@@ -72,25 +82,43 @@ class Backend:
     async def read(self, work: Callable[[], Output]) -> Output:
         return await _on(self._readers, work)
 
+    async def at_once(self, work: Callable[[], Output]) -> Output:
+        """A quick look at the gallery, which waits for no sample to be read."""
+        return await _on(self._quick, work)
+
+    async def write(self, token: Token, work: Callable[[], Output]) -> Output:
+        """A change, in its turn. The gallery's audit log puts it down to the token."""
+        return await _on(self._writer, lambda: self._as(token, work))
+
+    async def write_at_once(self, token: Token, work: Callable[[], Output]) -> Output:
+        """``write``, ahead of the changes that are waiting."""
+        return await asyncio.to_thread(self._as, token, work)
+
     async def ids(self, subjects: Collection[str]) -> list[str]:
         """What the audit log calls some people. There are no ids before there is a gallery."""
-        return (
-            await self.read(lambda: self.gallery.audit_ids(subjects))
-            if subjects and self.gallery.exists()
-            else []
+        return await self.at_once(
+            lambda: self.gallery.audit_ids(subjects) if subjects and self.gallery.exists() else []
         )
 
-    async def enroll(self, form: Form[EnrolOptions]) -> Enrolment:
-        def work() -> Enrolment:
-            keys = [*map(key_of, self.matchers(form.traits, form.options.matcher))]
-            options = form.options.model_dump(exclude={"subject", "matcher"})
-            return self.gallery.enroll({form.options.subject: form.samples}, matcher=keys, **options)
+    async def token_of(self, secret: str) -> Token | None:
+        return await self.at_once(lambda: self.gallery.token_of(secret))
 
-        return await _on(self._writer, work)
+    async def spelling_of(self, name: str, where: Where) -> str:
+        return await self.read(
+            lambda: self.gallery.spelling_of(name, where) if self.gallery.exists() else name
+        )
 
-    async def remove(self, subjects: Sequence[str]) -> None:
-        self.require_gallery()
-        await _on(self._writer, lambda: self.gallery.remove(*subjects))
+    def enroll(self, form: Form[EnrolOptions], *, check: bool = False, new_only: bool = False) -> Enrolment:
+        options, soft = form.options, soft_values(form.options.soft)
+        return self.gallery.enroll(
+            {options.subject: form.samples},
+            matcher=[*map(key_of, self.matchers(form.traits, options.matcher))],
+            attributes={options.subject: options.attribute},
+            soft=soft and {options.subject: soft},
+            check=check,
+            new_only=new_only,
+            **options.model_dump(include={"replace", "force", "dpi", "channel"}),
+        )
 
     def verify_claim(self, form: Form[ClaimOptions]) -> Result:
         self.require_gallery()
@@ -102,6 +130,9 @@ class Backend:
             fmr=options.fmr or self.settings.fmr,
             require=options.require or self.settings.require,
             serial=options.serial,
+            where=options.where,
+            soft=soft_values(options.soft),
+            soft_form=options.soft_form,
             dpi=options.dpi,
             channel=options.channel,
         )
@@ -122,7 +153,6 @@ class Backend:
         )
 
     async def identify(self, form: Form[SearchOptions]) -> Identification:
-        self.require_gallery()
         search = _Search(tuple(form.traits), form.options.model_dump_json())
         batch, position = self._searches.submit(search, form.samples)
         return (await asyncio.shield(asyncio.wrap_future(batch)))[position]
@@ -130,14 +160,43 @@ class Backend:
     def identify_everyone(self, form: Form[SearchOptions], crowd: Mapping[str, Any]) -> list[Identification]:
         """``crowd`` is the library's option that says whom to search, such as ``all_faces``."""
         self.require_gallery()
-        return self.gallery.identify(form.samples, **form.options.model_dump(), **crowd)
+        return self.gallery.identify(form.samples, **_search_options(form.options, 1), **crowd)
+
+    def existing(self, work: Callable[[], Output]) -> Callable[[], Output]:
+        """The same work, refused if there is no gallery yet."""
+
+        def checked() -> Output:
+            self.require_gallery()
+            return work()
+
+        return checked
 
     def require_gallery(self) -> None:
         if not self.gallery.exists():
-            raise Refusal(409, f"{self.gallery.path}: no such gallery yet; the first enrolment creates it")
+            raise Refusal(
+                409,
+                f"{self.gallery.path.name}: no such gallery yet; the first enrolment creates it",
+                code="no-gallery",
+            )
+
+    def _as(self, token: Token, work: Callable[[], Output]) -> Output:
+        with self.gallery.acting_as(f"token {token.name}"):
+            if (
+                token.created and token not in self.gallery.tokens()
+            ):  # a stored one, revoked while this waited
+                raise Refusal(401, "the token has been revoked")
+            return work()
 
     def _search(self, search: _Search, probes: list[list[Sample]]) -> list[Identification]:
-        return self.gallery.identify(probes, **SearchOptions.model_validate_json(search.options).model_dump())
+        self.require_gallery()
+        options = SearchOptions.model_validate_json(search.options)
+        return self.gallery.identify(probes, **_search_options(options, len(probes)))
+
+
+def _search_options(options: SearchOptions, probes: int) -> dict[str, Any]:
+    """The library's, for so many probes that share them."""
+    soft = soft_values(options.soft)
+    return options.model_dump() | {"soft": soft and [soft] * probes}
 
 
 async def _on(threads: Executor, work: Callable[[], Output]) -> Output:

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_origin
 
@@ -22,7 +22,6 @@ Kind = TypeVar("Kind", bound=Options)
 _MULTIPART = "multipart/form-data"
 _MOST_FILES = 100
 _MOST_FIELDS = 1000
-_OPEN_TO_VERIFY_TOKEN = {"claim"}
 
 # A malformed form is the client's to hear of, not the terminal's.
 logging.getLogger("python_multipart").addHandler(logging.NullHandler())
@@ -30,10 +29,14 @@ logging.getLogger("python_multipart").addHandler(logging.NullHandler())
 
 @dataclass(frozen=True)
 class Form(Generic[Kind]):
-    """``sides`` has the samples of each of the options' prefixes, in the order sent."""
+    """``sides`` has the samples of each of the options' prefixes, in the order sent.
+
+    ``files`` are the contents of its ``upload`` field.
+    """
 
     options: Kind
     sides: list[list[Sample]]
+    files: list[bytes]
 
     @property
     def samples(self) -> list[Sample]:
@@ -52,27 +55,45 @@ class _InMemory(MultiPartParser):
         self.ended = True
 
 
-async def read_form(request: Request, kind: type[Kind], traits: Collection[str]) -> Form[Kind]:
-    """A file's field is named by its trait, or ``trait/unit``. Text fields are options."""
+async def read_form(
+    request: Request,
+    kind: type[Kind],
+    traits: Collection[str],
+    check_fields: Callable[[Collection[str]], None],
+) -> Form[Kind]:
+    """A file's field is named by its trait, or ``trait/unit``. Text fields are options, if they pass the check."""
+    files: list[bytes] = []
     texts: dict[str, list[str]] = defaultdict(list)
     sides: dict[str, list[Sample]] = {side: [] for side in kind.sides}
     for name, value in (await _parse(request)).multi_items():
         side, trait, unit = _meaning(name, kind)
-        if isinstance(value, UploadFile):
+        if isinstance(value, UploadFile) and name == kind.upload:
+            files.append(await value.read())
+            await value.close()
+        elif isinstance(value, UploadFile):
             if side is None or trait not in traits:
-                raise Refusal(422, f"{name!r} is no field for a file; {_hint(kind, traits)}")
+                raise Refusal(
+                    422,
+                    f"{name!r} is no field for a file; {_hint(kind, traits)}",
+                    code="bad-option",
+                    field=name,
+                )
             label = f"{name}/{value.filename}" if value.filename else name
             sides[side].append(Sample(await value.read(), trait, label, unit))
             await value.close()
-        elif side is not None and trait in traits:
-            raise Refusal(422, f"{name} must be sent as a file, with a file name, not as text")
+        elif name == kind.upload or (side is not None and trait in traits):
+            raise Refusal(
+                422,
+                f"{name} must be sent as a file, with a file name, not as text",
+                code="bad-option",
+                field=name,
+            )
         else:
             texts[name].append(value)
-    if request.state.role == "verify" and (barred := texts.keys() - _OPEN_TO_VERIFY_TOKEN):
-        raise Refusal(403, f"this token cannot set {', '.join(sorted(barred))}")
+    check_fields(texts.keys())
     if not all(sides.values()):
-        raise Refusal(422, f"samples are missing; {_hint(kind, traits)}")
-    return Form(_options(kind, texts), list(sides.values()))
+        raise Refusal(422, f"samples are missing; {_hint(kind, traits)}", code="missing-file")
+    return Form(_options(kind, texts), list(sides.values()), files)
 
 
 def describe_form(kind: type[Options], traits: Collection[str]) -> dict[str, Any]:
@@ -83,10 +104,16 @@ def describe_form(kind: type[Options], traits: Collection[str]) -> dict[str, Any
         schema["properties"] |= {side + trait: files for side in kind.sides for trait in traits}
         schema["additionalProperties"] = files
         schema["description"] = "A file's field may also name its unit, as in `fingerprint/left-index`."
+    if kind.upload:
+        schema["properties"][kind.upload] = files
     return {"requestBody": {"required": True, "content": {_MULTIPART: {"schema": schema}}}}
 
 
 async def _parse(request: Request) -> FormData:
+    if (
+        "content-type" not in request.headers and not await request.body()
+    ):  # as clients send a form with no field
+        return FormData()
     if not request.headers.get("content-type", "").lower().startswith(_MULTIPART):
         raise Refusal(415, f"send the form as {_MULTIPART}")
     parser = _InMemory(request.headers, request.stream(), max_files=_MOST_FILES, max_fields=_MOST_FIELDS)
@@ -108,7 +135,7 @@ def _meaning(name: str, kind: type[Options]) -> tuple[str | None, str, str]:
 
 def _hint(kind: type[Options], traits: Collection[str]) -> str:
     if not kind.sides:
-        return "this form takes none"
+        return f"send files as {kind.upload}" if kind.upload else "this form takes none"
     fields = " and ".join(f"{side}TRAIT" for side in kind.sides)
     return f"send files as {fields}, where TRAIT is one of {', '.join(traits)}"
 
@@ -116,9 +143,16 @@ def _hint(kind: type[Options], traits: Collection[str]) -> str:
 def _options(kind: type[Kind], texts: dict[str, list[str]]) -> Kind:
     lists = {name for name, field in kind.model_fields.items() if get_origin(field.annotation) is list}
     if repeated := [name for name, values in texts.items() if len(values) > 1 and name not in lists]:
-        raise Refusal(422, f"{repeated[0]} is given more than once")
+        raise Refusal(422, f"{repeated[0]} is given more than once", code="bad-option", field=repeated[0])
     try:
         return kind.model_validate({name: all_ if name in lists else all_[0] for name, all_ in texts.items()})
     except ValidationError as error:
-        causes = (f"{one['loc'][0]}: {one['msg'].lower()}" for one in error.errors())
-        raise Refusal(422, "; ".join(causes)) from error
+        problems = error.errors()
+        reason = "; ".join(map(_cause, problems))
+        raise Refusal(422, reason, code="bad-option", field=problems[0]["loc"][0]) from error
+
+
+def _cause(problem: Mapping[str, Any]) -> str:
+    """Our own validators' words come without the kind of their exception."""
+    words = problem["ctx"]["error"] if problem["type"] == "value_error" else problem["msg"].lower()
+    return f"{problem['loc'][0]}: {words}"

@@ -7,22 +7,31 @@ from dataclasses import replace
 from multibio.datasets import Sample, SampleError
 from multibio.matchers import Matcher, Panel
 from multibio.pipeline.service.schemas import Inspection, Picture
-from multibio.pipeline.verbs.inspect import draw_panels
+from multibio.pipeline.verbs.inspect import draw_panels, stages
 
 
-def inspect_samples(samples: Sequence[Sample], matchers: Sequence[Matcher]) -> list[Inspection]:
+def inspect_samples(
+    samples: Sequence[Sample], matchers: Sequence[Matcher], pictures: bool = True
+) -> list[Inspection]:
     return [
-        _inspect(sample, one) for sample in samples for one in matchers if one.modality == sample.modality
+        _inspect(sample, one, pictures)
+        for sample in samples
+        for one in matchers
+        if one.modality == sample.modality
     ]
 
 
-def _inspect(sample: Sample, matcher: Matcher) -> Inspection:
+def pair_pictures(a: Sample, b: Sample, matchers: Sequence[Matcher]) -> list[Picture]:
+    return [_picture(panel) for matcher in matchers for panel in stages(matcher, [a, b])]
+
+
+def _inspect(sample: Sample, matcher: Matcher, drawn: bool) -> Inspection:
     names = {"name": sample.name, "modality": sample.modality, "matcher": matcher.name}
     try:
         template = matcher.extract(sample)
     except SampleError as error:
         return Inspection(**names, quality=None, advice=str(error), pictures=[])
-    pictures = [*map(_picture, matcher.explain(sample))]
+    pictures = [*map(_picture, matcher.explain(sample))] if drawn else []
     return Inspection(**names, quality=template.quality, advice=template.advice, pictures=pictures)
 
 

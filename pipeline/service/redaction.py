@@ -1,4 +1,4 @@
-"""What the verify-only token is told: match or no match, and why a capture is unusable.
+"""What a token without ``admin`` is told: match or no match, whom a search found, and why a capture is unusable.
 
 All else would help an impostor. A score or a quality shows the way to a better forgery, and an unknown name
 or a missing trait shows who is enrolled, and by what.
@@ -6,11 +6,14 @@ or a missing trait shows who is enrolled, and by what.
 
 import asyncio
 import time
+from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Any
 
 from multibio.datasets import InputError
+from multibio.matchers.contract import ModelUnavailable
 from multibio.pipeline.engine.extraction import Probe, extract_probes
-from multibio.pipeline.results import Result
+from multibio.pipeline.results import Identification, Result
 from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.forms import Form
 from multibio.pipeline.service.options import ClaimOptions
@@ -23,7 +26,30 @@ _HELD_SECONDS = 0.25
 
 
 def bare(result: Result) -> dict[str, Any]:
-    return {"decision": result.decision, "reason": result.reason if result.decision == "error" else ""}
+    told: dict[str, Any] = {"decision": result.decision, "reason": ""}
+    if result.decision == "error":
+        told |= {"reason": result.reason, "code": result.code}
+    if isinstance(result, Identification):
+        places = ("probe", "subject", "box", "times", "channel")
+        told |= {name: value for name, value in result.to_dict().items() if name in places}
+    return told
+
+
+async def quietly(search: Awaitable[list[Identification]]) -> list[Identification]:
+    """A search in which nobody has the traits or the attributes is like any other that finds nobody."""
+    try:
+        return await search
+    except InputError as error:
+        if error.code not in ("trait-not-enrolled", "nobody-fits"):
+            raise
+        return [Identification(probe="upload", decision="no-match")]
+
+
+def redacted_search(found: Identification) -> Identification:
+    """An error stays one only if it is about unusable captures, since others depend on who is enrolled."""
+    if found.decision == "error" and found.code != "unusable-sample":
+        return replace(found, decision="no-match")
+    return found
 
 
 async def redacted_claim(backend: Backend, form: Form[ClaimOptions]) -> tuple[Result, Result]:
@@ -37,13 +63,13 @@ async def redacted_claim(backend: Backend, form: Form[ClaimOptions]) -> tuple[Re
     if probe.modalities == set(form.traits):
         return decided, Result(decision="no-match")
     reason = "capture again: " + "; ".join(map(str, probe.skipped))
-    return decided, Result(decision="error", reason=reason, skipped=probe.skipped)
+    return decided, Result(decision="error", reason=reason, code="unusable-sample", skipped=probe.skipped)
 
 
 def _decide(backend: Backend, form: Form[ClaimOptions]) -> Result:
     try:
         return backend.verify_claim(form) if backend.gallery.exists() else Result(decision="error")
-    except GalleryError:
+    except (GalleryError, ModelUnavailable):
         raise
     except InputError:
         return Result(decision="error")

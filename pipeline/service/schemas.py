@@ -2,36 +2,85 @@
 
 import json
 import math
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from fastapi import Response
 from pydantic import BaseModel, Field
 
 from multibio.pipeline.results import Decision, TraitResult
-from multibio.pipeline.service.access import Role
+from multibio.pipeline.verbs.show import SampleInfo
+from multibio.pipeline.verbs.tokens import Token
+
+Role = Literal["full", "verify", "limited"]
+
+_CODES = {
+    400: "bad-request",
+    401: "bad-token",
+    403: "not-allowed",
+    404: "not-found",
+    405: "bad-request",
+    408: "too-slow",
+    413: "too-large",
+    415: "bad-request",
+    429: "locked-out",
+    500: "failed",
+    503: "out-of-service",
+}
 
 
 class Json(Response):
-    """In ASCII, since a name that came from a file's need not be valid Unicode."""
+    """In ASCII, since a name that came from a file's need not be valid Unicode. It takes dataclasses too."""
 
     media_type = "application/json"
 
     def render(self, content: Any) -> bytes:
-        return json.dumps(content, allow_nan=False).encode()
+        return json.dumps(content, allow_nan=False, default=vars).encode()
 
 
 class Refusal(Exception):
-    """Ends a request with a status and its cause. ``retry_after`` is in seconds."""
+    """Ends a request with a status and its cause.
 
-    def __init__(self, status: int, reason: str, retry_after: float | None = None) -> None:
+    Args:
+        retry_after: In seconds.
+        code: The kind of cause, where the status does not say it.
+        details: More fields of an ``Error``.
+    """
+
+    def __init__(
+        self, status: int, reason: str, retry_after: float | None = None, *, code: str = "", **details: object
+    ) -> None:
         super().__init__(reason)
         self.status, self.retry_after = status, retry_after
+        self._details = {"code": code or _CODES.get(status, "bad-input"), **details}
 
     def response(self) -> Response:
         headers = {"WWW-Authenticate": "Bearer"} if self.status == 401 else {}
         if self.retry_after is not None:
             headers["Retry-After"] = str(math.ceil(self.retry_after))
-        return Json({"decision": "error", "reason": str(self)}, self.status, headers)
+        return Json({"decision": "error", "reason": str(self), **self._details}, self.status, headers)
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header of a download."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def coded(skipped: Iterable[tuple[str, str]], objections: Mapping[str, str]) -> list[dict[str, str]]:
+    """An enrolment's files that were left out, each as a ``Refused``."""
+    return [
+        {"name": name, "cause": cause, "code": objections.get(name, "unusable-sample")}
+        for name, cause in skipped
+    ]
+
+
+class Skipped(BaseModel):
+    name: str
+    cause: str
+
+
+class Refused(Skipped):
+    code: str
 
 
 class Error(BaseModel):
@@ -39,10 +88,13 @@ class Error(BaseModel):
 
     decision: Literal["error"]
     reason: str
+    code: str = Field(description="The kind of cause. The reason's words may change; this stays.")
+    field: str | None = Field(None, description="The form's field that is at fault.")
+    skipped: list[Refused] = Field([], description="The samples that an enrolment refused.")
 
 
 class Health(BaseModel):
-    status: Literal["starting", "ready"]
+    status: Literal["starting", "ready", "unavailable"]
 
 
 class GalleryState(BaseModel):
@@ -53,17 +105,23 @@ class GalleryState(BaseModel):
 
 
 class About(BaseModel):
-    role: Role
+    role: Role = Field(description="`full` with the right `admin`, and `verify` with that right alone.")
+    token: Token
+    require: list[str] = Field(description="The traits that its claims need; empty if that is not fixed.")
     traits: list[str]
     max_upload: int = Field(description="In bytes.")
-    gallery: GalleryState | None = Field(description="Null for the verify-only token.")
+    gallery: GalleryState | None = Field(description="Null without `admin`.")
 
 
 class Verification(BaseModel):
-    """As `multibio verify --json` prints it. The verify-only token gets just `decision` and `reason`."""
+    """As `multibio verify --json` prints it. A token without `admin` gets just `decision` and `reason`."""
 
     decision: Decision
     reason: str
+    code: str = Field("", description="The kind of reason, unless it is a match.")
+    subject: str | None = Field(None, description="As enrolled, if a claim in another case matched.")
+    attributes: dict[str, str] = {}
+    soft: float | None = Field(None, description="What soft traits added to the score.")
     score: float | None = Field(None, description="-log10 of the false match rate at this similarity.")
     threshold: float | None = Field(None, description="The score that a match needs.")
     traits: dict[str, TraitResult] = {}
@@ -85,12 +143,9 @@ class Identification(Verification):
     box: list[int] | None = Field(description="Left, top, width and height of one face in a group photo.")
     times: list[list[float]] = Field([], description="When one speaker of a recording speaks, in seconds.")
     channel: int | None = Field(None, description="That speaker's channel, if the channels differ.")
-    candidates: list[Candidate]
-
-
-class Skipped(BaseModel):
-    name: str
-    cause: str
+    searched: int | None = Field(None, description="How many people.")
+    fpir: float | None = Field(None, description="The share of strangers who score as high with any of them.")
+    candidates: list[Candidate] = []
 
 
 class Duplicate(BaseModel):
@@ -103,6 +158,10 @@ class Duplicate(BaseModel):
     sample: str
 
 
+class Finding(Duplicate):
+    finding: Literal["duplicate", "misfiled", "mixed"]
+
+
 class Enrolment(BaseModel):
     subject: str
     added: int = Field(description="How many samples.")
@@ -110,20 +169,45 @@ class Enrolment(BaseModel):
     created: bool = Field(description="Whether the person is new. If not, they were added to.")
     unconfirmed: bool = Field(description="Nothing new matches the person's earlier samples.")
     removed: list[str] = Field(description="The source names of the samples that `replace` erased.")
+    new_traits: list[str] = Field(description="Those gained beside others. Claims now need them too.")
+    advice: list[str] = Field(description="Of a better matcher.")
     namesakes: list[str] = Field(description="Warnings of names that differ only by case.")
     matchers: dict[str, list[str]]
-    skipped: list[Skipped]
+    skipped: list[Refused]
     duplicates: list[Duplicate] = Field(description="Warnings: the samples are enrolled all the same.")
 
 
 class Person(BaseModel):
     subject: str
     id: str = Field(description="What the audit log calls this person.")
-    samples: dict[str, int] = Field(description="How many of each trait.")
+    attributes: dict[str, str]
+    samples: list[SampleInfo]
 
 
 class Removal(BaseModel):
-    removed: list[str]
+    removed: list[str] = Field(description="The people who were erased whole.")
+    samples: int | None = Field(None, description="How many were erased, if only some were chosen.")
+
+
+class Restoration(BaseModel):
+    back: list[str] = Field(description="Those erased, suspended or expired since, who can match again.")
+
+
+class Upgrade(BaseModel):
+    matchers: dict[str, list[str]] = Field(description="The new ones; empty if there is nothing to upgrade.")
+    extracted: int = Field(description="How many samples this request did.")
+    missing: dict[str, list[Skipped]] = Field(description="Each person's samples that are not done.")
+    switched: bool
+    suspended: list[str]
+
+
+class NewToken(BaseModel):
+    name: str
+    token: str = Field(description="The secret.")
+
+
+class Revocation(BaseModel):
+    revoked: str
 
 
 class Picture(BaseModel):

@@ -69,7 +69,8 @@ class Server:
             create_app(self._backend, self._tokens, self.audit, self._ready),
             access_log=False,  # the audit log takes its place, and holds no address that a client chose
             log_config=None,
-            proxy_headers=False,
+            proxy_headers=bool(settings.proxies),
+            forwarded_allow_ips=[*settings.proxies],
             server_header=False,
             lifespan="off",
             ws="none",
@@ -89,7 +90,12 @@ class Server:
         host, port = self._settings.host, self._settings.port
         try:
             family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-            check_exposure(str(address[0]), self._tokens, secure=bool(self._settings.certificate))
+            check_exposure(
+                str(address[0]),
+                self._tokens,
+                secure=bool(self._settings.certificate),
+                proxied=bool(self._settings.proxies),
+            )
             listener = socket.create_server(address, family=family)
         except OSError as error:
             raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
@@ -98,13 +104,13 @@ class Server:
         return listener
 
 
-def check_exposure(address: str, tokens: Tokens, secure: bool) -> None:
+def check_exposure(address: str, tokens: Tokens, secure: bool, proxied: bool = False) -> None:
     """Other machines may reach the service only if its tokens cannot be guessed."""
-    if ip_address(address).is_loopback:
+    if ip_address(address).is_loopback and not proxied:
         return
     if tokens.weak:
         raise InputError(f"beyond this machine, a token needs at least {STRONG_LENGTH} characters")
-    if not secure:
+    if not secure and not proxied:
         log.warning(
             "Without --certificate, tokens and samples cross the network unencrypted, "
             "and browsers on other machines withhold the camera and the microphone."

@@ -14,6 +14,8 @@ class DamagedGallery(GalleryError):
 class UnknownSubject(InputError):
     """Nobody is enrolled under a name."""
 
+    code = "unknown-subject"
+
 
 class Damaged(Exception):
     """A stored value is not what was written."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.attributes import Attributes
 from multibio.datasets.traits import trait_of
-from multibio.pipeline.engine.admission import admit
+from multibio.pipeline.engine.admission import Objection, admit
 from multibio.pipeline.engine.extraction import Extracted
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.records.audit import now
@@ -98,6 +98,7 @@ class Change:
     Attributes:
         person: None for someone who is ``created``, until they are stored.
         earlier, going: The samples that they have, and those of them that are replaced.
+        objections: As in an ``Enrolment``.
         unchanged: How many files they have already.
         confirmed: Something that is coming matches an earlier sample.
     """
@@ -109,6 +110,7 @@ class Change:
     coming: list[Arrival] = field(default_factory=list)
     going: Mapping[int, StoredSample] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
+    objections: dict[str, str] = field(default_factory=dict)
     unchanged: int = 0
     confirmed: bool = False
 
@@ -128,16 +130,16 @@ class Change:
             change._replaced(files) if replace else (),
         )
         if not force:
-            change.skipped += [
-                change.coming[n].skipped(f"{why}; {_FORCE}") for n, why in admission.refused.items()
-            ]
+            for position, objection in admission.refused.items():
+                change._refuse(change.coming[position], objection)
             change.coming = [one for n, one in enumerate(change.coming) if n not in admission.refused]
         change.going, change.confirmed = change._replaced(files) if replace else {}, admission.confirmed
         return change
 
     def store(self, session: Session, attributes: Attributes) -> list[tuple[int, int, Extracted]]:
         """Write all but the templates, and give the rows of those. ``attributes`` are for someone new."""
-        self.person = person = self.person or session.people.add(Person(self.subject, attributes))
+        kept = {name: value for name, value in attributes.items() if value}
+        self.person = person = self.person or session.people.add(Person(self.subject, kept))
         time, rows = now(), []
         if self.going:
             session.remove_files(person, self.going, for_good=False)
@@ -146,6 +148,10 @@ class Change:
             record = StoredSample(sample.modality, sample.unit, sample.name, one.digest, time, sample.dpi)
             rows.append((person, session.samples.add(person, record), one.extracted))
         return rows
+
+    def _refuse(self, one: Arrival, objection: Objection) -> None:
+        self.skipped.append(one.skipped(f"{objection.cause}; {_FORCE}"))
+        self.objections[one.extracted.sample.name] = objection.code
 
     def _take_unclaimed(self, session: Session, files: Sequence[Arrival], replace: bool, force: bool) -> None:
         """All but the files that this person has already, or that someone else has."""
@@ -156,7 +162,7 @@ class Change:
                 self.unchanged += 1
             elif holders and self.person not in holders and not force:
                 other = session.people[holders[0]].name
-                self.skipped.append(one.skipped(f"the same file is enrolled as {other}; {_FORCE}"))
+                self._refuse(one, Objection("file-taken", f"the same file is enrolled as {other}"))
             else:
                 kept[one.file] = one
         self.coming = list(kept.values())

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Protocol
 
 from multibio.datasets import InputError
+from multibio.datasets.traits import clean_modality
 from multibio.fusion.catalogue import DEFAULT_METHOD, check_names
 from multibio.fusion.errors import FusionError
 from multibio.matchers import Matcher, catalogue, default_matcher, get_matcher
-from multibio.matchers.registry import at_hand, fallback_warning, preferred_to
+from multibio.matchers.registry import at_hand, fallback_warning, known_modality, preferred_to
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.inputs import PathLike
 from multibio.pipeline.records.database import Database
@@ -17,6 +18,8 @@ from multibio.pipeline.search.index import Index
 
 Names = str | Sequence[str] | None
 """Matchers' names. One that several traits have serves them all, unless it is written ``ear.dtcwt``."""
+
+ANY = "any"  # in place of required traits: whichever are given
 
 
 class OpenGallery(Protocol):
@@ -36,6 +39,11 @@ def listed(names: Names) -> list[str]:
     """One name, several, or several with commas between, as a list."""
     given = [names] if isinstance(names, str) else names or []
     return [name.strip() for text in given for name in text.split(",") if name.strip()]
+
+
+def required_traits(require: Names) -> set[str]:
+    """The traits that ``require`` names; none for ``any``."""
+    return {known_modality(clean_modality(name)) for name in listed(require) if name != ANY}
 
 
 def choose_matchers(
@@ -82,7 +90,10 @@ def pair_scorers(modalities: Collection[str], names: Names, index: Index | None)
     """The scorers for comparing samples with each other, as a gallery fitted them or else as they ship."""
     if index:
         if absent := set(modalities).difference(index.matchers()):
-            raise InputError(f"nobody in the gallery is enrolled by {' or '.join(sorted(absent))}")
+            raise InputError(
+                f"nobody in the gallery is enrolled by {' or '.join(sorted(absent))}",
+                code="trait-not-enrolled",
+            )
         return named_scorers(index.scorers(modalities), names)
     scorers = [Scorer.unfitted(matcher) for matcher in choose_matchers(modalities, names)]
     for scorer in scorers:

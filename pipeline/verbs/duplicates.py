@@ -15,10 +15,12 @@ import numpy as np
 from multibio.datasets.notices import log, progress
 from multibio.pipeline.engine.consistency import Likeness, by_unit
 from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.extraction import Extracted, entries_of
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.execution import batched
 from multibio.pipeline.records import lookups
+from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.results import Duplicate
 from multibio.pipeline.search.candidates import best_people
 from multibio.pipeline.search.index import Index, Shard
@@ -62,10 +64,7 @@ def find_duplicates(
     everyone = people is None
     settings = index.database.settings()
     people = lookups.everyone(index.database) if people is None else sorted(set(people))
-    samples = {column.modality: column.templates for column in settings.columns.values()}
-    # A chance match shows from both sides, so there are half as many independent tries as searches.
-    tries = sum(samples.values()) * max(settings.people - 1, 1) / 2
-    threshold = max(math.log10(max(tries, 1)), _LEAST_SCORE) - math.log10(false_pairs)
+    threshold = _threshold(settings) - math.log10(false_pairs)
     hits = list(_search(index, people, threshold))
     # Whether a match is mutual decides what it means, so the people who were hit are searched too.
     hits += _search(index, sorted({hit.other for hit in hits} - set(people)), threshold)
@@ -74,6 +73,30 @@ def find_duplicates(
     return found + list(
         _mixed(index, people, {hit.sample for hit in hits if hit.odd_one_out}) if everyone else ()
     )
+
+
+def lookalikes(index: Index, subject: str, samples: Sequence[Extracted]) -> list[Duplicate]:
+    """The others whom some samples match that are yet to be enrolled as ``subject``; the surest first."""
+    settings, found = index.database.settings(), dict[str, Duplicate]()
+    for modality in sorted({one.sample.modality for one in samples} & settings.matchers.keys()):
+        own = (one for one in samples if one.sample.modality == modality)
+        probes = entries_of((number, 0, one) for number, one in enumerate(own))
+        view, table = best_people(index, [modality], probes, _TOP, keep=_TOP)
+        table = table[table.score >= _threshold(settings)]
+        people = index.records(view, np.unique(table.person))
+        for person, value in zip(table.person.tolist(), table.score.tolist(), strict=True):
+            other = people[person].name if person in people else subject
+            if other != subject and (other not in found or found[other].score < value):
+                found[other] = Duplicate(subject, other, modality, value)
+    return sorted(found.values(), key=lambda duplicate: -duplicate.score)
+
+
+def _threshold(settings: Settings) -> float:
+    """The score that a check of the whole gallery reaches once by chance."""
+    samples = {column.modality: column.templates for column in settings.columns.values()}
+    # A chance match shows from both sides, so there are half as many independent tries as searches.
+    tries = sum(samples.values()) * max(settings.people - 1, 1) / 2
+    return max(math.log10(max(tries, 1)), _LEAST_SCORE)
 
 
 def _search(index: Index, people: Sequence[int], threshold: float) -> Iterator[_Hit]:

@@ -19,7 +19,9 @@ def rename(database: Database, old: str, new: str) -> None:
     with database.writing() as session:
         number = session.people.require(old)
         if session.people.find(new):
-            raise InputError(f"{new} is enrolled already; if they are one person, use `gallery join`")
+            raise InputError(
+                f"{new} is enrolled already; if they are one person, use `gallery join`", code="name-taken"
+            )
         session.people.update(number, replace(_with_its_id(session, number), name=new))
         session.audit.record("rename", {old: number, new: number})
         for name in session.people.names_like([new]):
@@ -38,7 +40,8 @@ def join(index: Index, kept: str, other: str, force: bool) -> None:
             scorers = [index.fitted.scorer(session, key) for key in new.keys() & stored.keys()]
             if kinship(new, scorers, stored) in ("different", "unsure"):
                 raise InputError(
-                    f"{kept} and {other} do not match, and may be two people; --force joins them all the same"
+                    f"{kept} and {other} do not match, and may be two people; --force joins them all the same",
+                    code="different-people",
                 )
         samples = session.samples.of(theirs)
         copies = {
@@ -60,7 +63,7 @@ def relabel(database: Database, subject: str, selection: Selection, to: str) -> 
         for trait in (trait_of(sample.modality) for sample in samples.values()):
             if trait.real_unit(unit) != unit:
                 choices = f"choose from {', '.join(trait.units)}" if trait.units else "it has none"
-                raise InputError(f"{to!r} is not a unit of {trait.name}; {choices}")
+                raise InputError(f"{to!r} is not a unit of {trait.name}; {choices}", code="bad-unit")
         session.refile(person, {n: one._replace(unit=unit) for n, one in samples.items()}, under=person)
         session.audit.record("relabel", {subject: person}, samples=list(samples))
     return len(samples)

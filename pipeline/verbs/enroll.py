@@ -11,7 +11,7 @@ from multibio.datasets.attributes import Attributes
 from multibio.datasets.notices import log, progress
 from multibio.matchers import Matcher
 from multibio.matchers.registry import stands_in
-from multibio.pipeline.engine.extraction import entries_of, extract_samples
+from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.execution import batched
 from multibio.pipeline.records import lookups
@@ -42,8 +42,10 @@ class Enroller:
     force: bool
     readmit: bool
     dry_run: bool
+    new_only: bool
     newcomers: list[int] = field(default_factory=list)
     _recognised: set[str] = field(default_factory=set)  # those enrolled before, of whom a file was accepted
+    _rehearsed: dict[str, list[Extracted]] = field(default_factory=dict)
 
     def run(self, people: Mapping[str, Sequence[Sample]]) -> None:
         files = self._looked_up(people)
@@ -65,11 +67,21 @@ class Enroller:
                 self.index.database, theirs, revive=False, dry_run=self.dry_run
             )
 
+    def rehearse(self, people: Mapping[str, Sequence[Sample]]) -> dict[str, list[Extracted]]:
+        """A dry run that reads and checks every sample. Gives those that each person would gain."""
+        self._enroll(self._looked_up(people), sum(map(len, people.values())))
+        return self._rehearsed
+
+    def refused(self, subject: str) -> bool:
+        """Whether none of the files under a name was accepted, so that they may be a namesake's."""
+        return subject not in self._recognised and subject not in self.report.added
+
     def _looked_up(self, people: Mapping[str, Sequence[Sample]]) -> Iterator[Arrival]:
         for batch in batched(people.items(), _PEOPLE_AT_ONCE):
             files = [[Arrival.hashed(subject, sample) for sample in samples] for subject, samples in batch]
             if self.index.database.exists():
                 with self.index.database.reading() as session:
+                    self._require_new(session, (subject for subject, _ in batch))
                     files = [looked_up(session, own, self.replace, self.readmit) for own in files]
             yield from chain.from_iterable(files)
 
@@ -128,6 +140,7 @@ class Enroller:
             scorers = [fitted.get(key_of(matcher)) or Scorer.unfitted(matcher) for matcher in self.matchers]
             changes, rows = [], []
             for files in people:
+                self._require_new(session, [files[0].subject])
                 changes.append(change := Change.of(session, files, scorers, self.replace, self.force))
                 if change.coming and not self.dry_run:
                     rows += change.store(session, self.attributes.get(change.subject, {}))
@@ -146,6 +159,11 @@ class Enroller:
         for change in changes:
             self._note(change)
 
+    def _require_new(self, session: Session, subjects: Iterable[str]) -> None:
+        for subject in subjects if self.new_only else ():
+            if session.people.names_in_any_case(subject):
+                raise InputError(f"the name {subject} is taken", code="name-taken")
+
     def _register(self, session: Session, modalities: Collection[str]) -> None:
         """Record the matchers of traits that are new. Another writer may have chosen others meanwhile."""
         enrolled = session.settings.matchers
@@ -162,9 +180,12 @@ class Enroller:
     def _note(self, change: Change) -> None:
         report, subject = self.report, change.subject
         report.skipped += change.skipped
+        report.objections |= change.objections
         report.unchanged += change.unchanged
         if not change.coming:
             return
+        if self.dry_run:
+            self._rehearsed[subject] = [one.extracted for one in change.coming]
         report.added[subject], again = len(change.coming), {one.digest for one in change.coming}
         earlier = {sample.modality for sample in change.earlier.values()} if not change.created else None
         self._note_person(subject, {one.extracted.sample.modality for one in change.coming}, earlier)

@@ -1,7 +1,7 @@
 """Who is this? Probes searched against a whole gallery."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import TypedDict
 
@@ -38,6 +38,7 @@ class SearchOptions(TypedDict, total=False):
     all_faces: bool
     all_speakers: bool
     shortlist: Names
+    require: Names
     where: Where
     soft: Soft | None
     soft_form: str
@@ -56,6 +57,7 @@ class Search:
     shortlist: Collection[str] = ()
     soft: SoftEvidence | None = None
     conditions: Mapping[str, Collection[str]] = field(default_factory=dict)
+    required: Collection[str] = ()
 
     def __post_init__(self) -> None:
         require_rate("fpir", self.fpir)
@@ -84,10 +86,16 @@ def identify(
     traits = {sample.modality for sample in samples}
     scorers = index.scorers(traits)
     if probes and not scorers:
-        raise InputError(f"nobody in the gallery is enrolled by {' or '.join(sorted(traits))}")
+        raise InputError(
+            f"nobody in the gallery is enrolled by {' or '.join(sorted(traits))}", code="trait-not-enrolled"
+        )
+    if search.required and (absent := set(search.required) - index.matchers().keys()):
+        raise InputError(
+            f"nobody in the gallery is enrolled by {' or '.join(sorted(absent))}", code="trait-not-enrolled"
+        )
     if search.conditions and not lookups.anyone_meets(index.database, search.conditions):
         wanted = (f"{name}={' or '.join(sorted(values))}" for name, values in search.conditions.items())
-        raise InputError(f"nobody in the gallery has {' and '.join(wanted)}")
+        raise InputError(f"nobody in the gallery has {' and '.join(wanted)}", code="nobody-fits")
     if absent := set(search.shortlist) - {scorer.matcher.modality for scorer in scorers}:
         raise InputError(f"cannot shortlist by {' or '.join(absent)}: the probes or the gallery have none")
     if search.everyone and len(scorers) > 1:
@@ -106,7 +114,10 @@ def identify(
     found = (
         one for batch in batched(inputs, _INPUTS_AT_ONCE) for one in _search(index, scorers, batch, search)
     )
-    errors = (Identification(probe=s.name, decision="error", reason=str(s), skipped=[s]) for s in skipped)
+    errors = (
+        Identification(probe=s.name, decision="error", reason=str(s), code="unusable-sample", skipped=[s])
+        for s in skipped
+    )
     return chain(found, errors)
 
 
@@ -137,9 +148,12 @@ def _search(
         np.isin(table.person, list(people))
     ]  # someone removed since the search has no record any more
     starts = np.searchsorted(table.probe, np.arange(len(probes) + 1))
-    policy = Policy(identify_threshold(search.fpir, view.people))
+    policy = Policy(identify_threshold(search.fpir, view.people), search.required)
     found = (
-        decide_search(table[start:stop], policy, probe, people, view.scorers, search.top)
+        replace(
+            decide_search(table[start:stop], policy, probe, people, view.scorers, search.top),
+            searched=view.people,
+        )
         for probe, start, stop in zip(probes, starts, starts[1:], strict=False)
     )
     for own in inputs:

@@ -34,7 +34,7 @@ def inspect(
     if len(samples) > 2 or len(traits) > 1 or not (samples or index):
         raise InputError("give one sample, two of the same trait, or a gallery")
     panels = (
-        [p for one in choose_matchers(traits, matcher, enrolled) for p in _stages(one, samples)]
+        [p for one in choose_matchers(traits, matcher, enrolled) for p in stages(one, samples)]
         if samples
         else []
     )
@@ -49,12 +49,13 @@ def inspect(
     return draw_panels(panels)
 
 
-def _stages(matcher: Matcher, samples: Sequence[Sample]) -> list[Panel]:
+def stages(matcher: Matcher, samples: Sequence[Sample]) -> list[Panel]:
+    """What a matcher makes of one sample, or of a pair."""
     for sample in samples:
         try:
             matcher.extract(sample)
         except SampleError as error:
-            raise InputError(f"{sample.name}: {error}") from error
+            raise InputError(f"{sample.name}: {error}", code="unusable-sample") from error
     return matcher.explain(*samples) if len(samples) == 1 else matcher.explain_pair(*samples)
 
 

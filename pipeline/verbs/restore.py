@@ -8,13 +8,14 @@ from pathlib import Path
 from multibio.datasets import InputError
 from multibio.datasets.attributes import SUSPENDED, why_barred
 from multibio.datasets.notices import log
-from multibio.pipeline.records.audit import Event
+from multibio.pipeline.records.audit import Event, now
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.people import Person
 from multibio.pipeline.records.samples import erasure_mark
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.records.settings import Settings
+from multibio.pipeline.records.tokens import Token
 from multibio.pipeline.store.errors import DamagedGallery
 
 _FORCE = "--force restores it all the same"
@@ -23,11 +24,11 @@ _FORCE = "--force restores it all the same"
 def restore(database: Database, path: Path, force: bool) -> list[str]:
     """Gives the names of those who had been erased, suspended or made to expire since, and can match again.
 
-    The audit log, the marks of erased files and the counters of ids go on from where the gallery was.
+    The audit log, the marks of erased files, the tokens and the counters of ids go on from where the gallery was.
     """
     copy, since, back = database.at(path), _Since(), dict[str, int]()
     if problems := find_damage(copy):
-        raise InputError(f"{path}: is damaged ({problems[0]}), so nothing was restored")
+        raise InputError(f"{path}: is damaged ({problems[0]}), so nothing was restored", code="bad-backup")
     with suppress(DamagedGallery):
         if database.exists() and database.store.size():
             if database.store.location() == copy.store.location():
@@ -41,6 +42,7 @@ def restore(database: Database, path: Path, force: bool) -> list[str]:
         back.update({person.name: number for number, person in since.undone(session).items()})
         since.write(session)
         session.audit.record("restore", back)
+        _keep_tokens(database, session)  # read last of all, so as to miss no revocation
 
     database.restore(path, carry_over)
     if not since.whole:
@@ -96,12 +98,30 @@ class _Since:
         restored.samples.add_marks(self.marks)
 
 
+def _keep_tokens(database: Database, restored: Session) -> None:
+    """Only the gallery's own tokens stay in force, since any other of the copy's may have been revoked."""
+    own: dict[str, Token] = {}
+    with suppress(DamagedGallery):
+        if database.exists() and database.store.size():
+            with database.reading() as session:
+                own = session.tokens.read()
+    others = {digest: one for digest, one in restored.tokens.read().items() if digest not in own}
+    if any(not one.revoked for one in others.values()):
+        log.warning("Tokens are never taken from a backup. `multibio token add` makes new ones.")
+    restored.tokens.write(
+        {digest: replace(one, revoked=one.revoked or now()) for digest, one in others.items()} | own
+    )
+
+
 def _refuse_mix_up(ours: Session, theirs: Session, name: str, copy: Path) -> None:
     if ours.settings.identity != theirs.settings.identity:
-        raise InputError(f"{copy}: is not a backup of {name}, whose people would be lost; {_FORCE}")
+        raise InputError(
+            f"{copy}: is not a backup of {name}, whose people would be lost; {_FORCE}", code="foreign-backup"
+        )
     if theirs.settings.generation > ours.settings.generation and (
         theirs.follows(ours.stamp) or not ours.settings.stamp
     ):
         raise InputError(
-            f"{copy}: is newer than {name}, which may be the backup; the gallery comes first. {_FORCE}"
+            f"{copy}: is newer than {name}, which may be the backup; the gallery comes first. {_FORCE}",
+            code="newer-backup",
         )

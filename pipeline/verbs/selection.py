@@ -30,7 +30,13 @@ class Selection:
             and (ids is None or number in ids)
         }
         if not chosen or not chosen.keys() >= {*(ids or ())}:
-            raise InputError(f"{subject} has no such sample, so nothing changed; `gallery show` lists them")
+            raise InputError(
+                f"{subject} has no such sample, so nothing changed; `gallery show` lists them",
+                code="unknown-sample",
+            )
         if ids is None and len(traits := {one.modality for one in chosen.values()}) > 1:
-            raise InputError(f"that could mean {subject}'s {' or '.join(sorted(traits))}; give --modality")
+            raise InputError(
+                f"that could mean {subject}'s {' or '.join(sorted(traits))}; give --modality",
+                code="several-traits",
+            )
         return chosen

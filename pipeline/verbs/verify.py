@@ -5,9 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from multibio.datasets import InputError, Sample
 from multibio.datasets.attributes import meets, why_barred
-from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
-from multibio.matchers.registry import known_modality
 from multibio.pipeline.engine.consistency import screened
 from multibio.pipeline.engine.decision import Policy, decide
 from multibio.pipeline.engine.entries import Entries
@@ -29,9 +27,8 @@ from multibio.pipeline.verbs.choice import (
     listed,
     named_scorers,
     pair_scorers,
+    required_traits,
 )
-
-ANY = "any"
 
 _RULED_OUT = 2 * CLEAR_MISMATCH  # the log likelihood ratio at which a serial claim asks for no more traits
 
@@ -70,9 +67,10 @@ def verify(
     first, second = reader.person(a, "a"), reader.person(b, "b")
     if not (shared := _traits(first) & _traits(second)):
         raise InputError(
-            f"there is no trait to compare: {_words(_traits(first))} against {_words(_traits(second))}"
+            f"there is no trait to compare: {_words(_traits(first))} against {_words(_traits(second))}",
+            code="missing-trait",
         )
-    required = _required(require, set())
+    required = required_traits(require)
     if absent := required - shared:
         return _lacking(absent, "both sides must have")
     scorers = pair_scorers(sorted(shared), matcher, index)
@@ -107,12 +105,16 @@ def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Clai
         scorers = index.scorers(_traits(samples) & set(enrolled), session)
         rescoring = Rescoring(index.fusion(session), claim.soft)
     if not enrolled:
-        return Result(decision="error", reason=f"{person.name} has no samples left; enrol some")
+        return Result(
+            decision="error",
+            code="trait-not-enrolled",
+            reason=f"{person.name} has no samples left; enrol some",
+        )
     if not meets(person.attributes, claim.conditions):
         raise UnknownSubject(f"nobody with those attributes is enrolled as {person.name!r}")
-    required = _required(claim.require, set() if claim.serial else set(enrolled))
+    required = required_traits(claim.require) if listed(claim.require) or claim.serial else set(enrolled)
     if absent := required - set(enrolled):
-        return _lacking(absent, "the claimed person must be enrolled by")
+        return _lacking(absent, "the claimed person must be enrolled by", code="trait-not-enrolled")
     if absent := required - _traits(samples):
         return _lacking(absent, "this claim also needs", "; give that too, or name fewer with --require")
     if not scorers:
@@ -133,7 +135,7 @@ def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Clai
             return result
     if following := next((modality for modality in enrolled if modality not in traits), None):
         reason = f"undecided: capture {following} next; {result.reason}"
-        return replace(result, reason=reason, next_trait=following)
+        return replace(result, reason=reason, code="undecided", next_trait=following)
     return result
 
 
@@ -152,13 +154,8 @@ def _table(
     return rescoring.apply(table, [probe.name])
 
 
-def _required(require: Names, default: set[str]) -> set[str]:
-    names = listed(require)
-    return {known_modality(clean_modality(name)) for name in names if name != ANY} if names else default
-
-
-def _lacking(traits: Collection[str], needs: str, advice: str = "") -> Result:
-    return Result(decision="error", reason=f"{needs}: {_words(traits)}{advice}")
+def _lacking(traits: Collection[str], needs: str, advice: str = "", code: str = "missing-trait") -> Result:
+    return Result(decision="error", code=code, reason=f"{needs}: {_words(traits)}{advice}")
 
 
 def _traits(samples: Sequence[Sample]) -> set[str]:

@@ -128,7 +128,7 @@ def test_inspect_gives_pictures_or_the_cause(two_traits, prints):
         ("/enroll", {"face": [b""]}, {"subject": "new"}, 422, "face/1.bin: "),
         ("/enroll", {"face": [b"x"]}, {"subject": "new", "matcher": "eigenface"}, 422, "enrolled with gabor"),
         ("/remove", {}, {"subject": ["p1", "nobody"]}, 404, "nobody is enrolled as"),
-        ("/people", {}, {"subject": "p1"}, 405, "not allowed"),
+        ("/about", {}, {"subject": "p1"}, 405, "not allowed"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(two_traits, path, samples, options, status, cause):
@@ -152,7 +152,7 @@ def test_enrolment_reports_what_it_did(serve, signed):
     assert [one["name"] for one in first["skipped"]] == ["signature/3.bin"]
     again = service.post("/enroll", {"signature": signed(3)[:3]}, subject="cy").json()
     assert (again["added"], again["unchanged"]) == (1, 2)
-    service.post("/enroll", {"signature": signed(4)[:1]}, subject="cy", replace=True)
+    service.post("/enroll", {"signature": signed(3)[3:]}, subject="cy", replace=True)
     assert service.gallery.people()["cy"] == {"signature": 1}
     taken = {"signature": signed(1)[:3]}
     assert "is enrolled as ada" in service.post("/enroll", taken, subject="twin").json()["reason"]

@@ -21,7 +21,7 @@ def test_schemathesis_finds_no_5xx(described, mode):
     operations = [found.ok() for found in schema.get_all_operations()]
     seen = set()
 
-    @settings(max_examples=150, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=200, suppress_health_check=list(HealthCheck))
     @given(st.one_of(one.as_strategy(mode) for one in operations if one.method.upper() == "POST"))
     def fuzz(case):
         headers = {"Authorization": f"Bearer {service.tokens.full}"}
@@ -30,7 +30,7 @@ def test_schemathesis_finds_no_5xx(described, mode):
         seen.add((case.path, answer.status_code))
 
     fuzz()
-    assert len({path for path, status in seen if status != 401}) == 7
+    assert len({path for path, status in seen if status != 401}) >= 20
 
 
 @given(
