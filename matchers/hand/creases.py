@@ -11,6 +11,12 @@ from multibio.matchers.hand.rays import values_at
 ROWS, COLUMNS = 90, 8
 ALONG = np.outer([1, 1.05, 1, 0.8], np.linspace(0.08, 2.13, ROWS))  # palm radii from each tip
 ACROSS = np.linspace(-0.15, 0.15, COLUMNS)
+JOINTS = slice(10, 76)  # the rows that are clear of the tip and the web
+PALM = (
+    np.linspace(-0.6, 0.6, 53),
+    np.linspace(-0.6, 0.6, 29),
+)  # palm radii, along and across, at the strips' steps
+STREAK = (8, 6)  # a stripe on the palm is followed up to so many rows either way, over so many columns
 USUAL_WIDTH = 0.35  # of a finger, in palm radii
 WIDEST = 0.45  # the same: beside wider fingers the palm only seems small, as the frame cuts it off
 FINE, COARSE = 0.6, 1.3  # rows: the blurs whose difference keeps creases, and drops shading and noise
@@ -28,10 +34,12 @@ class Creases:
     Attributes:
         strips: (4, rows, columns) of ``int8``, from tip to root, with every part about as strong as the rest.
         clarity: How alike a finger is two columns on: a crease runs across, and noise does not.
+        streaks: The share of the texture that is stripes, which the palm shows too. Skin has under 0.25.
     """
 
     strips: np.ndarray
     clarity: float
+    streaks: float
 
     @property
     def blur(self) -> float:
@@ -46,25 +54,38 @@ def find_creases(hand: Hand) -> Creases | None:
     width = hand.fingers.width.mean()
     unit = np.sqrt(max(hand.figure.radius, width / WIDEST) * width / USUAL_WIDTH)
     points = hand.points(unit * ALONG, unit * ACROSS)
-    detail = _detail(np.log(values_at(cv2.extractChannel(hand.figure.pixels, 1), points) + BLACK))
+    green = cv2.extractChannel(hand.figure.pixels, 1)
+    detail = _detail(np.log(values_at(green, points) + BLACK))
     if hand.figure.stripes is not None:
         # On skin they may be stronger than on clipped paper, or absent if the paper itself is ruled.
         stripes = _detail(values_at(hand.figure.stripes, points))
         detail -= stripes * np.sum(detail * stripes, axis=(0, 1)) / (np.sum(stripes**2, axis=(0, 1)) + 1e-12)
     strength = cv2.GaussianBlur(abs(detail), (0, 0), 2, sigmaY=3)
     strips = np.moveaxis(detail / (strength + EVENING * np.median(strength) + LEAST_STRENGTH), 2, 0)
-    joints = strips[:, 10:76, 1:-1]  # clear of the tip, the web and the sides
+    joints = strips[:, JOINTS, 1:-1]
     # The clearest finger is left out, since a ring crosses a finger as a crease does.
     clarity = float(np.sort(np.mean(joints[..., :-2] * joints[..., 2:], axis=(1, 2)))[:3].mean())
     if clarity < LEAST_CLARITY:
         return None
-    return Creases(as_bytes(strips), clarity)
+    along, across = PALM
+    patch = hand.figure.centre + unit * hand.fingers.inward[1] * (along[:, None] + 1j * across)
+    palm = _detail(np.log(values_at(green, patch[None]) + BLACK))
+    return Creases(as_bytes(strips), clarity, _streaks(palm, detail))
 
 
 def _detail(logs: np.ndarray) -> np.ndarray:
-    """Strips of log brightness, (4, rows, columns), to what is as fine as a crease: (rows, columns, 4)."""
+    """Strips of log brightness, (strips, rows, columns), to what is as fine as a crease, with the strips last."""
     fine = cv2.GaussianBlur(cv2.merge(list(logs)), (0, 0), FINE)
     return fine - cv2.GaussianBlur(fine, (1, 0), 0, sigmaY=COARSE)
+
+
+def _streaks(palm: np.ndarray, fingers: np.ndarray) -> float:
+    """How well the palm's detail goes on in a straight line, times its power as a share of the fingers'."""
+    rows, columns = STREAK
+    power = np.mean(palm**2) + LEAST_STRENGTH**2
+    here = palm[rows:-rows, :-columns]
+    straight = cv2.matchTemplate(palm[:, columns:], here, cv2.TM_CCORR).max() / here.size
+    return float(straight / max(power, np.median(np.mean(fingers[JOINTS, 1:-1] ** 2, axis=(0, 1)))))
 
 
 def as_bytes(evened: np.ndarray) -> np.ndarray:

@@ -46,10 +46,10 @@ class Hand:
         return self.fingers.tip[:, None, None] + self.fingers.inward[:, None, None] * frame
 
 
-def find_hand(sample: Sample) -> Hand:
+def find_hand(sample: Sample, striped: bool = False) -> Hand:
     """The hand in the first cut of a picture that clearly shows one, or else in the best."""
     hands = []
-    for figure in find_figures(sample):
+    for figure in find_figures(sample, striped):
         if hand := _read(figure):
             if hand.misfit <= CLEAR_MISFIT:
                 return hand

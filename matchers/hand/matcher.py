@@ -1,5 +1,6 @@
 """The default hand matcher: the fine shape of fingers that are apart, and their creases where these show."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from multibio.matchers.hand.creases import COLUMNS, ROWS, Creases, find_creases
 from multibio.matchers.hand.fingers import Hand, find_hand
 from multibio.matchers.hand.measurements import FINE_SIZE, STATIONS, TOUCHING, Measurements, measure
 from multibio.matchers.hand.pictures import FINGERS, creases_panel, fingers_panel, measurements_panel
-from multibio.matchers.hand.quality import assess
+from multibio.matchers.hand.quality import PATTERNED, assess
 from multibio.matchers.hand.whitening import Whitening, nearness, shipped
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
@@ -21,6 +22,8 @@ STRANGERS_SHAPE = 0.12  # the deviation of their nearness
 USUAL_LENGTH = 28  # of a hand's whitened measurements
 SHAPE_WEIGHT = 0.3  # beside creases: shadows and nails make a photo's outline the less sure of the two
 MOST_SHAPE = 3  # deviations that count there, so that a like shape never makes up for unlike creases
+SOME_STREAKS = 0.3  # more than skin has
+MOST_STREAKS = 0.7  # with more, the strips show stripes and not creases
 
 
 class HandShape(Matcher):
@@ -88,10 +91,16 @@ class HandShape(Matcher):
 
 def _described(sample: Sample) -> tuple[Hand, Measurements | None, Creases | None]:
     hand = find_hand(sample)
-    found, creases = measure(hand), find_creases(hand)
-    if not (found or creases):
-        raise SampleError(TOUCHING)
-    return hand, found, creases
+    creases = find_creases(hand)
+    # A black or overexposed background shows no stripes, so they come to light only on the palm.
+    if creases and creases.streaks > SOME_STREAKS and hand.figure.stripes is None:
+        with suppress(SampleError):
+            hand = find_hand(sample, striped=True)
+            creases = find_creases(hand)
+    found, drowned = measure(hand), creases and creases.streaks > MOST_STREAKS
+    if not found and (drowned or not creases):
+        raise SampleError(PATTERNED if drowned else TOUCHING)
+    return hand, found, None if drowned else creases
 
 
 def _sharing(name: str, probes: Templates, references: Templates) -> tuple[np.ndarray, ...]:

@@ -13,8 +13,11 @@ ROUGHNESSES = (
     0.14,
     0.04,
 )  # of a background whose pattern would drown creases, and of one that is plain enough
+STREAKS = (0.55, 0.2)  # of striped skin, and of plain skin
 MARGIN = 1.5  # px: a tip nearer to the frame than this is cut off
 CUT_OFF = 0.4  # the quality then
+
+PATTERNED = "the picture has a pattern; use a plain background and steady, even light, and clean the glass"
 
 
 def assess(hand: Hand, creases: Creases | None = None) -> Assessment:
@@ -28,10 +31,8 @@ def assess(hand: Hand, creases: Creases | None = None) -> Assessment:
     if creases:
         aspects["the hand is blurred; hold it still and focus"] = ramp(creases.blur, *BLURS)
         aspects["the skin's creases are faint; use brighter, even light"] = ramp(creases.clarity, *CLARITIES)
-        patterned = (
-            "the picture has a pattern; use a plain background and steady, even light, and clean the glass"
-        )
-        aspects[patterned] = ramp(rim_roughness(hand.figure.pixels), *ROUGHNESSES)
+        plain = ramp(rim_roughness(hand.figure.pixels), *ROUGHNESSES)
+        aspects[PATTERNED] = min(plain, ramp(creases.streaks, *STREAKS))
     return worst(aspects)
 
 

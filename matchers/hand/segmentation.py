@@ -11,7 +11,7 @@ import numpy as np
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
 from multibio.matchers.hand.background import differences
-from multibio.matchers.hand.stripes import find_stripes, without_stripes
+from multibio.matchers.hand.stripes import PLAIN_RIM, find_stripes, rim_roughness, without_stripes
 from multibio.matchers.imaging.quality import require_content
 
 SIDE = 300  # px: the shorter side at which a picture is worked on
@@ -76,16 +76,19 @@ class Figure:
     radius: float
 
 
-def find_figures(sample: Sample) -> Iterator[Figure]:
-    """The figure by each of ``CUTS`` that finds one."""
+def find_figures(sample: Sample, striped: bool = False) -> Iterator[Figure]:
+    """The figure by each of ``CUTS`` that finds one.
+
+    Stripes are looked for if the background is not plain, or if the hand is known to be ``striped``.
+    """
     picture = read_image(sample, "RGB", SIDE)
     pixels = _shrunk(picture.pixels, SIDE / min(picture.pixels.shape[:2]))
     require_content(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), SMALLEST)
-    figures = _figures(pixels)
+    figures = _figures(pixels, striped)
     if not (first := next(figures, None)):
         return
     if first.radius < SMALL_PALM and len(pixels) < len(picture.pixels) / picture.scale:
-        yield from _figures(_closer(sample, first))
+        yield from _figures(_closer(sample, first), striped)
     else:
         yield first
         yield from figures
@@ -110,8 +113,9 @@ def _closer(sample: Sample, figure: Figure) -> np.ndarray:
     return _shrunk(full[top : bottom + 1, left : right + 1], zoom / finer)
 
 
-def _figures(pixels: np.ndarray) -> Iterator[Figure]:
-    if (stripes := find_stripes(pixels)) is not None:
+def _figures(pixels: np.ndarray, striped: bool) -> Iterator[Figure]:
+    stripes = find_stripes(pixels) if striped or rim_roughness(pixels) > PLAIN_RIM else None
+    if stripes is not None:
         pixels = without_stripes(pixels, stripes)
     difference = differences(pixels)
     light, first, second = cv2.split(difference)

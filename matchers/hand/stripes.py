@@ -6,7 +6,7 @@ On a finger they pass for creases. They are told apart by going on in a straight
 import cv2
 import numpy as np
 
-BLACK = 8  # grey levels added before the logarithm, so that grain in the dark stays small
+BLACK = 8  # grey levels added before the logarithm, so that grain stays small; darker pixels are clipped
 WHITE = 253  # grey level: from here up a pixel is clipped, and says nothing about the light
 RIM = slice(4, 8)  # px from the frame: the lines that are taken to be background
 PLAIN_RIM = 0.013  # log brightness: on plain paper, nine in ten steps of two pixels stay under this
@@ -21,11 +21,9 @@ WIDEST = 25  # px, a Gaussian's σ: slower changes are uneven light, which the b
 
 def find_stripes(pixels: np.ndarray) -> np.ndarray | None:
     """What stripes add to the log brightness of each pixel of an RGB picture. None if there are none."""
-    if rim_roughness(pixels) < PLAIN_RIM:
-        return None
     green = pixels[..., 1]
     logs, stripes = _logs(green), None
-    known = np.where(green < WHITE, logs, np.nan)
+    known = np.where((green > BLACK) & (green < WHITE), logs, np.nan)
     for _ in range(MOST_DIRECTIONS):
         if (angle := _direction(logs)) is None:
             break

@@ -28,7 +28,7 @@ def read_writing(sample: Sample) -> Trace:
     if spreads[1] < LEAST_BREADTH * spreads[0]:
         raise SampleError(f"this is a straight line; {_WHOLE}")
     if _inertia(trace, axes) < LEAST_INERTIA:
-        raise SampleError("the points jump about at random; save them in writing order, or sign again")
+        raise SampleError("the points jump about at random; save them in writing order, 30 or more a second")
     if _wobble(axes) < LEAST_WOBBLE:
         raise SampleError(f"this is a circle or an arc; {_WHOLE}")
     if _turns(trace) < LEAST_TURNS:

@@ -11,15 +11,16 @@ import numpy as np
 from scripts.conditions.families import draw
 from scripts.conditions.hand import FAMILIES, UNSEEN, bands
 from scripts.harness.decisions import Decisions, decide
-from scripts.harness.hand_sets import labelled, under
+from scripts.harness.hand_sets import junk, labelled, under
 
 EACH = {"hands11k": 2, "dorsal": 3, "silhouettes": 2}  # pictures of every hand
-DRAWS = 4  # conditions of each family
+DRAWS = 3  # conditions of each family
 SEED = 1  # the matcher was developed on the conditions of seed 0
 
 
 def main(*wanted: str, seed: int = SEED) -> None:
     if not wanted:
+        print(f"no hands: {decide(junk(100), 'hand')}")
         for dataset in EACH:
             samples = labelled(dataset)
             print(f"{dataset}: {decide(samples, 'hand')}")

@@ -39,6 +39,14 @@ def blinds(place: Chance) -> Condition:
     return lambda pixels, _: _lit(pixels, light)
 
 
+def backlit(place: Chance) -> Condition:
+    """Flicker or blinds over a light box, or paper so overexposed that only the hand shows them."""
+    light = (flicker if place.random() < 0.5 else blinds)(place)
+    return lambda pixels, chance: np.where(
+        pixels.min(axis=2, keepdims=True) > 235, 255, light(pixels, chance)
+    )
+
+
 def moire(place: Chance) -> Condition:
     """A photographed screen: curved fringes, out of step in the three colours."""
     bend = place.uniform(0, 25) * _clouds(place, 250)
@@ -150,7 +158,7 @@ def ripples(place: Chance) -> Condition:
 
 FAMILIES: dict[str, families.Family[np.ndarray]] = {
     family.__name__: family
-    for family in (flicker, blinds, moire, watermark, dirt, jpeg, sensor, blur, exposure, lens)
+    for family in (flicker, blinds, backlit, moire, watermark, dirt, jpeg, sensor, blur, exposure, lens)
 }
 """Those with which the matcher was developed."""
 

@@ -10,10 +10,14 @@ from multibio.datasets.images import read_image
 from multibio.matchers import get_matcher
 from scripts.conditions.hand import Condition
 from scripts.harness.decisions import Labelled
-from scripts.harness.protocols import Extracted, extract_set, load_set
+from scripts.harness.protocols import Extracted, data_folder, extract_set, load_set
 
 FITTED = ("silhouettes", "hands11k")
 UNSEEN = ("dorsal",)  # no whitening or calibration is fitted on it
+JUNK = (
+    *("face/lfw", "face/cfp", "face/mfr2", "face/yaleb", "ear/ami", "ear/awe"),
+    *("fingerprint/fvc2004-db1", "formats/finger-photos", "attacks/nuaa"),
+)
 
 
 def person_of(subject: str) -> str:
@@ -34,6 +38,13 @@ def labelled(dataset: str, each: int | None = None) -> list[Labelled]:
         for subject, own in load_set("hand", dataset).items()
         for place in np.linspace(0, len(own) - 1, min(each or len(own), len(own)), dtype=int)
     ]
+
+
+def junk(each: int) -> list[Labelled]:
+    """So many real pictures from each set that shows no hand, every one as a person of its own."""
+    folders = [data_folder() / name for name in JUNK]
+    files = [sorted(file for file in folder.rglob("*.*") if file.suffix != ".md") for folder in folders]
+    return [Labelled(file, str(file)) for own in files for file in own[:: max(len(own) // each, 1)]]
 
 
 def under(condition: Condition, samples: list[Labelled], chance: np.random.Generator) -> list[Labelled]:

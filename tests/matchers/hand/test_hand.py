@@ -94,6 +94,38 @@ def test_light_and_framing_do_not_matter(matcher, change):
     assert_is_person_zero(matcher, change(shot()))
 
 
+def test_a_tinted_shadow_is_no_part_of_a_dark_hand():
+    pixels = shot(tone=1, background=LIGHT)
+    hand = pixels[..., 2] < 150
+    shadow = cv2.GaussianBlur(np.float32(np.roll(hand, (14, 18), (0, 1))), (0, 0), 6) * ~hand
+    assert_is_person_zero(SHAPE, np.uint8(pixels * (1 - shadow[..., None] * [0.45, 0.3, 0.1])))
+
+
+@settings(max_examples=8)
+@given(
+    angle=st.floats(-1.5, 1.5), period=st.floats(10, 30), background=st.sampled_from([LIGHT, BLUE, (0, 0, 0)])
+)
+def test_stripes_stay_out_of_the_creases(angle, period, background):
+    pixels = shot(background=background)
+    y, x = np.indices(pixels.shape[:2])
+    light = 0.88 + 0.12 * np.sin(2 * np.pi * (y * np.cos(angle) + x * np.sin(angle)) / period)
+    assert_is_person_zero(SHAPE, np.uint8(pixels * light[..., None]))
+
+
+def test_ruled_paper_is_not_drawn_on_the_hand():
+    pixels = shot(background=LIGHT, tone=0.7).copy()
+    pixels[(pixels[..., 2] > 190) & (np.arange(len(pixels))[:, None] % 12 < 2)] -= 35
+    assert_is_person_zero(SHAPE, pixels)
+
+
+@given(period=st.floats(4, 15), seed=st.integers(0, 999))
+def test_stored_strips_with_the_same_bands_agree_no_more_than_strangers(period, seed):
+    rng = np.random.default_rng(seed)
+    bands = 40 * np.sin(2 * np.pi * (np.arange(90)[:, None] / period + rng.random((2, 4, 1, 1))))
+    strips = prepared(np.int8(bands + rng.normal(0, 12, (2, 4, 90, 8))))
+    assert agreement(strips, strips)[0, 1] < STRANGERS_CREASES[0] + 3 * STRANGERS_CREASES[1]
+
+
 def test_fingers_are_named_from_the_thumb_on_either_hand():
     assert (np.diff(find_hand(Sample(shot(), "hand")).fingers.tip.real) > 0).all()
     assert (np.diff(find_hand(Sample(shot()[:, ::-1], "hand")).fingers.tip.real) < 0).all()

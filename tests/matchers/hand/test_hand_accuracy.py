@@ -19,8 +19,14 @@ def test_silhouettes(name, most):
 
 def test_photos_where_most_fingers_touch():
     pairs = held_out_pairs("hand-shape", "hands11k")
-    assert pairs.failed <= 0.1
+    assert pairs.failed <= 0.03
     assert pairs.errors(pairs.used)[0] <= 0.05
+
+
+def test_spread_hands_of_any_skin_on_paper():
+    pairs = held_out_pairs("hand-shape", "dorsal")
+    assert pairs.failed < 0.03
+    assert pairs.errors()[0] <= 0.03
 
 
 @pytest.mark.parametrize("name", ["geometry14", "hand-shape"])
