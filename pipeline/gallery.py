@@ -1,5 +1,6 @@
-"""The gallery: enrolled people in one file, and the verbs that use them."""
+"""The gallery: enrolled people in a file or a database, and the verbs that use them."""
 
+import json
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -19,11 +20,14 @@ from multibio.pipeline.records import lookups
 from multibio.pipeline.records.audit import Event, acting_as, audit_id
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.requests import request_lines
 from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.records.soft import SoftTraits
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
 from multibio.pipeline.search.index import Index
+from multibio.pipeline.store.address import Address, Place, place_of
+from multibio.pipeline.store.contract import Ledger
 from multibio.pipeline.verbs import directory, duplicates, edit, tokens
 from multibio.pipeline.verbs import merge as merging
 from multibio.pipeline.verbs.choice import (
@@ -49,21 +53,21 @@ from multibio.pipeline.verbs.verify import Claim, verify_claim
 
 
 class Gallery:
-    """People's templates in one SQLite file, which the first enrolment creates.
+    """People's templates in one SQLite file or in PostgreSQL. The first enrolment creates it.
 
-    It is safe to share between threads, and other processes may use the file at the same time. Nothing
+    It is safe to share between threads, and other processes may use it at the same time. No file
     stays open between calls, but references stay in memory, so keep the object for repeated searches.
 
     Args:
-        path: The file.
+        path: The file, or a ``postgresql://`` address.
         key: A passphrase, or the contents of a key file. A new gallery is encrypted with it.
         scheduler: The address of a Dask scheduler, whose workers then extract and search.
     """
 
-    def __init__(self, path: PathLike, key: str | bytes | None = None, scheduler: str | None = None) -> None:
+    def __init__(self, path: Place, key: str | bytes | None = None, scheduler: str | None = None) -> None:
         if key is not None and not key:
             raise InputError("the key or passphrase is empty")
-        self.path = Path(path)
+        self.path = place_of(path)
         self._database = Database(self.path, clean_name(key).encode() if isinstance(key, str) else key)
         self._soft = SoftTraits(self._database)
         self.index = Index(self._database, executor_at(scheduler))
@@ -307,6 +311,11 @@ class Gallery:
         """Meanwhile, the audit log puts this thread's changes down to ``actor``, and not to the system's user."""
         return acting_as(actor)
 
+    def requests(self) -> Iterator[Event]:
+        """The requests that services have logged in the usual place, from the first."""
+        self._database.settings()  # like any other use, it takes the right key
+        return map(json.loads, request_lines(self._database, self.request_log))
+
     def attributes(self) -> list[str]:
         """The names of the attributes that anyone has."""
         return sorted(self._database.settings().attributes)
@@ -373,12 +382,20 @@ class Gallery:
         """Everything that is held about a person, as a zip. ``request_log`` is the service's, if not the usual."""
         if request_log and not Path(request_log).is_file():
             raise InputError(f"{request_log}: no such log")
-        return export_person(self._database, require_name(subject), Path(request_log or self.request_log))
+        file = Path(request_log) if request_log else self.request_log
+        return export_person(self._database, require_name(subject), file)
 
     @property
-    def request_log(self) -> Path:
-        """Where a service logs its requests, unless it is told otherwise."""
-        return self.path.with_name(f"{self.path.name}.audit.jsonl")
+    def request_log(self) -> Path | None:
+        """Where a service logs its requests, unless it is told otherwise. None where the ``ledger`` has them."""
+        return (
+            None if isinstance(self.path, Address) else self.path.with_name(f"{self.path.name}.audit.jsonl")
+        )
+
+    @property
+    def ledger(self) -> Ledger | None:
+        """What the servers of a gallery in PostgreSQL share."""
+        return self._database.store.ledger
 
     def set_fusion(self, method: str, normalize: str | None = None) -> None:
         """Choose how the gallery fuses its traits from now on."""
@@ -409,7 +426,7 @@ class Gallery:
 
         A copy of another gallery, or one that is newer than this, needs ``force``.
         """
-        return restore(self._database, Path(copy), force)
+        return restore(self._database, _file(copy), force)
 
     def info(self) -> GalleryInfo:
         """What the gallery holds, and the error rates to expect of it."""
@@ -441,7 +458,7 @@ class Gallery:
             raise InputError(f"false_pairs must be a positive number, not {false_pairs}")
         return duplicates.find_duplicates(self.index, false_pairs=false_pairs)
 
-    def merge(self, *sources: "Gallery | PathLike", force: bool = False) -> Enrolment:
+    def merge(self, *sources: "Gallery | Place", force: bool = False) -> Enrolment:
         """Add everyone of other galleries in one step, and report duplicates. The sources do not change.
 
         Different matchers are refused, and so is one name on two people, unless ``force`` is set.
@@ -479,9 +496,15 @@ class Gallery:
         tokens.revoke_token(self._database, name)
 
     def check(self) -> list[str]:
-        """Read the whole file, and say what is damaged. The list is empty for a sound gallery."""
+        """Read the whole gallery, and say what is damaged. The list is empty for a sound gallery."""
         return find_damage(self._database)
 
     def backup(self, copy: PathLike) -> None:
         """Write a consistent copy to a new file, even while others write."""
-        self._database.backup(Path(copy))
+        self._database.backup(_file(copy))
+
+
+def _file(copy: PathLike) -> Path:
+    if isinstance(place := place_of(copy), Address):
+        raise InputError(f"{place}: a backup is a file; to copy a gallery to or from a database, merge it")
+    return place

@@ -20,11 +20,13 @@ from multibio.pipeline.cli import (
     soft,
     tokens,
 )
+from multibio.pipeline.cli.addresses import Concealing
 from multibio.pipeline.cli.status import FAILED, INTERRUPTED
 
 
-def _group(help: str, epilog: str | None = None) -> typer.Typer:
+def _group(help: str, epilog: str | None = None, cls: type[Concealing] | None = None) -> typer.Typer:
     return typer.Typer(
+        cls=cls,
         help=help,
         epilog=epilog,
         no_args_is_help=True,
@@ -86,6 +88,7 @@ def _show_version(asked: bool) -> None:
 app = _group(
     "Recognise people by face, fingerprint, hand, ear, voice and signature. Start with: multibio demo",
     "Exit status: 0 done, or a match; 1 no match; 2 could not do it; 3 done, but some files were skipped.",
+    Concealing,
 )
 
 

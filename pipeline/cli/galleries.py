@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from multibio.pipeline.cli.addresses import as_given
 from multibio.pipeline.cli.options import CsvOut, Dpi, GalleryPath, Json, KeyFile, Scheduler, open_gallery
 from multibio.pipeline.cli.status import FAILED
 
@@ -122,16 +123,21 @@ def fusion(
     show(f"Traits are fused by {opened.info().fusion}.")
 
 
-def audit(gallery: GalleryPath, key_file: KeyFile = None) -> None:
+def audit(
+    gallery: GalleryPath,
+    requests: Annotated[bool, Option("--requests", help="Print the service's requests instead.")] = False,
+    key_file: KeyFile = None,
+) -> None:
     """Print every change that was made to a gallery, as a line of JSON each."""
     import json
 
-    for event in open_gallery(gallery, key_file).audit():
+    opened = open_gallery(gallery, key_file)
+    for event in opened.requests() if requests else opened.audit():
         print(json.dumps(event))
 
 
 def check(gallery: GalleryPath, key_file: KeyFile = None) -> None:
-    """Read the whole file, and report any damage."""
+    """Read the whole gallery, and report any damage."""
     from multibio.pipeline.cli.console import show
 
     problems = open_gallery(gallery, key_file).check()
@@ -162,7 +168,7 @@ def duplicates(
 def merge(
     gallery: GalleryPath,
     sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="Galleries to add. They do not change.")
+        list[str], Argument(metavar="SOURCE...", help="Galleries to add. They do not change.")
     ],
     force: Annotated[bool, Option("--force", help="Join people of one name who seem to differ.")] = False,
     key_file: KeyFile = None,
@@ -175,7 +181,7 @@ def merge(
     from multibio.pipeline.gallery import Gallery
 
     opened = [
-        open_gallery(s, source_key_file or key_file) if Gallery(s).needs_key() else Gallery(s)
+        open_gallery(s, source_key_file or key_file) if (plain := Gallery(as_given(s))).needs_key() else plain
         for s in sources
     ]
     show_enrolment(open_gallery(gallery, key_file).merge(*opened, force=force), gallery, dry_run=False)

@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from multibio.pipeline.cli.addresses import as_given
+
 if TYPE_CHECKING:
     from multibio.pipeline.gallery import Gallery
 
-GalleryPath = Annotated[Path, Argument(metavar="GALLERY", help="The gallery's file.", show_default=False)]
+GalleryPath = Annotated[
+    str,
+    Argument(metavar="GALLERY", help="The gallery's file, or its postgresql:// address.", show_default=False),
+]
 Modality = Annotated[
     str | None,
     Option(metavar="TRAIT", help="The trait, where the names of folders and files do not tell."),
@@ -19,8 +24,8 @@ Matchers = Annotated[
 ]
 Layout = Annotated[str | None, Option(metavar="NAME", help="How to read a folder that is ambiguous.")]
 LentGallery = Annotated[
-    Path | None,
-    Option("--gallery", metavar="FILE", help="Use this gallery's matchers, training and calibration."),
+    str | None,
+    Option("--gallery", metavar="GALLERY", help="Use this gallery's matchers, training and calibration."),
 ]
 Fmr = Annotated[float, Option(metavar="RATE", help="The share of strangers that may match.")]
 Dpi = Annotated[
@@ -49,9 +54,11 @@ KeyFile = Annotated[
 ]
 
 
-def open_gallery(path: Path, key_file: Path | None, scheduler: str | None = None) -> "Gallery":
+def open_gallery(gallery: str, key_file: Path | None, scheduler: str | None = None) -> "Gallery":
     from multibio.pipeline.gallery import Gallery
 
     return Gallery(
-        path, key_file.read_bytes() if key_file else os.environ.get("MULTIBIO_PASSPHRASE"), scheduler
+        as_given(gallery),
+        key_file.read_bytes() if key_file else os.environ.get("MULTIBIO_PASSPHRASE"),
+        scheduler,
     )

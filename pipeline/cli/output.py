@@ -24,7 +24,7 @@ _FORMAT_SUFFIXES = {
 
 def check_output(
     path: Path | None,
-    inputs: Iterable[Path | None],
+    inputs: Iterable[Path | str | None],
     own_mark: bytes = b"",
     suffixes: Sequence[str] = ("csv",),
 ) -> None:
@@ -44,7 +44,7 @@ def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
         raise InputError(f"{path}: this is not written as {suffix.upper()}; end its name in .{suffixes[0]}")
 
 
-def _check_place(path: Path, inputs: Iterable[Path | None], own_mark: bytes) -> None:
+def _check_place(path: Path, inputs: Iterable[Path | str | None], own_mark: bytes) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
     if not path.is_file() or not path.stat().st_size:
@@ -53,7 +53,7 @@ def _check_place(path: Path, inputs: Iterable[Path | None], own_mark: bytes) -> 
         raise InputError(f"{path}: is a gallery, and would be overwritten; choose another output file")
     with path.open("rb") as file:
         earlier_result = bool(own_mark) and own_mark in file.read(256)
-    for given in (one for one in inputs if one and one.exists()):
+    for given in filter(Path.exists, map(Path, filter(None, inputs))):
         inside = any(
             place.is_relative_to(given.resolve()) for place in (path.resolve(), path.parent.resolve())
         )

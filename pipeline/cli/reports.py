@@ -70,7 +70,7 @@ def show_upgrade(report: "Upgrade") -> None:
         say(f"{people} files. Run this again on a folder that has them, or with --missing drop or suspend.")
 
 
-def show_enrolment(report: Enrolment, gallery: Path, dry_run: bool) -> None:
+def show_enrolment(report: Enrolment, gallery: str, dry_run: bool) -> None:
     _say_skipped(report.skipped)
     if report.reading:
         show(f"Read as {report.reading}")

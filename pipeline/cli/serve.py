@@ -78,8 +78,9 @@ def serve(
         server = Server(opened, tokens, settings)
         log.setLevel(logging.INFO)  # the progress of one request is of no use on the terminal
         stack.enter_context(server)
-        if not gallery.exists():
-            say(f"There is no gallery at {gallery.absolute()}. The first enrolment will create it.")
+        if not opened.exists():
+            place = opened.path.absolute() if isinstance(opened.path, Path) else gallery
+            say(f"There is no gallery at {place}. The first enrolment will create it.")
         show(f"Serving {gallery} at {server.url}, with its audit log in {server.audit.path}")
         _show_links(server.url, tokens)
         server.warm_up()

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.records.settings import Settings
-from multibio.pipeline.store.contract import Access, Header, Rows, Store
+from multibio.pipeline.store.address import Place, place_of
+from multibio.pipeline.store.contract import Access, Header, Rows
 from multibio.pipeline.store.errors import Damaged, GalleryError
+from multibio.pipeline.store.opening import store_at
 from multibio.pipeline.store.sealing import EncryptingSeal, Seal
-from multibio.pipeline.store.sqlite.file import SqliteStore
 
 _SALT_BYTES = 16
 _FEW_PEOPLE = 2000  # who are all read in a fraction of a second
@@ -19,8 +20,8 @@ _FEW_PEOPLE = 2000  # who are all read in a fraction of a second
 class Database:
     """A gallery's records, which need not exist yet."""
 
-    def __init__(self, path: Path, secret: bytes | None = None) -> None:
-        self.store: Store = SqliteStore(path)
+    def __init__(self, place: Place, secret: bytes | None = None) -> None:
+        self.store = store_at(place_of(place))
         self._secret = secret
         self._seals: dict[bytes, Seal] = {}
 

@@ -15,9 +15,10 @@ def everyone(database: Database) -> list[int]:
         return list(session.people.names())
 
 
-def traits_of(database: Database, names: Iterable[str]) -> dict[str, set[str]]:
+def traits_of(database: Database, names: Collection[str]) -> dict[str, set[str]]:
     """The traits of those of some names that are enrolled."""
     with database.reading() as session:
+        session.people.expect(names)
         found = {name: person for name in names if (person := session.people.find(name))}
         return {name: {one.modality for one in session.samples.of(p).values()} for name, p in found.items()}
 
@@ -50,6 +51,7 @@ def names_and_samples(
     """Of those of these people who are enrolled, by their numbers."""
     with database.reading() as session:
         names = session.people.names(people)
+        session.people.expect(numbers=names)
         return names, {person: session.samples.of(person) for person in names}
 
 

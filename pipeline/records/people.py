@@ -68,6 +68,13 @@ class People:
     def __getitem__(self, number: int) -> Person:
         return self.records([number])[number]
 
+    def expect(
+        self, names: Iterable[str] = (), numbers: Iterable[int] = (), former_ids: Iterable[str] = ()
+    ) -> None:
+        """Say whose records and samples are about to be looked up, one by one."""
+        tags = (self._tag(f"was {audit_id}") for audit_id in former_ids)
+        self._rows.expect(names=map(self._tag, names), people=numbers, tags=tags)
+
     def find(self, name: str) -> int | None:
         """The number of the person enrolled under a name."""
         return self._rows.person_named(self._tag(name))
@@ -89,7 +96,7 @@ class People:
         """Enrolled names that include all which differ from these only by case."""
         if self._rows.format == 1 or self._settings.people <= _LOOKUP_COST * len(names):
             return self.names().values()
-        return self.names(n for name in names for n in self._tagged(f"name {name.casefold()}")).values()
+        return self.names(self._tagged(*(f"name {name.casefold()}" for name in names))).values()
 
     def names_in_any_case(self, name: str) -> list[str]:
         """The enrolled names that are this one, or differ from it only by case."""
@@ -98,7 +105,7 @@ class People:
     def where(self, conditions: Mapping[str, Collection[str]]) -> list[int]:
         """The numbers, in order, of those who meet one or more ``conditions`` on their attributes."""
         found = (
-            {n for v in values for n in self._tagged(f"has {name}={v}")}
+            {*self._tagged(*(f"has {name}={value}" for value in values))}
             for name, values in conditions.items()
         )
         return sorted(set.intersection(*found))
@@ -163,8 +170,8 @@ class People:
             *map(self._tag, [f"name {person.name.casefold()}", *texts, *({EXPIRES} & {*person.attributes})])
         }
 
-    def _tagged(self, text: str) -> list[int]:
-        return [] if self._rows.format == 1 else self._rows.people_tagged(self._tag(text))
+    def _tagged(self, *texts: str) -> list[int]:
+        return [] if self._rows.format == 1 else self._rows.people_tagged({*map(self._tag, texts)})
 
     def _tag(self, text: str) -> bytes:
         return self._seal.tag(text.encode(errors="surrogatepass"))

@@ -41,6 +41,13 @@ class Samples:
     def __init__(self, rows: Rows, seal: Seal, settings: Settings) -> None:
         self._rows, self._seal, self._settings = rows, seal, settings
 
+    def expect(self, files: Iterable[tuple[str, str]]) -> None:
+        """Say of which traits and digests ``holders`` and ``was_erased`` are about to be asked."""
+        asked = (
+            one for modality, digest in files for one in ((modality, digest), ("", erasure_mark(digest)))
+        )
+        self._rows.expect(files=(self._tag(*one) for one in asked))
+
     def of(self, person: int) -> dict[int, StoredSample]:
         """A person's samples, by number."""
         return {number: sample for number, _, sample in self._read(person)}
@@ -74,7 +81,8 @@ class Samples:
         """Whether a file was that of someone who has been erased."""
         return bool(self.holders("", erasure_mark(digest)))
 
-    def add_marks(self, marks: Iterable[str]) -> None:
+    def add_marks(self, marks: Collection[str]) -> None:
+        self._rows.expect(files=(self._tag("", mark) for mark in marks))
         for mark in marks:
             if not self.holders("", mark):
                 self.add(_NOBODY, StoredSample("", "", "", mark))

@@ -53,6 +53,7 @@ class SoftTraits:
         strangers = []
         with self._database.writing() as session:
             changed = {}
+            session.people.expect(people)
             for name, rows in people.items():
                 if (number := session.people.find(name)) is None:
                     strangers.append(Skipped(name, "has soft traits, but no enrolled sample"))

@@ -20,7 +20,7 @@ from multibio.pipeline.service.gate import PAGE_FILES, Gate
 from multibio.pipeline.service.metrics import Metrics
 from multibio.pipeline.service.routes import ROUTES
 from multibio.pipeline.service.schemas import Error, Health, Json, Refusal
-from multibio.pipeline.service.throttle import Throttle
+from multibio.pipeline.service.throttle import throttle_for
 from multibio.pipeline.store.errors import GalleryError
 
 _PAGE = Path(__file__).parent / "page"
@@ -33,7 +33,7 @@ def create_app(backend: Backend, tokens: Tokens, audit: AuditLog, ready: threadi
         title="multibio", version=version("multibio"), docs_url=None, redoc_url=None, redirect_slashes=False
     )
     router = APIRouter(responses={"4XX": {"model": Error}, 503: {"model": Error}})
-    throttle, metrics = Throttle(), Metrics(backend.gallery)
+    throttle, metrics = throttle_for(backend.gallery), Metrics(backend.gallery)
     for route in ROUTES:
         route.add_to(router, backend, throttle, metrics)
     app.include_router(router)

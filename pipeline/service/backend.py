@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from multibio.datasets import InputError, Sample
@@ -53,7 +54,8 @@ class Backend:
     def __init__(self, gallery: Gallery, settings: Settings) -> None:
         self.gallery, self.settings = gallery, settings
         self.traits = list(dict.fromkeys(map(clean_modality, listed(settings.modalities)))) or [*catalogue()]
-        if not self.gallery.exists() and not os.access(gallery.path.parent, os.W_OK | os.X_OK):
+        folder = gallery.path.parent if isinstance(gallery.path, Path) else None
+        if not gallery.exists() and folder and not os.access(folder, os.W_OK | os.X_OK):
             raise GalleryError(f"{gallery.path}: no such gallery, and no folder in which it could be created")
         if unserved := set(map(clean_modality, listed(settings.require))) - {ANY, *self.traits}:
             raise InputError(f"cannot require {' or '.join(sorted(unserved))}, which is not served")
@@ -175,7 +177,7 @@ class Backend:
         if not self.gallery.exists():
             raise Refusal(
                 409,
-                f"{self.gallery.path.name}: no such gallery yet; the first enrolment creates it",
+                "there is no such gallery yet; the first enrolment creates it",
                 code="no-gallery",
             )
 

@@ -13,7 +13,7 @@ from multibio.datasets.notices import log
 from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.service.access import STRONG_LENGTH, Tokens
 from multibio.pipeline.service.app import create_app
-from multibio.pipeline.service.audit import AuditLog
+from multibio.pipeline.service.audit import open_audit_log
 from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.settings import Settings
 from multibio.pipeline.service.warmup import warm_up
@@ -31,10 +31,7 @@ class Server:
     def __init__(self, gallery: Gallery, tokens: Tokens, settings: Settings) -> None:
         self._settings, self._tokens, self._ready = settings, tokens, threading.Event()
         self._backend = Backend(gallery, settings)
-        audit = settings.audit or gallery.request_log
-        if audit.resolve() == gallery.path.resolve():
-            raise InputError(f"{audit}: is the gallery; name another audit log")
-        self.audit = AuditLog(audit)
+        self.audit = open_audit_log(gallery, settings.audit)
         self.url = ""
 
     def __enter__(self) -> Self:

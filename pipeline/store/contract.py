@@ -3,12 +3,24 @@
 A ``tag`` is a keyed hash by which a row is looked up, and ``sealed`` a value that has passed through a ``Seal``.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 FORMAT = 2
+
+TABLES = {
+    "documents": ("name", "sealed"),
+    "people": ("id", "tag", "sealed"),
+    "samples": ("id", "tag", "person", "sealed"),
+    "blocks": ("matcher", "first", "generation", "sealed"),
+    "tags": ("tag", "person"),
+    "events": ("id", "sealed"),
+}
+"""The columns of every table but the header, which are the same in every store."""
+
+Row = tuple[Any, ...]
 
 Access = Literal["read", "scan", "write"]
 """A ``scan`` is a read that takes long, and must not hold up other reads by making a writer wait behind it."""
@@ -36,6 +48,22 @@ class Rows(Protocol):
     def migrate(self) -> None:
         """Add the tables that an older format lacks."""
 
+    def expect(
+        self,
+        *,
+        names: Iterable[bytes] = (),
+        people: Iterable[int] = (),
+        files: Iterable[bytes] = (),
+        tags: Iterable[bytes] = (),
+    ) -> None:
+        """A hint that these are about to be looked up, so that a store that is far away fetches them together.
+
+        Args:
+            names, people: The tags and the numbers of people, whose samples are wanted too.
+            files: The tags of samples.
+            tags: Those for ``people_tagged``.
+        """
+
     def header(self) -> Header: ...
 
     def put_header(self, header: Header) -> None: ...
@@ -56,7 +84,8 @@ class Rows(Protocol):
 
     def delete_person(self, number: int) -> None: ...
 
-    def people_tagged(self, tag: bytes) -> list[int]: ...
+    def people_tagged(self, tags: Collection[bytes]) -> list[int]:
+        """Those who have any of some tags."""
 
     def tags_among(self, tags: Collection[bytes], person: int) -> list[bytes]:
         """Those of some tags that a person has."""
@@ -96,6 +125,49 @@ class Rows(Protocol):
     def damage(self) -> list[str]:
         """What the database finds wrong with its own structure, in words."""
 
+    def dump(self, table: str) -> Iterable[Row]:
+        """All the rows of one of ``TABLES``."""
+
+    def load(self, table: str, rows: Iterable[Row]) -> None:
+        """Fill one that is empty."""
+
+
+def copy_rows(source: Rows, target: Rows) -> None:
+    """Fill empty tables with a whole gallery."""
+    target.put_header(source.header())
+    for table in TABLES:
+        target.load(table, source.dump(table))
+
+
+class Turn(NamedTuple):
+    """One ``holder``'s right to decide a claim on a ``key``, whose last failure was seconds ``ago``."""
+
+    key: str
+    holder: bytes
+    failures: int
+    ago: float
+
+
+class Ledger(Protocol):
+    """What several servers of one gallery share. It holds no name, is not sealed, and is in no backup."""
+
+    def prepare(self) -> None:
+        """Make room for it, whether or not there is a gallery yet."""
+
+    def add_requests(self, lines: Sequence[str]) -> None:
+        """Add lines of JSON to the log, durably."""
+
+    def requests(self) -> Iterator[str]: ...
+
+    def take_turn(self, key: str, seconds: float) -> Turn | None:
+        """None while another has the turn. After so many seconds, it may be taken from this holder."""
+
+    def end_turn(self, turn: Turn, failures: int, failed: bool) -> bool:
+        """Store the count, and if this claim ``failed``, the time. False if the turn had been taken away."""
+
+    def forget_failures(self, seconds: float) -> None:
+        """Drop the keys that have not failed for so long."""
+
 
 class Store(Protocol):
     """One gallery's database, which need not exist yet. It is safe from any thread or process.
@@ -107,6 +179,10 @@ class Store(Protocol):
     """
 
     name: str
+
+    @property
+    def ledger(self) -> Ledger | None:
+        """None where there can be only one server."""
 
     def exists(self) -> bool: ...
 
@@ -126,7 +202,7 @@ class Store(Protocol):
         """In bytes."""
 
     def scrub(self) -> None:
-        """Destroy whatever is left of deleted rows. It needs no spare room."""
+        """Destroy what is left of deleted rows, as far as the database allows. It needs no spare room."""
 
     def backup(self, copy: Path) -> None:
         """Write a consistent copy to a new file."""

@@ -1,4 +1,4 @@
-"""What goes wrong with a gallery's file."""
+"""What goes wrong with a gallery's file or database."""
 
 from multibio.datasets import InputError
 
@@ -9,6 +9,10 @@ class GalleryError(InputError):
 
 class DamagedGallery(GalleryError):
     """It is a gallery, but what it holds cannot be trusted."""
+
+
+class CommitInDoubt(GalleryError):
+    """The database was lost while it committed. The change has happened whole, or not at all."""
 
 
 class UnknownSubject(InputError):

@@ -55,6 +55,13 @@ class Arrival(NamedTuple):
         return Skipped(self.extracted.sample.name, cause or self.extracted.cause)
 
 
+def expect(session: Session, people: Sequence[Sequence[Arrival]]) -> None:
+    """Say whose files are about to be looked up."""
+    names = [files[0].subject for files in people]
+    session.people.expect(names, former_ids=map(session.audit.id_of, names))
+    session.samples.expect(one.file for files in people for one in files)
+
+
 def looked_up(session: Session, files: Sequence[Arrival], again: bool, readmit: bool) -> list[Arrival]:
     """One person's files, with those marked that need no extraction. ``again`` takes enrolled ones as new."""
     person = session.people.find(subject := files[0].subject)

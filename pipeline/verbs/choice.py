@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Protocol
 
 from multibio.datasets import InputError
@@ -12,9 +11,9 @@ from multibio.fusion.errors import FusionError
 from multibio.matchers import Matcher, catalogue, default_matcher, get_matcher
 from multibio.matchers.registry import at_hand, fallback_warning, known_modality, preferred_to
 from multibio.pipeline.engine.scorer import Scorer
-from multibio.pipeline.inputs import PathLike
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.search.index import Index
+from multibio.pipeline.store.address import Address, Place
 
 Names = str | Sequence[str] | None
 """Matchers' names. One that several traits have serves them all, unless it is written ``ear.dtcwt``."""
@@ -28,10 +27,10 @@ class OpenGallery(Protocol):
     index: Index
 
 
-def index_of(gallery: OpenGallery | PathLike | None) -> Index | None:
-    """The index of a gallery that is open already, or that of a path."""
-    if isinstance(gallery, str | os.PathLike):
-        return Index(Database(Path(gallery)))
+def index_of(gallery: OpenGallery | Place | None) -> Index | None:
+    """The index of a gallery that is open already, or that of a path or an address."""
+    if isinstance(gallery, str | os.PathLike | Address):
+        return Index(Database(gallery))
     return None if gallery is None else gallery.index
 
 

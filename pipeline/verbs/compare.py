@@ -14,9 +14,10 @@ from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_ent
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.execution import Executor, executor_at, parallel
-from multibio.pipeline.inputs import PathLike, Reader, Source, require_rate
+from multibio.pipeline.inputs import Reader, Source, require_rate
 from multibio.pipeline.results import Pair, Skipped
 from multibio.pipeline.search.index import Shard
+from multibio.pipeline.store.address import Place
 from multibio.pipeline.verbs.choice import Names, OpenGallery, fallback_warnings, index_of, pair_scorers
 
 _LEAST_STEPS = 16  # so that a small folder still uses every core
@@ -85,7 +86,7 @@ def compare(
     modality: str | None = None,
     *,
     matcher: Names = None,
-    gallery: OpenGallery | PathLike | None = None,
+    gallery: OpenGallery | Place | None = None,
     fmr: float = DEFAULT_FMR,
     rate: float | None = None,
     dpi: float | None = None,

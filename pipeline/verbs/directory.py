@@ -50,6 +50,7 @@ def find_people(database: Database, search: str, where: Where, offset: int, limi
         records = session.people.records(session.people.where(wanted) if wanted else None)
         found = [number for number, person in records.items() if not search or fits(person.name)]
         found.sort(key=lambda number: natural_order(records[number].name))
+        session.people.expect(numbers=(page := found[offset:][:limit]))
         people = [
             Listed(
                 records[number].name,
@@ -57,7 +58,7 @@ def find_people(database: Database, search: str, where: Where, offset: int, limi
                 dict(Counter(sample.modality for sample in session.samples.of(number).values())),
                 records[number].attributes,
             )
-            for number in found[offset:][:limit]
+            for number in page
         ]
     return Page(len(found), people)
 

@@ -140,6 +140,7 @@ def _mixed(index: Index, people: Sequence[int], misfiled: Collection[int]) -> It
             stored = session.blocks.entries_of(batch)
             judges = _judges([index.fitted.scorer(session, key) for key in stored])
             several = {int(p) for own in stored.values() for p in own.owner[1:][np.diff(own.owner) == 0]}
+            session.people.expect(numbers=several)
             names, samples = (
                 session.people.names(several),
                 {person: session.samples.of(person) for person in several},

@@ -78,6 +78,7 @@ def set_attributes(
     """
     with database.reading() as session:
         if not revive:
+            session.people.expect(people)
             people = {name: _still_expired(session, name, given) for name, given in people.items()}
         if not (changed := _changed(session, people)) or dry_run:
             return [person.name for person in changed.values()]
@@ -101,6 +102,7 @@ def _still_expired(session: Session, name: str, given: Attributes) -> Attributes
 def _changed(session: Session, people: Mapping[str, Attributes]) -> dict[int, Person]:
     """The new records of those whom the attributes change."""
     changed = {}
+    session.people.expect(people)
     for number, person in session.people.records(map(session.people.require, people)).items():
         attributes = {
             key: value for key, value in {**person.attributes, **people[person.name]}.items() if value

@@ -18,7 +18,7 @@ from multibio.pipeline.records import lookups
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs.arrivals import Arrival, Change, looked_up
+from multibio.pipeline.verbs.arrivals import Arrival, Change, expect, looked_up
 from multibio.pipeline.verbs.edit import set_attributes
 
 _SECONDS_A_COMMIT = 1.0  # the most work that a crash can cost
@@ -81,6 +81,7 @@ class Enroller:
             files = [[Arrival.hashed(subject, sample) for sample in samples] for subject, samples in batch]
             if self.index.database.exists():
                 with self.index.database.reading() as session:
+                    expect(session, files)
                     self._require_new(session, (subject for subject, _ in batch))
                     files = [looked_up(session, own, self.replace, self.readmit) for own in files]
             yield from chain.from_iterable(files)
@@ -139,6 +140,7 @@ class Enroller:
             fitted = {scorer.key: scorer for scorer in self.index.scorers(traits, session)}
             scorers = [fitted.get(key_of(matcher)) or Scorer.unfitted(matcher) for matcher in self.matchers]
             changes, rows = [], []
+            expect(session, people)
             for files in people:
                 self._require_new(session, [files[0].subject])
                 changes.append(change := Change.of(session, files, scorers, self.replace, self.force))

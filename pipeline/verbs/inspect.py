@@ -6,7 +6,8 @@ from io import BytesIO
 
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.matchers import Matcher, Panel
-from multibio.pipeline.inputs import PathLike, Reader, Source
+from multibio.pipeline.inputs import Reader, Source
+from multibio.pipeline.store.address import Place
 from multibio.pipeline.verbs.choice import Names, OpenGallery, choose_matchers, index_of
 
 _COLUMNS = 4
@@ -20,7 +21,7 @@ def inspect(
     modality: str | None = None,
     *,
     matcher: Names = None,
-    gallery: OpenGallery | PathLike | None = None,
+    gallery: OpenGallery | Place | None = None,
     rate: float | None = None,
     dpi: float | None = None,
     channel: int | None = None,

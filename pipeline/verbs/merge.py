@@ -48,6 +48,11 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
             records, scorers = theirs.people.records(), partial(_best_scorers, index, ours, source, theirs)
             for done, batch in enumerate(batched(records, MOST_IN_BLOCK), 1):
                 stored = theirs.blocks.entries_of(batch)
+                theirs.people.expect(numbers=batch)
+                ours.people.expect(records[p].name for p in batch)
+                ours.samples.expect(
+                    (s.modality, s.digest) for p in batch for s in theirs.samples.of(p).values()
+                )
                 report.unconfirmed += _unconfirmed(
                     ours, scorers, {p: records[p].name for p in batch}, stored, force
                 )
@@ -56,6 +61,7 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
             ours.samples.add_marks(theirs.samples.marks())
         report.unconfirmed = [name for name in report.unconfirmed if name in report.added]
         report.matchers = ours.settings.matchers
+        ours.people.expect(report.added)
         ours.audit.record(
             "merge",
             {name: ours.people.require(name) for name in report.added},

@@ -8,7 +8,7 @@ from multibio.datasets.attributes import has_expired
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.records.upkeep import settle
-from multibio.pipeline.store.errors import GalleryError, UnknownSubject
+from multibio.pipeline.store.errors import CommitInDoubt, GalleryError, UnknownSubject
 from multibio.pipeline.verbs.selection import Selection
 
 
@@ -56,6 +56,8 @@ def _erasing(database: Database) -> Iterator[Session]:
         try:
             with database.writing() as session:
                 yield session
+        except CommitInDoubt:
+            raise
         except GalleryError as error:
             raise type(error)(f"{error}; nothing was erased") from error
         except InputError:

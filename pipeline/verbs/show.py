@@ -12,6 +12,7 @@ import numpy as np
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.records.audit import Event
 from multibio.pipeline.records.database import Database
+from multibio.pipeline.records.requests import request_lines
 from multibio.pipeline.records.session import Session
 
 
@@ -47,7 +48,7 @@ def show(database: Database, subject: str) -> PersonInfo:
 
 
 def export_person(database: Database, subject: str, request_log: Path | None) -> bytes:
-    """A zip of everything held about a person. Their lines of a service's ``request_log`` are included."""
+    """A zip of everything held about a person, with their requests in the database and in a ``request_log``."""
     with database.scanning() as session:
         number = session.people.require(subject)
         person, stored = session.people[number], session.blocks.entries_of([number])
@@ -59,10 +60,8 @@ def export_person(database: Database, subject: str, request_log: Path | None) ->
             "changes": [_alone(event) for event in events if numbers.intersection(event["numbers"])],
         }
         staged = {f"{key}.staged": entries for key, entries in session.staged.entries_of([number]).items()}
-    if request_log and request_log.is_file():
-        with request_log.open(encoding="utf-8") as lines:
-            requests = (json.loads(line) for line in lines if any(one in line for one in ids))
-            held["requests"] = _requests_of(ids, numbers, events, requests)
+    lines = (line for line in request_lines(database, request_log) if any(one in line for one in ids))
+    held["requests"] = _requests_of(ids, numbers, events, map(json.loads, lines))
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("person.json", json.dumps(held, indent=2))
         for key, entries in (stored | staged).items():

@@ -225,6 +225,7 @@ def _extract(
 
 def _store(session: Session, people: Collection[int], ready: Mapping[int, Extracted]) -> int:
     """Stage templates as their samples now stand: one may have been removed, relabelled or staged meanwhile."""
+    session.people.expect(numbers=people)
     staged = {
         n for entries in session.staged.entries_of(sorted(people)).values() for n in entries.labels["sample"]
     }

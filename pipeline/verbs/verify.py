@@ -15,9 +15,10 @@ from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.engine.soft import SoftEvidence
 from multibio.pipeline.engine.table import ScoreTable
-from multibio.pipeline.inputs import PathLike, Reader, Samples, require_name, require_rate
+from multibio.pipeline.inputs import Reader, Samples, require_name, require_rate
 from multibio.pipeline.results import Result
 from multibio.pipeline.search.index import Index
+from multibio.pipeline.store.address import Place
 from multibio.pipeline.store.errors import UnknownSubject
 from multibio.pipeline.verbs.choice import (
     Names,
@@ -39,7 +40,7 @@ def verify(
     modality: str | None = None,
     *,
     matcher: Names = None,
-    gallery: OpenGallery | PathLike | None = None,
+    gallery: OpenGallery | Place | None = None,
     fmr: float = DEFAULT_FMR,
     require: Names = None,
     rate: float | None = None,

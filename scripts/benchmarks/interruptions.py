@@ -14,12 +14,13 @@ import time
 from pathlib import Path
 
 from multibio.pipeline import Gallery
+from multibio.pipeline.store.address import Place
 from scripts.synthetic import vectors as synthetic_vectors
 
 PEOPLE, AT_ONCE = 400, 10
 
 
-def write(path: Path, prefix: str = "p", most_bytes: int = 0) -> None:
+def write(path: Place, prefix: str = "p", most_bytes: int = 0) -> None:
     """The writer's whole job. Run again, it finishes what is left. ``most_bytes`` stands for a full disk."""
     synthetic_vectors.install()
     gallery, people = Gallery(path), synthetic_vectors.identities(PEOPLE, seed=ord(prefix))
@@ -37,20 +38,19 @@ def write(path: Path, prefix: str = "p", most_bytes: int = 0) -> None:
         print(first, flush=True)
 
 
-def start(path: Path, prefix: str = "p", most_bytes: int = 0) -> "subprocess.Popen[str]":
+def start(path: Place, prefix: str = "p", most_bytes: int = 0) -> "subprocess.Popen[str]":
     command = [sys.executable, "-m", __spec__.name, "--write", str(path), prefix, str(most_bytes)]
     writer = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     assert writer.stdout and writer.stdout.readline() == "started\n"
     return writer
 
 
-def require_whole(path: Path, reported: str, prefix: str = "p") -> None:
+def require_whole(path: Place, reported: str, prefix: str = "p") -> None:
     """The gallery is sound, nobody is half there, and every step that the writer reported has happened."""
     steps = [int(step) for step in reported.split()]
-    if not path.exists():
+    if not (gallery := Gallery(path)).exists():
         assert not steps
         return
-    gallery = Gallery(path)
     people = gallery.people()
     assert gallery.check() == []
     assert all(counts == {"vector": 3} for counts in people.values())
@@ -75,7 +75,7 @@ def interrupt(folder: Path, times: int, how: signal.Signals) -> int:
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
-        write(Path(sys.argv[2]), sys.argv[3], int(sys.argv[4]))
+        write(sys.argv[2], sys.argv[3], int(sys.argv[4]))
     else:
         times = int(sys.argv[1]) if len(sys.argv) > 1 else 100
         with tempfile.TemporaryDirectory() as scratch:

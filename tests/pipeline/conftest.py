@@ -1,12 +1,80 @@
 import shutil
+import sqlite3
+import uuid
+from contextlib import closing
 
 import pytest
 
 from multibio.pipeline import Gallery
+from multibio.pipeline.store.contract import TABLES
+from scripts.harness.postgres import Postgres, programs
 from scripts.synthetic import vectors as synthetic_vectors
 
 ENROLLED = range(1, 7)
 STRANGER = 7
+
+
+class Files:
+    """Places for galleries in SQLite, and ways to look at them and change them behind their backs."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def place(self, name):
+        return self.folder / name
+
+    def copy(self, gallery, name):
+        return Gallery(shutil.copy(gallery.path, self.place(name)))
+
+    def content(self, gallery):
+        return gallery.path.read_bytes()
+
+    def edit(self, gallery, statement):
+        with closing(sqlite3.connect(gallery.path)) as connection, connection:
+            connection.execute(statement)
+
+
+class Schemas:
+    """The same in PostgreSQL, where the content is that of the live rows."""
+
+    def __init__(self, server, folder):
+        self.server, self.folder, self.prefix = server, folder, uuid.uuid4().hex[:8]
+
+    def place(self, name):
+        return self.server.address(f"{self.prefix}_{name}")
+
+    def copy(self, gallery, name):
+        gallery.backup(file := self.folder / uuid.uuid4().hex)
+        (copy := Gallery(self.place(name))).index.database.store.restore(file, lambda rows: None)
+        return copy
+
+    def content(self, gallery):
+        with gallery.index.database.store.transaction("scan") as rows:
+            values = [value for table in TABLES for row in sorted(rows.dump(table)) for value in row]
+        return b"".join(value if isinstance(value, bytes) else str(value).encode() for value in values)
+
+    def edit(self, gallery, statement):
+        with self.server.connect() as connection:
+            connection.execute(f"SET search_path = {gallery.path.schema}; {statement}")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs():
+        pytest.skip("install PostgreSQL's server to run the tests on it")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgres, tmp_path):
+    return Schemas(postgres, tmp_path)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """A test that asks for this runs on both stores."""
+    return Files(tmp_path) if request.param == "sqlite" else request.getfixturevalue("database")
 
 
 @pytest.fixture

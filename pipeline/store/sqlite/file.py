@@ -11,8 +11,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-from multibio.pipeline.store.contract import FORMAT, Access, Rows
+from multibio.pipeline.store.contract import FORMAT, Access, Rows, copy_rows
 from multibio.pipeline.store.errors import Damaged, DamagedGallery, GalleryError
 from multibio.pipeline.store.sqlite.connections import connect, open_directly, patiently
 from multibio.pipeline.store.sqlite.publishing import publish, remove_drafts
@@ -41,6 +42,8 @@ class _Shared(threading.local):
 class SqliteStore:
     """A ``Store``. Nothing stays open between calls, so the file may be replaced at any time."""
 
+    ledger = None
+
     def __init__(self, path: Path) -> None:
         self.name = str(path)
         self._path = path.absolute()
@@ -57,12 +60,10 @@ class SqliteStore:
         return self._path.stat().st_size
 
     def create(self, fill: Callable[[Rows], None]) -> None:
-        with _in_memory() as connection:
-            connection.executescript(FIRST_SCHEMA)
-            (rows := SqliteRows(connection, 1)).migrate()
+        with _empty() as rows:
             fill(rows)
             with _explained(self.name), suppress(FileExistsError):
-                publish(io.BytesIO(connection.serialize()), self._path)
+                publish(io.BytesIO(rows.serialize()), self._path)
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -108,22 +109,15 @@ class SqliteStore:
     def backup(self, copy: Path) -> None:
         with self.transaction("scan") as rows, _explained(str(copy)):
             remove_drafts(copy.parent, rows.header().salt, self._path)
-            try:
-                publish(open_directly(self._path, "rb"), copy)
-            except FileExistsError:
-                raise GalleryError(f"{copy}: exists already, and a backup never overwrites") from None
+            _publish_backup(open_directly(self._path, "rb"), copy)
 
     def restore(self, copy: Path, amend: Callable[[Rows], None]) -> None:
-        with _in_memory() as draft:
-            with SqliteStore(copy).transaction("read") as source:
-                source.copy_to(draft)
-            with _explained(self.name):
-                amend(SqliteRows(draft, source.format, source.origin))
-                if not self.exists():
-                    publish(io.BytesIO(draft.serialize()), self._path)
-                    return
-                with connect(self._path) as connection:
-                    _overwrite(connection, draft, self._path)
+        with amended(copy, amend) as draft, _explained(self.name):
+            if not self.exists():
+                publish(io.BytesIO(draft.serialize()), self._path)
+                return
+            with connect(self._path) as connection:
+                _overwrite(connection, draft, self._path)
 
     def _connect(self) -> sqlite3.Connection:
         assert self._shared.closer
@@ -135,11 +129,45 @@ class SqliteStore:
         return connection
 
 
+def write_backup(rows: Rows, copy: Path) -> None:
+    """Write the gallery of another store to a new file."""
+    with _empty() as draft, _explained(str(copy)):
+        copy_rows(rows, draft)
+        remove_drafts(copy.parent, rows.header().salt, None)
+        _publish_backup(io.BytesIO(draft.serialize()), copy)
+
+
+@contextmanager
+def amended(copy: Path, amend: Callable[[Rows], None]) -> Iterator[SqliteRows]:
+    """The contents of a backup in memory, as ``amend`` has changed them."""
+    with _in_memory() as connection:
+        with SqliteStore(copy).transaction("read") as source:
+            source.copy_to(connection)
+        with _explained(str(copy)):
+            amend(draft := SqliteRows(connection, source.format, source.origin))
+        yield draft
+
+
+def _publish_backup(content: IO[bytes], copy: Path) -> None:
+    try:
+        publish(content, copy)
+    except FileExistsError:
+        raise GalleryError(f"{copy}: exists already, and a backup never overwrites") from None
+
+
+@contextmanager
+def _empty() -> Iterator[SqliteRows]:
+    with _in_memory() as connection:
+        connection.executescript(FIRST_SCHEMA)
+        (rows := SqliteRows(connection, 1)).migrate()
+        yield rows
+
+
 def _in_memory() -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(":memory:", isolation_level=None))
 
 
-def _overwrite(connection: sqlite3.Connection, draft: sqlite3.Connection, path: Path) -> None:
+def _overwrite(connection: sqlite3.Connection, draft: SqliteRows, path: Path) -> None:
     """Write over a gallery under its own locks and journal, unless it is too damaged to have any."""
     header = open_directly(path, "rb").read(_HEADER_BYTES)
     if header and not _is_gallery(header):
@@ -148,13 +176,13 @@ def _overwrite(connection: sqlite3.Connection, draft: sqlite3.Connection, path: 
         )
     try:
         patiently(connection, "PRAGMA synchronous = EXTRA")
-        draft.backup(connection)
+        draft.copy_to(connection)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise
         os.truncate(path, 0)
         with connect(path) as emptied:
-            draft.backup(emptied)
+            draft.copy_to(emptied)
 
 
 def is_gallery(path: Path) -> bool:

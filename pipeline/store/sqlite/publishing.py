@@ -22,10 +22,10 @@ def publish(content: IO[bytes], path: Path) -> None:
             _through_draft(content, path, folder)
 
 
-def remove_drafts(folder: Path, salt: bytes, gallery: Path) -> None:
+def remove_drafts(folder: Path, salt: bytes, gallery: Path | None) -> None:
     """Delete the copies that killed backups left in a folder, of the gallery with this salt."""
     for draft in [draft for pattern in _DRAFTS for draft in folder.glob(pattern)]:
-        if os.access(draft, os.R_OK) and not draft.samefile(gallery):
+        if os.access(draft, os.R_OK) and not (gallery and draft.samefile(gallery)):
             with draft.open("rb") as file:
                 ours = salt in file.read(_START_BYTES)
             if ours:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from multibio.pipeline.store.contract import FORMAT, Header
+from multibio.pipeline.store.contract import FORMAT, TABLES, Header, Row
 from multibio.pipeline.store.errors import Damaged
 
 APPLICATION_ID = int.from_bytes(b"mbio")
@@ -48,10 +48,20 @@ class SqliteRows:
             self._run(statement)
         self.format = FORMAT
 
+    def expect(
+        self,
+        *,
+        names: Iterable[bytes] = (),
+        people: Iterable[int] = (),
+        files: Iterable[bytes] = (),
+        tags: Iterable[bytes] = (),
+    ) -> None:
+        """A look-up in the file costs no round trip."""
+
     def header(self) -> Header:
         if (row := self._run("SELECT salt, encrypted, proof FROM header").fetchone()) is None:
             raise Damaged("no header")
-        return Header(*row)
+        return Header(row[0], bool(row[1]), row[2])
 
     def put_header(self, header: Header) -> None:
         self._run("INSERT INTO header VALUES (?, ?, ?)", *header)
@@ -80,8 +90,8 @@ class SqliteRows:
     def delete_person(self, number: int) -> None:
         self._run("DELETE FROM people WHERE id = ?", number)
 
-    def people_tagged(self, tag: bytes) -> list[int]:
-        return self._values("SELECT person FROM tags WHERE tag = ?", tag)
+    def people_tagged(self, tags: Collection[bytes]) -> list[int]:
+        return [n for tag in tags for n in self._values("SELECT person FROM tags WHERE tag = ?", tag)]
 
     def tags_among(self, tags: Collection[bytes], person: int) -> list[bytes]:
         return [t for t in tags if self._values("SELECT 1 FROM tags WHERE tag = ? AND person = ?", t, person)]
@@ -132,6 +142,18 @@ class SqliteRows:
             return [line for line in self._values("PRAGMA integrity_check") if line != "ok"]
         except sqlite3.DatabaseError as error:
             return [str(error)]
+
+    def dump(self, table: str) -> Iterable[Row]:
+        return self._run(f"SELECT * FROM {table}")
+
+    def load(self, table: str, rows: Iterable[Row]) -> None:
+        self._connection.executemany(
+            f"INSERT INTO {table} VALUES ({', '.join('?' * len(TABLES[table]))})", rows
+        )
+
+    def serialize(self) -> bytes:
+        """The contents of a file that holds the same."""
+        return self._connection.serialize()
 
     def copy_to(self, other: sqlite3.Connection) -> None:
         """Put all the contents in place of another database's, in one transaction there."""

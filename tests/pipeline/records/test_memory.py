@@ -58,9 +58,9 @@ def test_a_restore_during_a_search_names_nobody(served, people, tmp_path, monkey
         served.identify(people[0])
 
 
-def test_an_ordinary_write_reloads_only_its_own_shard(vectors, tmp_path):
+def test_an_ordinary_write_reloads_only_its_own_shard(vectors, store):
     people = vectors.identities(601)
-    gallery = Gallery(tmp_path / "g")
+    gallery = Gallery(store.place("g"))
     gallery.enroll({f"p{n}": people[n] for n in range(600)}, "vector")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("multibio.pipeline.search.index._SHARD_BYTES", 1)

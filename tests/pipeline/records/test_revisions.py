@@ -47,20 +47,20 @@ def scores(gallery, probe):
 
 
 @pytest.mark.parametrize("method", ["llr", "logistic"])
-def test_reading_trains_once_in_memory_and_the_next_write_stores_it(people, revise, tmp_path, method):
+def test_reading_trains_once_in_memory_and_the_next_write_stores_it(people, revise, method, store):
     probe = {modality: samples[0] + samples[1] for modality, samples in people["p3"].items()}
-    Gallery(tmp_path / "old").enroll(people, method=method)
-    content, before = (tmp_path / "old").read_bytes(), scores(Gallery(tmp_path / "old"), probe)
+    Gallery(store.place("old")).enroll(people, method=method)
+    content, before = store.content(Gallery(store.place("old"))), scores(Gallery(store.place("old")), probe)
     trainings = revise()
-    Gallery(tmp_path / "new").enroll(people, method=method)
-    expected = scores(Gallery(tmp_path / "new"), probe)
+    Gallery(store.place("new")).enroll(people, method=method)
+    expected = scores(Gallery(store.place("new")), probe)
     assert expected != pytest.approx(before)
 
     trainings.clear()
-    gallery = Gallery(tmp_path / "old")
+    gallery = Gallery(store.place("old"))
     assert scores(gallery, probe) == scores(gallery, probe) == pytest.approx(expected)
     assert len(trainings) == 2
-    assert gallery.path.read_bytes() == content
+    assert store.content(gallery) == content
 
     gallery.enroll({})
     trainings.clear()
@@ -77,12 +77,12 @@ def test_a_large_gallery_trains_only_the_trait_asked_for_and_on_a_sample(vectors
     assert trainings == [100]
 
 
-def test_people_are_erased_whatever_has_become_of_the_matcher(people, revise, vectors, tmp_path, cli):
+def test_people_are_erased_whatever_has_become_of_the_matcher(people, revise, vectors, cli, store):
     revise()
-    gallery = Gallery(tmp_path / "g")
+    gallery = Gallery(store.place("g"))
     gallery.enroll(people, method="logistic")
     mean = gallery.index.scorers(["vector"])[0].state["mean"].tobytes()
-    assert mean in gallery.path.read_bytes()
+    assert mean in store.content(gallery)
     with pytest.MonkeyPatch.context() as later:
         later.setattr(vectors.Given, "version", 2)
         gallery.remove("p4")
@@ -91,15 +91,15 @@ def test_people_are_erased_whatever_has_become_of_the_matcher(people, revise, ve
         with pytest.raises(InputError, match="never compared"):
             gallery.enroll({"p4": people["p4"]})
         assert (len(gallery), gallery.check()) == (29, [])
-    assert mean not in gallery.path.read_bytes()
+    assert mean not in store.content(gallery)
     assert gallery.identify(people["p3"]).subject == "p3"
     assert all(one.trained for one in gallery.info().matchers)
     gallery.enroll({})
     assert gallery.info().fusion == "logistic"
 
 
-def test_people_are_erased_without_the_plug_in(people, tmp_path, monkeypatch):
-    gallery = Gallery(tmp_path / "g")
+def test_people_are_erased_without_the_plug_in(people, monkeypatch, store):
+    gallery = Gallery(store.place("g"))
     gallery.enroll(people, method="logistic")
     monkeypatch.delitem(catalogue(), "second")
     get_matcher.cache_clear()
@@ -117,8 +117,8 @@ def model(vectors, tmp_path, monkeypatch):
     return path
 
 
-def test_another_model_file_is_named_and_never_used(people, model, tmp_path):
-    gallery, other = Gallery(tmp_path / "g"), Gallery(tmp_path / "other")
+def test_another_model_file_is_named_and_never_used(people, model, store):
+    gallery, other = Gallery(store.place("g")), Gallery(store.place("other"))
     newcomer = {"new": people.pop("p0")}
     gallery.enroll(people)
     assert gallery.info().matchers[0].checksums == {"sface": hashlib.sha256(b"weights").hexdigest()}
@@ -139,8 +139,8 @@ def test_another_model_file_is_named_and_never_used(people, model, tmp_path):
     assert gallery.info().people == 28
 
 
-def test_a_gallery_without_checksums_gains_them_with_its_next_templates(people, model, tmp_path):
-    gallery = Gallery(tmp_path / "g")
+def test_a_gallery_without_checksums_gains_them_with_its_next_templates(people, model, store):
+    gallery = Gallery(store.place("g"))
     gallery.enroll({name: people[name] for name in people if name != "p1"})
     with gallery.index.database.writing() as session:
         for column in session.settings.columns.values():

@@ -11,17 +11,17 @@ PEOPLE = {f"p{n}": {"height": 150 + 2 * n, "eyes": ["brown", "blue", "green"][n 
 
 
 @pytest.fixture
-def make(vectors, tmp_path):
+def make(vectors, store):
     def gallery(name, people):
-        made = Gallery(tmp_path / name)
+        made = Gallery(store.place(name))
         made.enroll(dict(zip(people, vectors.identities(len(people), len(name)), strict=True)), "vector")
-        store(made, people)
+        enroll(made, people)
         return made
 
     return gallery
 
 
-def store(gallery, people):
+def enroll(gallery, people):
     soft = SoftTraits(gallery.index.database)
     return soft.enroll(soft.read(people))
 
@@ -54,23 +54,23 @@ def test_further_rows_train_the_model(make):
     assert next(iter(gains(gallery, {"height": 178}, range(1, 21)))) in (10, 11)
 
 
-def test_removal_erases_the_values_and_refits(make):
+def test_removal_erases_the_values_and_refits(make, store):
     gallery = make("g", PEOPLE | {"p21": {"height": 171, "tattoo": "kingfisher"}})
     soft = SoftTraits(gallery.index.database)
     before = gains(gallery, {"height": 171}, [10], soft=soft)
-    assert b"kingfisher" in gallery.path.read_bytes()
+    assert b"kingfisher" in store.content(gallery)
     gallery.remove("p21")
-    assert b"kingfisher" not in gallery.path.read_bytes()
+    assert b"kingfisher" not in store.content(gallery)
     after = gains(gallery, {"height": 171}, [10], soft=soft)
     assert before != after == pytest.approx(gains(make("never", PEOPLE), {"height": 171}, [10]))
 
 
-def test_new_values_replace_the_old_of_their_trait_alone(make):
+def test_new_values_replace_the_old_of_their_trait_alone(make, store):
     gallery = make("g", PEOPLE | {"p21": {"height": 120, "tattoo": "kingfisher"}})
-    [stranger] = store(gallery, {"p21": {"tattoo": "anchor"}, "nobody": {"height": 1}})
+    [stranger] = enroll(gallery, {"p21": {"tattoo": "anchor"}, "nobody": {"height": 1}})
     settle(gallery.index.database)
     assert stranger.name == "nobody"
-    assert b"kingfisher" not in gallery.path.read_bytes()
+    assert b"kingfisher" not in store.content(gallery)
     assert gains(gallery, {"height": 120}, [21])[21] > 0.5
 
 
@@ -83,7 +83,7 @@ def test_a_merge_carries_the_values(make):
 def test_values_that_cannot_be_compared_are_refused(make):
     gallery = make("g", PEOPLE)
     with pytest.raises(InputError, match="height is given in numbers"):
-        store(gallery, {"p1": {"height": "tall"}})
+        enroll(gallery, {"p1": {"height": "tall"}})
     with pytest.raises(InputError, match="eyes is given in words"):
         gains(gallery, {"eyes": 2}, [1])
     with pytest.raises(InputError, match="no soft trait age; it has eyes, height"):
@@ -98,7 +98,7 @@ def test_another_unit_is_pointed_out_and_gains_nothing(make, caplog):
 
 
 def test_another_unit_at_enrolment_is_pointed_out(make, caplog):
-    store(make("g", PEOPLE), {"p1": {"height": 152}, "p2": {"height": 1.54}})
+    enroll(make("g", PEOPLE), {"p1": {"height": 152}, "p2": {"height": 1.54}})
     assert "The height 1.54 is far" in caplog.text
 
 

@@ -85,7 +85,7 @@ def test_an_unusable_capture_is_no_failed_claim(serve, signed):
 
 def test_waits_double_up_to_a_limit_and_end_with_a_match_or_with_time():
     now = 0.0
-    limiter = throttle.Throttle(lambda: now)
+    limiter = throttle.LocalThrottle(lambda: now)
 
     def wait_after(decision):
         async def attempt():

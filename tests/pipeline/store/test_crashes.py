@@ -3,13 +3,14 @@
 import itertools
 import multiprocessing
 import os
-import shutil
 import signal
 import sqlite3
 
+import psycopg
 import pytest
 
 from multibio.pipeline import Gallery
+from multibio.pipeline.store.postgres.connections import Connection
 from scripts.synthetic.vectors import Given, captures, identities
 
 SHOTS = [captures(identities(6), seed) for seed in range(2)]
@@ -22,7 +23,7 @@ CHANGES = {
     "relabel": lambda gallery: gallery.relabel("p1", "left", modality="vector"),
     "remove a sample": lambda gallery: gallery.remove("p1", sample=3),
     "purge": lambda gallery: gallery.purge(),
-    "restore": lambda gallery: gallery.restore(gallery.path.with_name("backup")),
+    "restore": lambda gallery: gallery.restore("backup"),
     "upgrade": lambda gallery: gallery.upgrade([shot for own in SHOTS for shot in own]),
 }
 
@@ -45,21 +46,32 @@ def killed_at(path, change, point):
         (connection := connect(*arguments, **options)).set_trace_callback(watch)
         return connection
 
-    sqlite3.connect = watched
+    def committing(connection):
+        watch("COMMIT" if connection.patient else "the end of a read")
+        commit(connection)
+
+    sqlite3.connect, commit, execute = watched, Connection.commit, psycopg.Cursor.execute
+    Connection.commit = committing
+    psycopg.Cursor.execute = lambda *arguments, **options: (
+        watch("a statement") or execute(*arguments, **options)
+    )
     CHANGES[change](Gallery(path))
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_killed_change_is_whole_or_absent_and_can_be_run_again(change, vectors, tmp_path, monkeypatch):
-    start = Gallery(tmp_path / "start")
+def test_a_killed_change_is_whole_or_absent_and_can_be_run_again(
+    change, vectors, tmp_path, monkeypatch, store
+):
+    start = Gallery(store.place("start"))
     start.enroll({f"p{n}": [own[n] for own in SHOTS] for n in range(6)}, "vector")
-    start.backup(tmp_path / "backup")
+    monkeypatch.chdir(tmp_path)
+    start.backup("backup")
     start.set("p4", expires="2020-01-01")
     monkeypatch.setattr(Given, "version", 2 if change == "upgrade" else 1)
-    CHANGES[change](done := Gallery(shutil.copy(start.path, tmp_path / "done")))
+    CHANGES[change](done := store.copy(start, "done"))
     before, after, outcomes = state(start), state(done), []
     for point in itertools.count():
-        gallery = Gallery(shutil.copy(start.path, tmp_path / f"g{point}"))
+        gallery = store.copy(start, "g")
         child = multiprocessing.get_context("fork").Process(
             target=killed_at, args=(gallery.path, change, point)
         )

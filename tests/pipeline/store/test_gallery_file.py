@@ -1,4 +1,4 @@
-"""Nothing is lost from the file, and nothing leaks from it."""
+"""Nothing is lost from a gallery, and nothing leaks from it."""
 
 import os
 import sqlite3
@@ -18,8 +18,8 @@ def people(vectors):
 
 
 @pytest.fixture
-def filled(people, tmp_path):
-    gallery = Gallery(tmp_path / "g")
+def filled(people, store):
+    gallery = Gallery(store.place("g"))
     gallery.enroll(people, "vector")
     return gallery
 
@@ -42,16 +42,16 @@ def test_a_closed_gallery_is_one_private_file(people, tmp_path):
     }
 
 
-def test_remove_erases_names_sources_and_templates(people, tmp_path):
+def test_remove_erases_names_sources_and_templates(people, tmp_path, store):
     for name, vector in people.items():
         (tmp_path / "in" / name).mkdir(parents=True)
         (tmp_path / "in" / name / f"source-of-{name[-3:]}.bin").write_bytes(vector.tobytes())
-    gallery = Gallery(tmp_path / "g")
+    gallery = Gallery(store.place("g"))
     gallery.enroll(tmp_path / "in", "vector")
     doomed = list(people)[5::7]
 
     def traces(name):
-        content = gallery.path.read_bytes()
+        content = store.content(gallery)
         halves = np.split(people[name], 2)  # a page's end may cut one of them
         return [
             name.encode() in content,
@@ -75,10 +75,10 @@ def test_remove_trains_again_without_the_person(faces, tmp_path):
     assert after.state["mean"] == pytest.approx(never.state["mean"], abs=1e-6)
 
 
-def test_an_encrypted_gallery_shows_nothing_and_needs_its_key(people, tmp_path):
-    gallery = Gallery(tmp_path / "g", key="correct horse")
+def test_an_encrypted_gallery_shows_nothing_and_needs_its_key(people, tmp_path, store):
+    gallery = Gallery(store.place("g"), key="correct horse")
     gallery.enroll(people, "vector")
-    content = gallery.path.read_bytes()
+    content = store.content(gallery)
     assert not any(
         secret in content
         for secret in (b"person-", b'vector.given"', b"thresholds", people["person-007"][:8].tobytes())
@@ -93,7 +93,7 @@ def test_an_encrypted_gallery_shows_nothing_and_needs_its_key(people, tmp_path):
         Gallery(gallery.path).enroll(people, "vector")
     with pytest.raises(InputError, match="must be too"):
         Gallery(tmp_path / "plain").merge(gallery)
-    assert gallery.path.read_bytes() == content
+    assert store.content(gallery) == content
 
 
 def test_a_key_is_never_silently_ignored(filled):
@@ -106,6 +106,7 @@ def edit(path, statement):
         connection.execute(statement)
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 @pytest.mark.parametrize(
     ("make", "message"),
     [
@@ -135,12 +136,13 @@ def test_other_files_are_refused_and_untouched(filled, people, make, message):
         "DELETE FROM documents WHERE name LIKE 'fitted%'",
     ],
 )
-def test_check_finds_lost_and_swapped_rows(filled, damage):
+def test_check_finds_lost_and_swapped_rows(filled, damage, store):
     assert filled.check() == []
-    edit(filled.path, damage)
+    store.edit(filled, damage)
     assert filled.check()
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_flipped_bit_is_found_and_never_searched(filled, people, cli):
     content = bytearray(filled.path.read_bytes())
     content[content.index(people["person-007"][:4].tobytes())] ^= 1

@@ -26,7 +26,7 @@ def test_a_full_disk_loses_nothing(room, vectors, tmp_path):
     require_whole(tmp_path / "g", reported)
 
 
-def test_running_again_does_not_redo_the_work(vectors, tmp_path, monkeypatch):
+def test_running_again_does_not_redo_the_work(vectors, monkeypatch, store):
     people = {f"p{n}": vector for n, vector in enumerate(vectors.identities(200))}
     extract, extracted = vectors.Given.extract, []
 
@@ -39,14 +39,14 @@ def test_running_again_does_not_redo_the_work(vectors, tmp_path, monkeypatch):
     monkeypatch.setattr(vectors.Given, "extract", interrupted_once)
     monkeypatch.setattr(enrolment, "_SECONDS_A_COMMIT", 0)
     with pytest.raises(KeyboardInterrupt):
-        Gallery(tmp_path / "g").enroll(people, "vector")
-    report = Gallery(tmp_path / "g").enroll(people, "vector")
+        Gallery(store.place("g")).enroll(people, "vector")
+    report = Gallery(store.place("g")).enroll(people, "vector")
     assert report.unchanged >= 149
     assert (report.unchanged + len(report.added), extracted.count("p100")) == (200, 1)
 
 
-def test_writers_searches_and_backups_at_once(vectors, tmp_path):
-    gallery, known = Gallery(tmp_path / "g"), vectors.identities(20, seed=5)
+def test_writers_searches_and_backups_at_once(vectors, tmp_path, store):
+    gallery, known = Gallery(store.place("g")), vectors.identities(20, seed=5)
     gallery.enroll(
         {f"k{n}": [vectors.captures(known, s, 0.3)[n] for s in range(3)] for n in range(20)}, "vector"
     )

@@ -3,15 +3,15 @@ import pytest
 from multibio.pipeline import Gallery, InputError
 
 
-def test_merge_joins_people_and_reports_duplicates(gallery, prints, tmp_path):
-    other = Gallery(tmp_path / "other")
+def test_merge_joins_people_and_reports_duplicates(gallery, prints, store):
+    other = Gallery(store.place("other"))
     other.enroll({"p1": prints(1)[2:], "alias": prints(2)[3], "p7": prints(7)[:2]}, "fingerprint")
-    before = other.path.read_bytes()
+    before = store.content(other)
     report = gallery.merge(other.path)
     assert (report.added, report.unchanged) == ({"p1": 1, "alias": 1, "p7": 2}, 1)
     assert [(one.subject, one.other) for one in report.duplicates] == [("alias", "p2")]
     assert gallery.identify(prints(7)[3], "fingerprint").subject == "p7"
-    assert (gallery.check(), other.path.read_bytes()) == ([], before)
+    assert (gallery.check(), store.content(other)) == ([], before)
     assert gallery.merge(other).added == {}
 
 
@@ -40,8 +40,8 @@ def test_merging_into_a_new_gallery_encrypts(cli, gallery, prints, tmp_path):
     assert safe.identify(prints(3)[3], "fingerprint").subject == "p3"
 
 
-def test_a_name_that_nothing_confirms_is_pointed_out(prints, faces, tmp_path):
-    ours, theirs = Gallery(tmp_path / "ours"), Gallery(tmp_path / "theirs")
+def test_a_name_that_nothing_confirms_is_pointed_out(prints, faces, store):
+    ours, theirs = Gallery(store.place("ours")), Gallery(store.place("theirs"))
     ours.enroll({"john": prints(1)[0], "ann": prints(2)[0]}, "fingerprint")
     theirs.enroll({"john": {"face": faces(3)[0]}, "ann": {"fingerprint": prints(2)[1]}}, matcher="gabor")
     theirs.set("ann", suspended=True)

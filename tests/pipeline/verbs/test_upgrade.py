@@ -22,7 +22,7 @@ class Mirrored(Given):
 
 
 @pytest.fixture
-def gallery(vectors, tmp_path):
+def gallery(vectors, tmp_path, store):
     """Eight people with two samples, whose files have since been moved to ``moved/`` and renamed."""
     register(Mirrored)
     (tmp_path / "moved/deep").mkdir(parents=True)
@@ -30,7 +30,7 @@ def gallery(vectors, tmp_path):
     for seed, own in enumerate(shots):
         for n, shot in enumerate(own):
             (tmp_path / f"moved/deep/{n}-{seed}.bin").write_bytes(shot.tobytes())
-    gallery = Gallery(tmp_path / "g")
+    gallery = Gallery(store.place("g"))
     gallery.enroll(
         {f"p{n}": [own[n].tobytes() for own in shots] for n in range(8)}, "vector", matcher="given"
     )
@@ -45,12 +45,12 @@ def everyone_by(matcher):
     return [(f"p{n}", matcher) for n in range(8)]
 
 
-def test_it_switches_and_keeps_everything_else(gallery, cli, tmp_path):
+def test_it_switches_and_keeps_everything_else(gallery, cli, tmp_path, store):
     served, before = Gallery(gallery.path), gallery.show("p3")
     assert named(served) == everyone_by("given")
     assert cli("gallery", "upgrade", gallery.path, tmp_path / "moved", "--matcher", "mirrored").exit_code == 0
     assert (named(served), gallery.show("p3"), gallery.check()) == (everyone_by("mirrored"), before, [])
-    assert (tmp_path / "moved/deep/3-0.bin").read_bytes() not in gallery.path.read_bytes()
+    assert (tmp_path / "moved/deep/3-0.bin").read_bytes() not in store.content(gallery)
     assert "nothing to upgrade" in cli("gallery", "upgrade", gallery.path, tmp_path / "moved").stdout
 
 
@@ -76,7 +76,7 @@ def test_the_wrong_folder_never_empties_a_gallery(gallery, tmp_path):
     assert not gallery.info().advice
 
 
-def test_it_resumes_and_follows_the_changes_made_meanwhile(gallery, tmp_path, monkeypatch):
+def test_it_resumes_and_follows_the_changes_made_meanwhile(gallery, tmp_path, monkeypatch, store):
     def stopping(task, done, total):
         if (task, done) == ("Upgrading", 10):
             raise KeyboardInterrupt
@@ -88,7 +88,7 @@ def test_it_resumes_and_follows_the_changes_made_meanwhile(gallery, tmp_path, mo
     assert named(gallery) == everyone_by("given")
     gallery.remove("p0")
     assert Mirrored().extract(Sample(captures(PEOPLE, 0)[0], "vector"))["vector"].tobytes() not in (
-        gallery.path.read_bytes()
+        store.content(gallery)
     )
     gallery.join("p7", "p1", force=True)
     gallery.enroll({"late": (late := identities(1, 9)[0])}, "vector")

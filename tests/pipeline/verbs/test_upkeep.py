@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import shutil
 import stat
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from hypothesis import strategies as st
 
 from multibio.pipeline import Gallery, GalleryError, InputError
 from multibio.pipeline.engine import training
+from multibio.pipeline.service.audit import open_audit_log
 
 PEOPLE = 12
 
@@ -33,8 +33,8 @@ def hr(vectors, tmp_path):
 
 
 @pytest.fixture
-def staff(hr, tmp_path):
-    gallery = Gallery(tmp_path / "g")
+def staff(hr, store):
+    gallery = Gallery(store.place("g"))
     gallery.enroll(hr[0])
     return gallery
 
@@ -71,8 +71,8 @@ def test_a_choice_that_fits_no_sample_erases_nothing(staff, choice):
     assert staff.people()["p3"] == {"vector": 2}
 
 
-def test_a_wrong_finger_label_is_corrected_and_one_finger_removed(prints, cli, tmp_path):
-    gallery = Gallery(tmp_path / "g")
+def test_a_wrong_finger_label_is_corrected_and_one_finger_removed(prints, cli, store):
+    gallery = Gallery(store.place("g"))
     gallery.enroll({"ann": {"fingerprint/left-index": prints(1)[:2], "fingerprint/left-ring": prints(2)[0]}})
     probe = {"fingerprint/right-index": prints(2)[1]}
     assert not gallery.identify(probe)
@@ -163,7 +163,7 @@ def test_a_manifest_updates_attributes_but_not_from_a_namesake(staff, hr, vector
     assert staff.show("p3").attributes["site"] == "west"
 
 
-def test_a_folder_brings_back_neither_a_leaver_nor_a_removed_sample(staff, hr, vectors, tmp_path):
+def test_a_folder_brings_back_neither_a_leaver_nor_a_removed_sample(staff, hr, vectors, tmp_path, store):
     staff.set("p3", expires="2020-01-01")
     staff.remove("p4", sample=ids(staff, "p4")[0])
     assert (staff.purge(dry_run=True), len(staff), staff.purge(), staff.purge()) == (
@@ -172,10 +172,10 @@ def test_a_folder_brings_back_neither_a_leaver_nor_a_removed_sample(staff, hr, v
         ["p3"],
         [],
     )
-    assert not any(trace in staff.path.read_bytes() for trace in (b'"p3"', b"3-0.bin", b'"003"'))
+    assert not any(trace in store.content(staff) for trace in (b'"p3"', b"3-0.bin", b'"003"'))
     (tmp_path / "new.bin").write_bytes(hr[1][3].tobytes())
     hr[0].write_text(hr[0].read_text() + "\np3,vector,new.bin,,")
-    moved = Gallery(tmp_path / "moved", "a key")
+    moved = Gallery(store.place("moved"), "a key")
     moved.merge(staff)
     for gallery in (staff, moved):
         report = gallery.enroll(hr[0])
@@ -205,8 +205,8 @@ def test_export_has_everything_about_one_person_alone(staff, cli, tmp_path):
     staff.enroll({}, soft={"p3": {"height": 170}})
     staff.rename("p3", "ann")
     asked = staff.audit()[0]["time"]
-    lines = [{"time": asked, "action": "verify", "people": [id_]} for id_ in staff.audit_ids(["p3", "p4"])]
-    staff.request_log.write_text("\n".join(map(json.dumps, lines)))
+    for id_ in staff.audit_ids(["p3", "p4"]):
+        open_audit_log(staff, None).write({"time": asked, "action": "verify", "people": [id_]})
     assert cli("gallery", "export", staff.path, "ann", "--out", tmp_path / "ann.zip").exit_code == 0
     assert stat.S_IMODE((tmp_path / "ann.zip").stat().st_mode) == 0o600
     with zipfile.ZipFile(tmp_path / "ann.zip") as archive:
@@ -225,7 +225,7 @@ def test_export_has_everything_about_one_person_alone(staff, cli, tmp_path):
 def test_export_leaves_out_whoever_had_the_name_before(staff):
     staff.set("p2", note="theirs")
     request = {"time": staff.audit()[-1]["time"], "people": staff.audit_ids(["p2"])}
-    staff.request_log.write_text(json.dumps(request))
+    open_audit_log(staff, None).write(request)
     staff.remove("p2")
     staff.rename("p3", "p2")
     held = json.loads(zipfile.ZipFile(io.BytesIO(staff.export("p2"))).read("person.json"))
@@ -281,6 +281,7 @@ def test_a_restore_under_searches_never_gives_a_wrong_name(staff, hr, vectors, t
     assert (served.people(), served.check()) == (Gallery(tmp_path / "copy").people(), [])
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("harm", ["deleted", "cut short", "overwritten"])
 def test_a_lost_or_damaged_gallery_is_restored(staff, harm, tmp_path, caplog):
     staff.backup(tmp_path / "copy")
@@ -292,6 +293,7 @@ def test_a_lost_or_damaged_gallery_is_restored(staff, harm, tmp_path, caplog):
     assert (len(staff), staff.check(), "back unnoticed" in caplog.text) == (PEOPLE, [], True)
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_restore_refuses_a_mix_up_and_a_damaged_copy(staff, hr, tmp_path):
     staff.backup(tmp_path / "copy")
     staff.rename("p1", "ann")
@@ -330,11 +332,11 @@ STEPS = st.tuples(
 )
 
 
-def test_any_run_of_changes_leaves_a_sound_gallery(staff, tmp_path):
+def test_any_run_of_changes_leaves_a_sound_gallery(staff, store):
     @settings(max_examples=10)
     @given(st.lists(STEPS, min_size=3, max_size=8))
     def run(steps):
-        gallery = Gallery(shutil.copy(staff.path, tmp_path / "changed"))
+        gallery = store.copy(staff, "changed")
         model = {name: ids(gallery, name) for name in gallery.people()}
         for turn, (step, first, second) in enumerate(steps):
             one, other = sorted(model)[first % 2], sorted(model)[2 + second % 2]

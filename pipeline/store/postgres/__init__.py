@@ -1,0 +1,1 @@
+"""A gallery in one schema of a PostgreSQL database, which several servers can share."""
