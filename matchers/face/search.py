@@ -42,7 +42,14 @@ def find_subject(sample: Sample) -> Sighting:
             enough = best.length + BETTER_TURNED if best else SURELY_UPRIGHT
             if turned.length >= np.clip(enough, LEAST_TURNED, SURELY_UPRIGHT):
                 best = turned
-    return (best or _last_resort(sample, picture)).studied()
+    if best and (best := best.studied()).recognisable:
+        return best
+    try:
+        return _last_resort(sample, picture).studied()
+    except SampleError:
+        if best:
+            return best
+        raise
 
 
 def find_everyone(rgb: np.ndarray) -> list[Face]:

@@ -9,6 +9,7 @@ from multibio.datasets import SampleError
 from multibio.matchers.face import yunet
 from multibio.matchers.face.alignment import STANDARD_SIDE, Face, Frame
 from multibio.matchers.face.exposure import brighten
+from multibio.matchers.face.junk import clearness, is_drawing
 from multibio.matchers.face.quality import assess
 from multibio.matchers.networks.runtime import Network
 from multibio.matchers.quality import ramp
@@ -20,16 +21,15 @@ WIDER_CROP = Frame(-4.2, -5.4, 0.93, CROP.size)  # zoomed out about the nose
 
 SMALLEST_SPAN = 16  # px, with the eyes 5 apart
 
-# The embedding shortens as the network recognises less, so its length says how clear a face is.
+# The embedding shortens as the network recognises less. Lengths here are its ``clearness``.
 CLARITY = (7.5, 12.5)  # at a quality of 0, and of 1 as in an ordinary photo
 EASY = 10.5  # from this length, more views gain nothing
 BOX_SHARES = (0.5, 0.75)  # of a close-up, that the face fills in two further looks
 VIEW_POWER = 6  # a view weighs as this power of its length, so that a misaligned one counts for little
 
-# The detector often takes an ear for a face. Its views are short and disagree, and a close look doubts it.
-RECOGNISABLE = 7.5  # length of the views' mean, where no close look confirms the face
-CONFIRMATION = (0.78, 0.85)  # confidences of the best close look, between which that falls...
-CONFIRMED_RECOGNISABLE = 5.3  # ...to this
+# The detector often takes an ear for a face, but a close look then doubts it.
+CONFIRMATION = (0.78, 0.85)  # confidences of the best close look, in doubt and sure
+RECOGNISABLE = (6.3, 4.5)  # clearness that a face needs at each
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,11 @@ class Sighting:
 
     @property
     def length(self) -> float:
-        return float(np.linalg.norm(self.embedding))
+        return clearness(self.embedding)
+
+    @property
+    def recognisable(self) -> bool:
+        return bool(self.length >= np.interp(self.confirmation, CONFIRMATION, RECOGNISABLE))
 
     def studied(self) -> "Sighting":
         """A hard face from three more views, each with landmarks of its own, as these are what limits it."""
@@ -67,17 +71,20 @@ class Sighting:
         far, near = (yunet.look_at_box(self.rgb, self.face, share) for share in BOX_SHARES)
         mirrored = [_embed(_cut(self.rgb, face, WIDER_CROP)[:, ::-1]) for face in (upright, far)]
         views = np.array([self.embedding, _embed(_cut(self.rgb, near, CROP)), *mirrored])
-        mean = np.average(views, axis=0, weights=np.linalg.norm(views, axis=1) ** VIEW_POWER)
+        weights = np.maximum([clearness(view) for view in views], 1, dtype=np.float32) ** VIEW_POWER
+        mean = np.average(views, axis=0, weights=weights)
         return replace(self, embedding=mean, confirmation=max(f.confidence for f in (upright, far, near)))
 
     def template(self) -> Template:
         if self.face.span < SMALLEST_SPAN:
             raise SampleError("the face is too small to recognise; move closer or use a larger image")
-        if self.length < np.interp(self.confirmation, CONFIRMATION, (RECOGNISABLE, CONFIRMED_RECOGNISABLE)):
+        if not self.recognisable:
             raise SampleError("no recognisable face; use a photo in which it is lit, sharp and uncovered")
+        if is_drawing(self.rgb, self.face, self.embedding):
+            raise SampleError("no recognisable face: it is drawn, or has lost its shades; use an ordinary photo")
         clarity = ramp(self.length, *CLARITY)
         quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
-        return Template({"vector": self.embedding / self.length}, quality, advice=advice)
+        return Template({"vector": self.embedding / np.linalg.norm(self.embedding)}, quality, advice=advice)
 
 
 def _cut(rgb: np.ndarray, face: Face, frame: Frame) -> np.ndarray:

@@ -17,6 +17,7 @@ CONFIRMED = 0.8  # confidence needed on either look
 OVERLAP = 0.3  # intersection over union at which two boxes are one face
 LONGEST_SIDE = 2048  # px, which bounds the work on a panorama
 MARGIN = 32  # px of black around a picture, so that a face that fills it gets an outline
+DOUBTFUL_SEARCHES = ((0, MARGIN), (0, 0), (1, MARGIN), (3, MARGIN))  # quarter turns and margins, tried in turn
 
 TILED_PIXELS = 16_000_000  # a larger photo is reduced to this many, which take about a second
 TILE = 1024  # px
@@ -38,8 +39,9 @@ def find_faces(rgb: np.ndarray, side: int, turns: int = 0) -> list[Face]:
 
 
 def find_doubtful_faces(rgb: np.ndarray, side: int) -> list[Face]:
-    """All that may be a face, as one that is masked or cut off may be. Much of it is something else."""
-    return _candidates(rgb, side, margin=MARGIN) or _candidates(rgb, side)
+    """All that may be a face, as one that is masked, cut off or far tilted may be. Much of it is something else."""
+    searches = (_candidates(rgb, side, turns, margin) for turns, margin in DOUBTFUL_SEARCHES)
+    return next(filter(None, searches), [])
 
 
 def find_small_faces(rgb: np.ndarray) -> list[Face]:

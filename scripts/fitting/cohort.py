@@ -37,6 +37,7 @@ _MOST_PAIRS = 20_000  # of one group
 _RATES = (0.01, 0.001)  # at which strangers in a condition are made as alike as ordinary ones
 _JUNK_WEIGHT = 30.0  # times as much as other pairs, those of junk count
 _SOFTNESS = 0.05  # of the log of a score, over which a pair goes from reaching a level to not
+_MOST_STEP = 3.0  # of the excess, so that no factor comes to 0
 _RIDGE = 0.02  # on the squares of the excess, so that a few pairs cannot make a rare sign weigh much
 
 
@@ -266,4 +267,4 @@ def _least_excess(pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray) -> np.n
         value = (cost + _RIDGE * excess / 2) @ excess + _SOFTNESS * np.sum(weights * np.logaddexp(0, over))
         return value, cost + _RIDGE * excess - (weights * expit(over)).sum(axis=0) @ covered
 
-    return np.asarray(minimize(loss, np.zeros(len(cost)), jac=True, bounds=[(0, None)] * len(cost)).x)
+    return np.asarray(minimize(loss, np.zeros(len(cost)), jac=True, bounds=[(0, _MOST_STEP)] * len(cost)).x)

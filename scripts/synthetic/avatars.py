@@ -29,12 +29,14 @@ class Style:
         variety: The deviation of the log of each proportion among them.
         outline: The width of lines, in half-widths of the head; 0 for none.
         shading: How much darker the head's rim is than its middle.
+        grain: The deviation of the paper's texture, in grey levels.
     """
 
     proportions: dict[str, float]
     variety: float
     outline: float
     shading: float
+    grain: float
     coloured: bool
     eye_whites: bool
     open_mouth: bool
@@ -46,6 +48,7 @@ class Style:
             variety=chance.uniform(0.02, 0.15),
             outline=chance.choice([0, chance.uniform(0.02, 0.06)]),
             shading=chance.choice([0, chance.uniform(0.1, 0.4)]),
+            grain=chance.choice([0, chance.uniform(3, 12)], p=[0.3, 0.7]),
             coloured=chance.random() < 0.85,
             eye_whites=chance.random() < 0.7,
             open_mouth=chance.random() < 0.5,
@@ -97,4 +100,5 @@ def avatar(style: Style, chance: np.random.Generator) -> np.ndarray:
     )
     from_middle = np.hypot(*np.ogrid[-2 : 2 : SIDE * 1j, -2 : 2 : SIDE * 1j])
     small = cv2.resize(canvas, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    return (small * (1 - style.shading * np.minimum(from_middle, 1) ** 2)[..., None]).astype(np.uint8)
+    shaded = small * (1 - style.shading * np.minimum(from_middle, 1) ** 2)[..., None]
+    return np.clip(shaded + chance.normal(0, style.grain, (SIDE, SIDE, 1)), 0, 255).astype(np.uint8)
