@@ -28,6 +28,7 @@ KNOTS = (0.5, 1.5, 3.0, 4.5, 6.0)
 IN_CROWD = (4.5, 5.5)
 """Values of a crowd's sign between which a sample comes to belong to it."""
 
+_LEAD = (0.5, 1.5)  # the same for that sign's lead over every other direction's
 _BEST_QUALITY = 0.9  # a sign of 0; a quality of 0 is the last of the knots
 _TINY = 1e-12
 
@@ -71,6 +72,8 @@ class Cohort:
         for sign, crowd in enumerate(self.crowds):
             membership = _ramp(signs[:, sign], *IN_CROWD)
             rows = np.flatnonzero(membership)
+            rivals = np.delete(signs[rows, : len(self.directions)], sign, axis=1).max(axis=1)
+            membership[rows] *= _ramp(signs[rows, sign] - rivals, *_LEAD)
             vectors[rows] -= membership[rows, None] * (vectors[rows] @ crowd.T @ crowd)
             # A crowd has an excess of its own, as other families' directions would misjudge it.
             signs[rows, :-1] *= 1 - membership[rows, None]

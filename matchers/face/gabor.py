@@ -5,25 +5,24 @@ import numpy as np
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
 from multibio.matchers.face.detection import locate
-from multibio.matchers.face.discount import DiscountedMatcher
 from multibio.matchers.face.jets import FACE, even_light, generic_whitening, jets, magnitudes
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
 from multibio.matchers.maths.subspace import Whitening, whitening
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
-from multibio.matchers.vectors import unit_rows
+from multibio.matchers.vectors import VectorMatcher, unit_rows
 
 FEWEST_PEOPLE = 4  # the mean of fewer is mostly the people themselves
-CUT_OFF_POWER = 0.35  # of the share of a face that is in the picture: all missing rims look alike
 
 
-class Gabor(DiscountedMatcher):
-    """The score is a cosine. A gallery whitens the jets again, by how its own people vary."""
+class Gabor(VectorMatcher):
+    """The score is a cosine, corrected by a cohort. A gallery whitens the jets again, as its own people vary."""
 
     name = "gabor"
     modality = "face"
     reveals = "a coarse map of a face's edges, from which a rough likeness could be made"
+    revision = 2
 
     def extract(self, sample: Sample) -> Template:
         grey, face = locate(sample)
@@ -40,15 +39,14 @@ class Gabor(DiscountedMatcher):
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:
             return {}
-        return whitening(self.embed(people.rows, {}), people.labels)._asdict()
+        return whitening(self.vectors(people.rows, {})[0], people.labels)._asdict()
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
-        vectors = unit_rows(templates.stack("jets"))
-        return Whitening(**state)(vectors) if state else vectors
+        return templates.stack("jets")
 
-    def discount(self, templates: Templates, state: State) -> np.ndarray:
-        """A gallery's whitening takes away what its pictures have in common, and so needs none."""
-        return templates.data["coverage"] ** (0 if state else CUT_OFF_POWER)
+    def vectors(self, templates: Templates, state: State) -> tuple[np.ndarray, np.ndarray]:
+        vectors, factors = super().vectors(templates, state)
+        return unit_rows(Whitening(**state)(vectors)) if state else vectors, factors
 
     def explain(self, sample: Sample) -> list[Panel]:
         grey, face = locate(sample)

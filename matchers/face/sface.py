@@ -3,29 +3,26 @@
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
-from multibio.matchers.artificial import told_apart
 from multibio.matchers.contract import Box, Found, State
 from multibio.matchers.face import sighting, yunet
 from multibio.matchers.face.alignment import NO_FACE, Face
-from multibio.matchers.face.discount import DiscountedMatcher
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.search import find_everyone, find_subject, read_photo
 from multibio.matchers.face.sighting import Sighting
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Template, Templates
-
-# Strangers are more alike in blurred or cut-off pictures. This brings their cosines down to the usual ones.
-POOR_DISCOUNT = ((0.35, 0.55), (0.87, 1))  # two qualities, and a template's factor at each
+from multibio.matchers.vectors import VectorMatcher
 
 MANY_FAILURES = 0.025  # of a batch
 
 
-class SFace(DiscountedMatcher):
-    """The score is the cosine between embeddings of 128 numbers, discounted if either face is poor."""
+class SFace(VectorMatcher):
+    """The score is the cosine between embeddings of 128 numbers, corrected by a cohort of strangers."""
 
     name = "sface"
     modality = "face"
     reveals = "an embedding, from which a likeness of the face can be generated"
+    revision = 2
     models = ("yunet", "sface")
 
     def load(self) -> None:
@@ -43,10 +40,7 @@ class SFace(DiscountedMatcher):
         return [_found(rgb, face) for face in faces]
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
-        return told_apart(templates.stack("vector"), self.name)
-
-    def discount(self, templates: Templates, state: State) -> np.ndarray:
-        return np.interp(templates.quality, *POOR_DISCOUNT)
+        return templates.stack("vector")
 
     def advise(self, failed: int, tried: int) -> str:
         if failed < max(2, MANY_FAILURES * tried):

@@ -81,7 +81,9 @@ class Sighting:
         if not self.recognisable:
             raise SampleError("no recognisable face; use a photo in which it is lit, sharp and uncovered")
         if is_drawing(self.rgb, self.face, self.embedding):
-            raise SampleError("no recognisable face: it is drawn, or has lost its shades; use an ordinary photo")
+            raise SampleError(
+                "no recognisable face: it is drawn, or has lost its shades; use an ordinary photo"
+            )
         clarity = ramp(self.length, *CLARITY)
         quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
         return Template({"vector": self.embedding / np.linalg.norm(self.embedding)}, quality, advice=advice)

@@ -17,7 +17,12 @@ CONFIRMED = 0.8  # confidence needed on either look
 OVERLAP = 0.3  # intersection over union at which two boxes are one face
 LONGEST_SIDE = 2048  # px, which bounds the work on a panorama
 MARGIN = 32  # px of black around a picture, so that a face that fills it gets an outline
-DOUBTFUL_SEARCHES = ((0, MARGIN), (0, 0), (1, MARGIN), (3, MARGIN))  # quarter turns and margins, tried in turn
+DOUBTFUL_SEARCHES = (
+    (0, MARGIN),
+    (0, 0),
+    (1, MARGIN),
+    (3, MARGIN),
+)  # quarter turns and margins, tried in turn
 
 TILED_PIXELS = 16_000_000  # a larger photo is reduced to this many, which take about a second
 TILE = 1024  # px
@@ -39,13 +44,13 @@ def find_faces(rgb: np.ndarray, side: int, turns: int = 0) -> list[Face]:
 
 
 def find_doubtful_faces(rgb: np.ndarray, side: int) -> list[Face]:
-    """All that may be a face, as one that is masked, cut off or far tilted may be. Much of it is something else."""
+    """All that may be a face, such as one that is masked, cut off or far tilted. Much of it is not."""
     searches = (_candidates(rgb, side, turns, margin) for turns, margin in DOUBTFUL_SEARCHES)
     return next(filter(None, searches), [])
 
 
 def find_small_faces(rgb: np.ndarray) -> list[Face]:
-    """The faces from about 10 px up to ``TILE_OVERLAP``, sought tile by tile at the picture's own resolution."""
+    """The faces from about 10 px up to ``TILE_OVERLAP``, sought tile by tile at full resolution."""
     scale = min(1, (TILED_PIXELS / rgb[..., 0].size) ** 0.5)
     copy = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     size, stride = np.array(copy.shape[1::-1]), TILE - TILE_OVERLAP

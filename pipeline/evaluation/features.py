@@ -4,7 +4,7 @@ import numpy as np
 
 from multibio.fusion import FusionError
 from multibio.matchers import Templates
-from multibio.matchers.vectors import VectorMatcher, unit_rows
+from multibio.matchers.vectors import VectorMatcher
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.evaluation.experiment import Scored
 from multibio.pipeline.evaluation.trained import TrainedSplit
@@ -41,7 +41,7 @@ def concatenated(trained: TrainedSplit, fusable: np.ndarray) -> Scored:
 def _vectors(scorer: Scorer, templates: Templates) -> np.ndarray | None:
     """One vector a template, or None for a matcher whose templates vary in length."""
     if isinstance(scorer.matcher, VectorMatcher):
-        return unit_rows(scorer.matcher.embed(templates, scorer.state))
+        return scorer.matcher.vectors(templates, scorer.state)[0]
     if any(np.ptp(np.diff(ends)) for ends in templates.offsets.values()):
         return None
     return np.hstack([data.reshape(len(templates), -1) for data in templates.data.values()]).astype(float)

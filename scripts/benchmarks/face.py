@@ -1,28 +1,37 @@
-"""The figures of docs/matchers/face.md: python -m scripts.benchmarks.face [accuracy|refusals|speed|runtimes]...
+"""The figures of docs/matchers/face.md: python -m scripts.benchmarks.face [PART]...
 
-``speed`` needs ``uv``, which installs the peer apart. ``runtimes`` needs ``onnxruntime`` and ``onnx``.
+``peer`` and ``speed`` need ``uv``, which installs the peer apart. ``runtimes`` needs ``onnxruntime`` and ``onnx``.
 """
 
 import os
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from multibio.datasets import Sample
 from multibio.datasets.images import read_image
+from multibio.fusion.rates import eer
 from multibio.matchers import get_matcher
 from multibio.matchers.face import sighting
 from multibio.matchers.networks.models import model_path
 from multibio.matchers.networks.runtime import PRECISION_VARIABLE, Network, precision
+from multibio.matchers.vectors import unit_rows
+from multibio.pipeline import Gallery
+from scripts.benchmarks.face_conditions import Scores, face_matcher
+from scripts.fitting.face_cohort import cohort_of
+from scripts.harness.face_groups import held_out, party, people_of
 from scripts.harness.parts import run_parts
 from scripts.harness.peers import onnx_session, peer_seconds
 from scripts.harness.picture_trials import report_refusals, spread
-from scripts.harness.protocols import cpu_seconds, extract_set, gallery, load_set, pairs
+from scripts.harness.protocols import REJECTED, cpu_seconds, extract_set, gallery, load_set, pairs
 
 SETS = ("lfw", "orl", "yaleb")
+HARD_SETS = ("cfp", "mfr2", "fgnet", "bollywood")
 MATCHERS = ("sface", "gabor", "eigenface", "fisherface", "dtcwt")
 TIMED = 60  # photos
 PHONE = (3000, 4000)  # px
@@ -35,6 +44,45 @@ def accuracy() -> None:
             print(f"{matcher.name}, {name}, gallery: {gallery(matcher, extracted)}")
             if not matcher.needs_training:
                 print(f"{matcher.name}, {name}, pairs: {pairs(matcher, extracted)}")
+
+
+def peer() -> None:
+    """All pairs of the hard sets and of lfw, by a cohort that has not seen the set, and by OpenCV."""
+    matcher = face_matcher("sface")
+    for name in (*HARD_SETS, "lfw"):
+        extracted = extract_set(matcher, people_of(name))
+        unseen = Scores.of(matcher, [extracted], cohort_of(matcher, without=[name]))
+        shipped = Scores.of(matcher, [extracted])
+        print(f"{name}: EER {unseen.eer:.2%} ({shipped.eer:.2%} as shipped), refused {unseen.refused:.1%}")
+        if name in HARD_SETS:
+            print("  OpenCV 4, without and with the mirror image:", *(f"{e:.2%}" for e in opencv_eers(name)))
+
+
+def opencv_eers(name: str) -> list[float]:
+    people = load_set("face", name)
+    photos = [sample.source for own in people.values() for sample in own]
+    with tempfile.TemporaryDirectory() as folder:
+        files = [model_path("yunet"), model_path("sface"), out := Path(folder) / "out.npy", *photos]
+        peer_seconds("benchmarks/embed_opencv_faces.py", ["opencv-python-headless<5"], *files)
+        views = np.load(out)
+    person = np.repeat(np.arange(len(people)), [len(own) for own in people.values()])
+    first, second = np.triu_indices(len(person), 1)
+    mates, found, eers = person[first] == person[second], views.any(axis=(1, 2)), []
+    for vectors in map(unit_rows, (views[:, 0], views.sum(axis=1))):
+        scores = np.where(found[first] & found[second], (vectors @ vectors.T)[first, second], REJECTED)
+        eers.append(eer(scores[mates], scores[~mates]))
+    return eers
+
+
+def small_faces() -> None:
+    people = dict(list(held_out("lfw").items())[:12])
+    with tempfile.TemporaryDirectory() as folder:
+        enrolled = Gallery(Path(folder) / "gallery")
+        enrolled.enroll({person.partition("/")[2]: {"face": own[1:]} for person, own in people.items()})
+        for width in (64, 48, 36, 24, 16):
+            photo = party([own[0] for own in people.values()], width)[0]
+            named = {one.subject for one in enrolled.identify([photo], all_faces=True)} - {None}
+            print(f"faces {width} px wide in 12 megapixels: {len(named)} of {len(people)} named")
 
 
 def refusals() -> None:
@@ -66,13 +114,13 @@ def phone_photo(sample: Sample, side: int) -> Sample:
 
 def speed() -> None:
     files = [model_path("yunet"), model_path("sface"), *(s.source for s in spread("face", "lfw", TIMED))]
-    peer = peer_seconds("benchmarks/time_opencv_faces.py", ["opencv-python-headless<5"], *files)
+    theirs = peer_seconds("benchmarks/time_opencv_faces.py", ["opencv-python-headless<5"], *files)
     with ProcessPoolExecutor(1, get_context("spawn")) as apart:
         exact, exact_scores = apart.submit(timed_scores, "sface", "f32").result()
     quick, scores = timed_scores("sface")
-    print(f"OpenCV 4: {peer * 1e3:.1f} ms")
+    print(f"OpenCV 4: {theirs * 1e3:.1f} ms")
     for name, seconds in ((precision(), quick), ("f32", exact)):
-        print(f"sface, {name}: {seconds * 1e3:.1f} ms, {peer / seconds:.1f} times as fast")
+        print(f"sface, {name}: {seconds * 1e3:.1f} ms, {theirs / seconds:.1f} times as fast")
     print(f"  cosines differ by at most {np.abs(scores - exact_scores).max():.3f}")
     print(f"gabor: {timed_scores('gabor')[0] * 1e3:.1f} ms")
     for side in (3000, 1000, 400):
@@ -103,4 +151,4 @@ def runtimes() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(accuracy, refusals, speed, runtimes)
+    run_parts(accuracy, peer, refusals, small_faces, speed, runtimes)

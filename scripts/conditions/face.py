@@ -39,6 +39,12 @@ def shake(chance: Generator) -> Change:
     return lambda pixels, _: smeared(pixels, length, angle, bend)
 
 
+def motion(chance: Generator) -> Change:
+    """Someone walks past, or nods: a straight smear that runs across or down."""
+    length, angle = chance.uniform(12, 25), chance.choice([0, np.pi / 2]) + chance.normal(0, 0.15)
+    return lambda pixels, _: smeared(pixels, length, angle)
+
+
 def defocus(chance: Generator) -> Change:
     radius = chance.uniform(2.5, 8)
     disc = np.hypot(*np.ogrid[-8:9, -8:9]) <= radius
@@ -224,7 +230,7 @@ def cropping(chance: Generator) -> Change:
 FAMILIES: dict[str, Family[np.ndarray]] = {
     family.__name__: family
     for family in (
-        *(shake, defocus, distance, compression, grain, tone, colour, light),
+        *(shake, defocus, distance, motion, compression, grain, tone, colour, light),
         *(cover, mask, glasses, marks, screen, ghost, distortion, retouching, cropping),
     )
 }
@@ -240,8 +246,8 @@ def _enlarging(family: Family[np.ndarray]) -> Family[np.ndarray]:
     return drawn
 
 
-MIXED = mixed({name: _enlarging(family) for name, family in FAMILIES.items()})
-"""Two conditions at once."""
+MIXED = mixed({name: _enlarging(family) for name, family in FAMILIES.items() if family is not motion})
+"""Two conditions at once. Shake stands for motion too."""
 
 
 def _bytes(values: np.ndarray) -> np.ndarray:

@@ -36,6 +36,7 @@ _FOLDS = 3
 _MOST_PAIRS = 20_000  # of one group
 _RATES = (0.01, 0.001)  # at which strangers in a condition are made as alike as ordinary ones
 _JUNK_WEIGHT = 30.0  # times as much as other pairs, those of junk count
+_SURELY_JUNK = 3.0  # the knot from which the sign of junk counts, as real people often reach those below
 _SOFTNESS = 0.05  # of the log of a score, over which a pair goes from reaching a level to not
 _MOST_STEP = 3.0  # of the excess, so that no factor comes to 0
 _RIDGE = 0.02  # on the squares of the excess, so that a few pairs cannot make a rare sign weigh much
@@ -77,6 +78,7 @@ class Recipe:
         damping: The same, for those in which one person's samples vary.
         caution: Strangers in a condition may reach the scores of ordinary ones this many times less often.
         novelty: How much the families count as they are when left out of the fit, against as they are when in it.
+        sparing: How many times as much it costs to lower an ordinary sample's factor as another's.
     """
 
     nuisances: int = 64
@@ -84,6 +86,7 @@ class Recipe:
     damping: float = 1.0
     caution: float = 1.0
     novelty: float = 0.3
+    sparing: float = 1.0
 
 
 class _Pairs(NamedTuple):
@@ -138,12 +141,16 @@ def fit(groups: Sequence[Group], recipe: Recipe = Recipe()) -> Cohort:
             for group, own in zip(groups, signs, strict=True)
             if group.family in left_out
         ]
-    usable = np.concatenate([own for own, group in zip(signs, groups, strict=True) if group.family != JUNK])
-    everyone = _Pairs.join(pairs)
+    worth = np.concatenate(
+        [[{ORDINARY: recipe.sparing, JUNK: 0}.get(g.family, 1)] * len(g.person) for g in groups]
+    )
+    everyone, most = _Pairs.join(pairs), np.full(cohort.excess.shape, _MOST_STEP)
+    most[np.ix_(np.array(KNOTS[:-1]) < _SURELY_JUNK, sign_families == JUNK)] = 0
     excess = _least_excess(
-        everyone._replace(weights=everyone.weights * recipe.caution / len(usable)),
+        everyone._replace(weights=everyone.weights * recipe.caution / np.count_nonzero(worth)),
         _Pairs.join(ordinary).scores,
-        np.hstack(levels(usable)).mean(axis=0),
+        worth @ np.hstack(levels(np.concatenate(signs))) / np.count_nonzero(worth),
+        most.ravel(),
     ).reshape(cohort.excess.shape)
     excess[0, : len(cohort.crowds)] += _CROWD_MARGIN
     return replace(cohort, excess=excess.astype(np.float32))
@@ -250,11 +257,11 @@ def _crowd(embeddings: np.ndarray, nuisances: np.ndarray) -> np.ndarray:
     return axes[:_CROWD_NUISANCES] * np.sqrt(taken)[:, None]
 
 
-def _least_excess(pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray) -> np.ndarray:
+def _least_excess(pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray, most: np.ndarray) -> np.ndarray:
     """The excess that costs usable samples least, while pairs reach high scores no more often than ordinary ones.
 
     This is a quantile regression of the log scores at each of ``_RATES``, with its corner rounded. ``cost`` is the
-    mean of the ``levels`` of usable samples.
+    weighted mean of the ``levels`` of usable samples, and ``most`` bounds each step.
     """
     rates = np.array(_RATES)[:, None]
     usual = np.quantile(ordinary, 1 - rates)
@@ -267,4 +274,4 @@ def _least_excess(pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray) -> np.n
         value = (cost + _RIDGE * excess / 2) @ excess + _SOFTNESS * np.sum(weights * np.logaddexp(0, over))
         return value, cost + _RIDGE * excess - (weights * expit(over)).sum(axis=0) @ covered
 
-    return np.asarray(minimize(loss, np.zeros(len(cost)), jac=True, bounds=[(0, _MOST_STEP)] * len(cost)).x)
+    return np.asarray(minimize(loss, np.zeros(len(cost)), jac=True, bounds=[(0, top) for top in most]).x)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from multibio.matchers import get_matcher
+from scripts.harness.face_groups import held_out, people_of
 from scripts.harness.picture_trials import spread
 from scripts.harness.protocols import extract_set, gallery, load_set, pair_scores, pairs
 
@@ -21,6 +22,15 @@ def test_sface_on_news_photos():
 
 def test_sface_reads_every_head_shot():
     assert all(extract_set(get_matcher("face", "sface"), {"": spread("face", "orl", 80)})[""])
+
+
+@pytest.mark.parametrize(("name", "most"), [("cfp", 0.04), ("mfr2", 0.02), ("bollywood", 0.05)])
+def test_sface_on_side_views_masks_and_tight_crops(name, most):
+    """The people are those whom the cohort was not fitted on, but for mfr2, which has too few."""
+    matcher = get_matcher("face", "sface")
+    figures = pairs(matcher, extract_set(matcher, people_of(name) if name == "mfr2" else held_out(name)))
+    assert figures.eer <= most
+    assert figures.failed < 0.02
 
 
 def test_sface_calls_tight_crops_poor_and_keeps_strangers_apart():
@@ -45,6 +55,11 @@ def test_eigenfaces_and_fisherfaces():
 
 
 @pytest.mark.parametrize("name", ["sface", "gabor"])
-def test_real_ears_are_not_faces(name):
-    ears = [replace(sample, modality="face") for sample in spread("ear", "ami", 8)]
-    assert not any(extract_set(get_matcher("face", name), {"": ears})[""])
+def test_real_ears_hands_and_prints_are_not_faces(name):
+    others = [
+        *spread("ear", "ami", 8),
+        *spread("hand", "dorsal", 2),
+        *spread("fingerprint", "fvc2004-db1", 2),
+    ]
+    offered = [replace(sample, modality="face") for sample in others]
+    assert not any(extract_set(get_matcher("face", name), {"": offered})[""])

@@ -109,14 +109,16 @@ def test_a_scan_on_its_side_or_head_is_read(sface, turns):
     assert whose(sface, extract(sface, np.rot90(BOB.pixels, turns))) == 1
 
 
-@pytest.mark.parametrize("people", [20, 9000], ids=["compared", "scanned"])
-def test_a_search_gives_poor_faces_their_discount(people):
-    matcher, rng = get_matcher("face", "sface"), np.random.default_rng(0)
-    rows = Templates.from_stacks(vector=rng.normal(size=(people, 128)).astype(np.float32))
-    rows.quality[::2] = 0.2
-    found, scores = matcher.search(rows.take([0, 1]), matcher.reference(Groups.singles(rows), {}), {}, 1)
-    assert found.tolist() == [[0], [1]]
-    assert scores[:, 0] == pytest.approx([0.87**2, 1], abs=1e-4)
+def test_a_face_that_is_too_small_is_reported_with_its_cause(sface):
+    tiny, large = sface.extract_all(Sample(scene((CAROL, 0.08, 100), (AGAIN, 1.3, 400)), "face"))
+    assert tiny.template is None
+    assert "too small" in tiny.cause
+    assert whose(sface, large.template) == 0
+
+
+def test_a_lone_small_face_in_a_large_photo_is_the_subject(sface):
+    wall = np.pad(scene((BOB, 0.22, 400)), [(1200, 1200), (1000, 1000), (0, 0)], "edge")
+    assert whose(sface, extract(sface, wall)) == 1
 
 
 def test_many_failures_point_to_gabor():
