@@ -1,10 +1,13 @@
 """Prints made poorer in the ways that real ones are, for calibrations and for tests of robustness."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from multibio.datasets import Sample
 from multibio.datasets.images import read_image
@@ -22,7 +25,7 @@ def warped(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
     moved = place + slip * (drag + 1j * chance.uniform(-0.12, 0.12) * offset)
     moved += chance.uniform(-0.05, 0.05) * offset.real + 1j * chance.uniform(-0.08, 0.08) * offset.imag
     columns, rows = moved.real.astype(np.float32), moved.imag.astype(np.float32)
-    return cv2.remap(grey, columns, rows, cv2.INTER_CUBIC, borderValue=(_paper(grey),))
+    return cv2.remap(grey, columns, rows, cv2.INTER_CUBIC, borderValue=(paper_of(grey),))
 
 
 def smeared(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
@@ -36,7 +39,7 @@ def smeared(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
 def dry(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
     """Faint ridges, broken into dots."""
     touch = 0.4 * clouds(grey.shape, 4, chance) + 0.25 * clouds(grey.shape, 60, chance)
-    return grey + np.clip(chance.uniform(0.55, 0.8) + touch, 0, 1) * np.maximum(_paper(grey) - grey, 0)
+    return grey + np.clip(chance.uniform(0.55, 0.8) + touch, 0, 1) * np.maximum(paper_of(grey) - grey, 0)
 
 
 def wet(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
@@ -65,6 +68,26 @@ def degraded(sample: Sample, chance: np.random.Generator, flaw: str | None = Non
     return replace(sample, source=grey.clip(0, 255).astype(np.uint8), dpi=sample.dpi or picture.dpi)
 
 
+def slap(fingers: Sequence[Sample], chance: np.random.Generator, gap: int = 0) -> np.ndarray:
+    """Prints side by side in one picture, at uneven heights. With a negative ``gap`` their pictures overlap."""
+    pictures = [read_image(finger, "L").pixels for finger in fingers]
+    (height, width), stagger = pictures[0].shape, 100
+    page = np.full((height + stagger, len(pictures) * (width + gap) - gap), paper_of(pictures[0]), np.uint8)
+    for place, pixels in enumerate(pictures):
+        top, left = chance.integers(stagger), place * (width + gap)
+        part = page[top : top + height, left : left + width]
+        np.minimum(part, pixels, out=part)
+    return page
+
+
+def as_file(sample: Sample) -> bytes:
+    """An image as a PNG file, with its resolution as the tag if it has one."""
+    picture = read_image(sample, "L")
+    dpi = sample.dpi or picture.dpi
+    Image.fromarray(picture.pixels).save(file := BytesIO(), "PNG", compress_level=0, dpi=dpi and (dpi, dpi))
+    return file.getvalue()
+
+
 def as_record(sample: Sample) -> Sample:
     """The ISO record that we export of an image. An unusable image raises ``SampleError``."""
     matcher = get_matcher("fingerprint", "minutiae")
@@ -75,7 +98,8 @@ DEGRADATIONS = (*(partial(degraded, flaw=flaw) for flaw in FLAWS), lambda sample
 """The copies of a set that a calibration needs. The last gives records their own curves."""
 
 
-def _paper(grey: np.ndarray) -> float:
+def paper_of(grey: np.ndarray) -> float:
+    """The grey level where nothing touches the sensor."""
     return float(np.percentile(grey[::4, ::4], 90))
 
 
