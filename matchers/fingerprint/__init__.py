@@ -1,6 +1,7 @@
 """Fingerprints, by their minutiae and the ridges between them.
 
-``extractor`` and ``comparison`` each read as the whole of their half, and name the modules of their stages.
+``reading`` and ``extractor`` read as the whole of extraction, and ``comparison`` as the whole of matching. They
+name the modules of their stages.
 """
 
 from multibio.datasets.traits import SIDES, Trait

@@ -26,6 +26,7 @@ MOST_OPTIONS = 256  # pairs; real prints have about 40
 WORD = 32  # bits
 
 _BITS = uint32(1) << np.arange(WORD, dtype=uint32)
+_RANKS = 1024  # to a squared standard deviation of cost
 _BARRED = 2**30  # the rank of an option that may not be pinned
 
 
@@ -98,7 +99,7 @@ def _likeliest(
         allowed = (error < GATE) & ((favour[k] > 0) | (variance < LOOSEST))
         cost = error + float32(CAUTION) * variance - favour[k]
         # Costs are ranked as integers with the option in their low bits, which needs no branch.
-        rank = (int(cost * float32(1024)) + _BARRED // 2) & (_BARRED - 1) | (not allowed) * _BARRED
+        rank = (int(cost * float32(_RANKS)) + _BARRED // 2) & (_BARRED - 1) | (not allowed) * _BARRED
         least = min(least, rank * MOST_OPTIONS + k)
         errors[k] = error
     return least % MOST_OPTIONS if least < _BARRED * MOST_OPTIONS else -1

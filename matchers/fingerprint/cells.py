@@ -27,3 +27,10 @@ def blur(values: np.ndarray, sigma: float) -> np.ndarray:
 def disc(radius: int) -> np.ndarray:
     """A round structuring element."""
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+
+
+def filled_patches(mask: np.ndarray, least: float = 0) -> list[np.ndarray]:
+    """Each connected patch of at least so many cells, holes included, from the largest down."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    large = sorted((o for o in outlines if cv2.contourArea(o) >= least), key=cv2.contourArea, reverse=True)
+    return [cv2.drawContours(np.zeros_like(mask), [outline], 0, (1,), cv2.FILLED) for outline in large]

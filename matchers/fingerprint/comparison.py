@@ -1,7 +1,8 @@
 """Score a probe against many prints, in three stages of rising cost.
 
 Each stage weighs what has been measured so far into log-odds that the finger is the same. A comparison that
-is hopeless after one stage keeps that stage's score, and so does one of a record, which has no ridges.
+is hopeless after one stage keeps that stage's score, and so does one of a record, which has no ridges. An
+alignment that rests on marks of the sensor or the form counts for nothing.
 """
 
 import json
@@ -13,8 +14,10 @@ import numpy as np
 from numpy import float32
 
 from multibio.matchers.fingerprint.alignment import Alignment, align
+from multibio.matchers.fingerprint.marks import only_marks_agree
 from multibio.matchers.fingerprint.overlap import (
     CHOICE,
+    CLEARNESS,
     CONSENSUS,
     CONSTANT,
     MEASURES,
@@ -22,15 +25,29 @@ from multibio.matchers.fingerprint.overlap import (
     measure_ridges,
 )
 from multibio.matchers.fingerprint.pairing import Candidates, best_partners, consensus, propose, transpose
-from multibio.matchers.fingerprint.prints import GUESSED, MOST_MINUTIAE, PERIOD, Print, Prints, X, print_at
+from multibio.matchers.fingerprint.prints import (
+    GUESSED,
+    MOST_MINUTIAE,
+    PERIOD,
+    QUALITY,
+    Print,
+    Prints,
+    X,
+    flags_of,
+    print_at,
+)
 from multibio.matchers.maths.compiled import inner, kernel
 
 CANDIDATES, MINUTIAE, RIDGES = range(3)  # the stages
 GATES = (-7.0, -6.0)  # the log-odds under which the first two end a comparison
-SEEDS = 3  # alignments that are tried at most
-LEAST_SUPPORT = 0.06  # of a candidate that seeds a second or third
+SEEDS = 5  # alignments that are tried at most
+LEAST_SUPPORT = 0.06  # of a candidate that seeds any but the first
 CERTAIN = 8.0  # log-odds at which no further one is tried
+STRANGER = -6.0  # the log-odds of an alignment that only pairs marks which both pictures share
 SAME_SCALE = 1.15  # ridge spacings further apart than this ratio show that a guessed resolution was wrong
+
+_BYTE = 8  # bits
+_WHOLE = 2**30  # turns a support into an integer without a tie
 
 
 class Comparisons(NamedTuple):
@@ -89,6 +106,7 @@ def _compare(
         candidates = propose(first.minutiae, second.minutiae, keys, swap, _zoom(first, second))
         measures[CONSTANT], measures[CONSENSUS] = 1, consensus(candidates)
         measures[CHOICE] = np.log(float32(min(len(first.minutiae), most) * min(len(second.minutiae), most)))
+        measures[CLEARNESS] = min(_clearness(first), _clearness(second))
         out.scores[slot] = _weigh(weights[CANDIDATES], measures)
         if out.scores[slot] > gates[CANDIDATES] and measures[CONSENSUS] > 0:
             out.scores[slot], pins, partners = _try_seeds(first, second, candidates, weights, gates, measures)
@@ -115,8 +133,10 @@ def _try_seeds(
         measure_minutiae(first, second, alignment, trial)
         score = _weigh(weights[MINUTIAE], trial)
         if score > gates[MINUTIAE] and first.frame[PERIOD] > 0 and second.frame[PERIOD] > 0:
-            measure_ridges(first, second, alignment, trial)
+            crossed = measure_ridges(first, second, alignment, trial)
             score = _weigh(weights[RIDGES], trial)
+            if score > STRANGER and only_marks_agree(first, second, alignment, crossed):
+                score = STRANGER
         if score > best:
             best, pins, partners = score, alignment.first, alignment.second
             for k in range(MEASURES):
@@ -138,10 +158,16 @@ def _goes_first(one: Print, other: Print) -> bool:
 
 
 @inner
+def _clearness(one: Print) -> float32:
+    """The quality of the minutia that is a quarter of the way from the best to the worst."""
+    return one.minutiae[len(one.minutiae) // 4, QUALITY]
+
+
+@inner
 def _zoom(first: Print, second: Print) -> float32:
     """How much larger the second print is drawn than the first."""
     ratio = second.frame[PERIOD] / first.frame[PERIOD]
-    guessed = first.frame[GUESSED] + second.frame[GUESSED] > 0
+    guessed = (flags_of(first) | flags_of(second)) & GUESSED > 0
     return ratio if guessed and SAME_SCALE < max(ratio, 1 / ratio) < np.inf else float32(1)
 
 
@@ -158,8 +184,8 @@ def _strongest(support: np.ndarray) -> int:
     """``argmax`` without a branch: the index rides in the low byte."""
     best = 0
     for k in range(len(support)):
-        best = max(best, int(support[k] * float32(2**30)) << 8 | k)
-    return best & 255
+        best = max(best, int(support[k] * float32(_WHOLE)) << _BYTE | k)
+    return best % 2**_BYTE
 
 
 @inner

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy import float32, uintp
 
-from multibio.matchers.fingerprint.cells import CELL, blur, disc, shrink
+from multibio.matchers.fingerprint.cells import CELL, blur, disc, expand, shrink
 from multibio.matchers.fingerprint.instructions import filter_cell
 from multibio.matchers.fingerprint.orientation import structure_tensor
 from multibio.matchers.maths.compiled import kernel
@@ -18,6 +18,19 @@ ACROSS_TAPS = 8  # each way
 ANGLES = 64
 PERIODS = np.arange(5, 15.1, 0.5)  # pixels
 PERIOD_SMOOTHING = 4.0  # cells
+SOBEL_GAIN = 7.55  # 8 for the slowest waves, and less for ridges
+STEEPNESS = (
+    0.4,
+    0.95,
+)  # the sine of a wave's phase step over a pixel, for the longest and the shortest period
+
+BROKEN = (
+    0.3,
+    0.6,
+)  # ridges of less clarity than the first are mended in full, and of more than the second not
+BROKEN_SMOOTHING = 2.5  # cells over which that is judged
+MENDING_PASSES = 2
+POOR_ACROSS = 0.55  # periods: a wider envelope, which lets less noise through
 
 
 def smooth_along(ridges: np.ndarray, mask: np.ndarray, angle: np.ndarray) -> np.ndarray:
@@ -31,24 +44,31 @@ def smooth_along(ridges: np.ndarray, mask: np.ndarray, angle: np.ndarray) -> np.
     return smooth
 
 
+def mend(smooth: np.ndarray, mask: np.ndarray, angle: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    """Blur further along the ridges where they are unclear, to join the dots of a dry finger."""
+    share = expand(np.interp(blur(clear, BROKEN_SMOOTHING), BROKEN, (1, 0)).astype(float32))
+    for _ in range(MENDING_PASSES):
+        smooth = smooth + share * (smooth_along(smooth, mask, angle) - smooth)
+    return smooth
+
+
 def estimate_period(smooth: np.ndarray, mask: np.ndarray, coherence: np.ndarray) -> np.ndarray:
     """Pixels from ridge to ridge in each cell, from how steep the wave is for its height."""
     wave = blur(smooth, 1.0)
     weight = cv2.erode(mask, disc(1)) * coherence**2
     slope = blur(structure_tensor(wave).energy * weight, PERIOD_SMOOTHING)
     height = blur(shrink(wave * wave) * weight, PERIOD_SMOOTHING)
-    sobel_gain = 7.55  # 8 for the slowest waves, and less for ridges
-    return 2 * np.pi / np.arcsin(np.clip(np.sqrt(slope / (height + 1e-9)) / sobel_gain, 0.4, 0.95))
+    return 2 * np.pi / np.arcsin(np.clip(np.sqrt(slope / (height + 1e-9)) / SOBEL_GAIN, *STEEPNESS))
 
 
 def filter_across(
-    smooth: np.ndarray, mask: np.ndarray, angle: np.ndarray, period: np.ndarray
+    smooth: np.ndarray, mask: np.ndarray, angle: np.ndarray, period: np.ndarray, across: float = ACROSS
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cosine and the sine of the ridges' phase, times their strength.
 
     The phase is 0 on a ridge, and grows towards ``angle`` plus a right angle.
     """
-    steps, even, odd = _waves()
+    steps, even, odd = _waves(across)
     angles = np.minimum(angle * (ANGLES / np.pi), ANGLES - 1).astype(np.uint8)
     periods = np.clip((period - PERIODS[0]) / (PERIODS[1] - PERIODS[0]) + 0.5, 0, len(PERIODS) - 1)
     offsets = steps[..., 0] + smooth.shape[1] * steps[..., 1]
@@ -66,14 +86,14 @@ def clarity(ridges: np.ndarray, enhanced: np.ndarray, coherence: np.ndarray) -> 
 
 
 @cache
-def _waves() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _waves(across: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pixel steps across each angle, (angles, taps, 2), and even and odd weights, (angles, periods, taps)."""
     angle = (np.arange(ANGLES) + 0.5) * np.pi / ANGLES
     normal = np.stack([-np.sin(angle), np.cos(angle)], axis=1)[:, None]
     taps = np.arange(-ACROSS_TAPS, ACROSS_TAPS + 1)[:, None]
     steps = np.rint(taps * normal / np.abs(normal).max(axis=2, keepdims=True))
     cycles = (steps * normal).sum(axis=2)[:, None] / PERIODS[:, None]
-    envelope = np.exp(-((cycles / ACROSS) ** 2) / 2)
+    envelope = np.exp(-((cycles / across) ** 2) / 2)
 
     def matched(wave: np.ndarray) -> np.ndarray:
         weights = envelope * (wave - np.average(wave, axis=2, weights=envelope, keepdims=True))

@@ -1,27 +1,52 @@
-"""From a picture to minutiae, stage by stage."""
+"""From a picture to minutiae, stage by stage.
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+A glance serves a picture that plainly shows one clear print. Any other gets a close look, which is slower: it
+tells ridges from other marks, finds each finger, and follows ridges through dots, blots and smears.
+"""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from multibio.datasets import Sample, SampleError
-from multibio.datasets.images import read_image
-from multibio.matchers.fingerprint.cells import blur, expand
-from multibio.matchers.fingerprint.enhancement import clarity, estimate_period, filter_across, smooth_along
+from multibio.matchers.fingerprint.cells import blur, disc, expand
+from multibio.matchers.fingerprint.enhancement import (
+    POOR_ACROSS,
+    clarity,
+    estimate_period,
+    filter_across,
+    mend,
+    smooth_along,
+)
+from multibio.matchers.fingerprint.fingers import find_fingers, is_one_finger
+from multibio.matchers.fingerprint.flow import trace_flow
 from multibio.matchers.fingerprint.minutiae import Minutiae, find_minutiae
 from multibio.matchers.fingerprint.orientation import estimate_orientation
-from multibio.matchers.fingerprint.resolution import (
-    DPI,
-    LEAST_TAG,
-    TYPICAL_PERIOD,
-    USUAL_PERIODS,
-    guess_dpi,
-    resample,
+from multibio.matchers.fingerprint.resolution import DPI, USUAL_PERIODS
+from multibio.matchers.fingerprint.segmentation import (
+    band_pass,
+    crop,
+    find_lines,
+    measure_contrast,
+    normalise,
 )
-from multibio.matchers.fingerprint.segmentation import band_pass, crop, find_print, normalise
 from multibio.matchers.fingerprint.skeleton import thin
+from multibio.matchers.fingerprint.survey import survey
+
+# What a glance must find. Three in four prints of the tuning sets pass.
+PLAIN_AREA = 1500  # cells: 8 mm a side
+PLAIN_SOLIDITY = (
+    0.93  # of its convex hull; a smear takes bites out of a patch, and other marks stick out of it
+)
+PLAIN_DENSITY = 0.014  # minutiae a cell; more are false ones
+PLAIN_CLARITY = 0.55
+PLAIN_UNEVENNESS = 0.43  # the deviation of the log of the contrast
+PLAIN_SQUARENESS = 0.55  # 1 if all lines are parallel or at right angles, as in text, bricks and tables
+
+LEAST_CLARITY = 0.22  # of what a close look finds; the driest prints have 0.25, and a field of dots less
+FELLOW_CLARITY = 0.6  # of the clearest finger's
+FELLOW_CONTRAST = 0.5  # of the darkest finger's; less is the latent mark of an earlier touch
+MOST_FINGERS = 5
 
 
 @dataclass(frozen=True)
@@ -31,14 +56,16 @@ class Stages:
     Attributes:
         scan: The whole picture in grey at 500 dpi.
         corner: Where the other arrays start in the scan, as x and y.
-        mask, angle, period, clarity: By cell.
+        mask, contrast, angle, period, clarity: By cell.
         enhanced, quadrature, binary, skeleton: By pixel, with ridges positive.
-        guessed: The resolution was estimated from the ridges.
+        dpi: The resolution of the picture that the scan was made from.
+        guessed: That was estimated from the ridges.
     """
 
     scan: np.ndarray
     corner: tuple[int, int]
     mask: np.ndarray
+    contrast: np.ndarray
     angle: np.ndarray
     period: np.ndarray
     clarity: np.ndarray
@@ -47,7 +74,12 @@ class Stages:
     binary: np.ndarray
     skeleton: np.ndarray
     minutiae: Minutiae
+    dpi: float = DPI
     guessed: bool = False
+
+    def typical(self, cells: np.ndarray) -> float:
+        """The mean of some values by cell over the finger."""
+        return float(cells[self.mask > 0].mean())
 
     @property
     def mean_period(self) -> float:
@@ -58,34 +90,73 @@ class Stages:
         return USUAL_PERIODS[0] <= self.mean_period <= USUAL_PERIODS[1]
 
 
-def analyse(scan: np.ndarray) -> Stages:
-    """Run every stage on grey pixels at 500 dpi."""
+def glance(scan: np.ndarray) -> list[Stages]:
+    """The one clear print that grey pixels at 500 dpi plainly show, or else nothing."""
     detail = band_pass(scan)
-    detail, mask, corner = crop(detail, find_print(detail))
-    ridges = normalise(detail)
+    patches = find_lines(detail)
+    if len(patches) != 1 or not is_one_finger(patches[0]):
+        return []
+    stages = analyse(scan, detail, patches[0])
+    return [stages] if _is_plain(stages) else []
+
+
+def look_closely(scan: np.ndarray, wary: bool = False) -> list[Stages]:
+    """The fingers in any grey pixels at 500 dpi, from the largest down. ``wary`` asks for surer ridges."""
+    detail = band_pass(scan)
+    found = (analyse(scan, detail, mask, closely=True) for mask in find_fingers(detail, survey(detail), wary))
+    return _of_one_touch([finger for finger in found if finger.typical(finger.clarity) >= LEAST_CLARITY])
+
+
+def analyse(scan: np.ndarray, detail: np.ndarray, mask: np.ndarray, closely: bool = False) -> Stages:
+    """Run the stages on one finger. ``detail`` is the scan, band-passed, and ``mask`` the finger's cells."""
+    detail, mask, corner = crop(detail, mask)
+    contrast = measure_contrast(detail)
+    ridges = normalise(detail, contrast)
     angle, coherence = estimate_orientation(ridges, mask)
-    smooth = smooth_along(ridges, mask, angle)
-    period = estimate_period(smooth, mask, coherence)
-    enhanced, quadrature = filter_across(smooth, mask, angle, period)
-    clear = clarity(ridges, enhanced, coherence) * mask
+    if closely:
+        angle, period = trace_flow(detail, mask)
+        smooth = smooth_along(ridges, mask, angle)
+        clear = clarity(ridges, filter_across(smooth, mask, angle, period)[0], coherence) * mask
+        enhanced, quadrature = filter_across(
+            mend(smooth, mask, angle, clear), mask, angle, period, POOR_ACROSS
+        )
+    else:
+        smooth = smooth_along(ridges, mask, angle)
+        period = estimate_period(smooth, mask, coherence)
+        enhanced, quadrature = filter_across(smooth, mask, angle, period)
+        clear = clarity(ridges, enhanced, coherence) * mask
     binary = (blur(enhanced, 0.8) > 0) & expand(mask, cv2.INTER_NEAREST)
     skeleton = thin(binary)
     minutiae = find_minutiae(skeleton, mask, angle, clear)
-    return Stages(scan, corner, mask, angle, period, clear, enhanced, quadrature, binary, skeleton, minutiae)
+    return Stages(
+        scan, corner, mask, contrast, angle, period, clear, enhanced, quadrature, binary, skeleton, minutiae
+    )
 
 
-def analyse_sample(sample: Sample) -> Stages:
-    """Analyse an image at the resolution that the user gives, or else the file, unless its ridges belie that."""
-    picture = read_image(sample, "L")
-    if sample.dpi:
-        return analyse(resample(picture.pixels, sample.dpi))
-    if picture.dpi and picture.dpi >= LEAST_TAG:
-        with suppress(SampleError):
-            stages = analyse(resample(picture.pixels, picture.dpi))
-            if stages.usual_period or guess_dpi(picture.pixels) == picture.dpi:
-                return stages
-    dpi = guess_dpi(picture.pixels)
-    stages = analyse(resample(picture.pixels, dpi))
-    if stages.mean_period and (dpi != DPI or not stages.usual_period):
-        stages = analyse(resample(picture.pixels, dpi * stages.mean_period / TYPICAL_PERIOD))
-    return replace(stages, guessed=True)
+def _of_one_touch(fingers: list[Stages]) -> list[Stages]:
+    """The fingers that are about as clear as the clearest, and then about as dark as the darkest of those.
+
+    Any of them may make a match, so a patch of something else must not slip in beside a good print.
+    """
+    for part, least in (("clarity", FELLOW_CLARITY), ("contrast", FELLOW_CONTRAST)):
+        levels = [finger.typical(getattr(finger, part)) for finger in fingers]
+        fingers = [
+            finger for finger, level in zip(fingers, levels, strict=True) if level >= least * max(levels)
+        ]
+    return fingers[:MOST_FINGERS]
+
+
+def _is_plain(stages: Stages) -> bool:
+    """Whether a patch is round, even, clear and curved, with as many minutiae as skin has."""
+    area, inside = np.count_nonzero(stages.mask), cv2.erode(stages.mask, disc(2))[::2, ::2] > 0
+    contrast, angle, clear = (
+        own[::2, ::2][inside] for own in (stages.contrast, stages.angle, stages.clarity)
+    )
+    return bool(
+        area >= PLAIN_AREA
+        and area >= PLAIN_SOLIDITY * cv2.contourArea(cv2.convexHull(cv2.findNonZero(stages.mask)))
+        and len(stages.minutiae.x) <= PLAIN_DENSITY * area
+        and clear.mean() >= PLAIN_CLARITY
+        and np.log(contrast + 1e-3).std() <= PLAIN_UNEVENNESS
+        and np.hypot(np.cos(4 * angle).mean(), np.sin(4 * angle).mean()) <= PLAIN_SQUARENESS
+    )

@@ -6,10 +6,20 @@ from multibio.datasets import Sample
 from multibio.datasets.formats.minutiae_records import is_record
 from multibio.matchers.contract import Matcher, State
 from multibio.matchers.fingerprint.comparison import compare_prints
-from multibio.matchers.fingerprint.extractor import analyse_sample
+from multibio.matchers.fingerprint.extractor import Stages
 from multibio.matchers.fingerprint.pictures import pair_panel, record_panel, stage_panels
-from multibio.matchers.fingerprint.prints import Source, minutiae_of, pack, view, view_all
+from multibio.matchers.fingerprint.prints import (
+    GUESSED,
+    LESSER,
+    SEVERAL,
+    Source,
+    minutiae_of,
+    pack,
+    view,
+    view_all,
+)
 from multibio.matchers.fingerprint.quality import assess_image, assess_record
+from multibio.matchers.fingerprint.reading import read_fingers
 from multibio.matchers.fingerprint.records import export_record, import_record
 from multibio.matchers.fingerprint.ridge_map import infer_ridges, map_ridges
 from multibio.matchers.fingerprint.search import sieve
@@ -23,20 +33,22 @@ class MinutiaeMatcher(Matcher):
     name = "minutiae"
     modality = "fingerprint"
     reveals = "the minutiae and a map of the ridges, from which the print can be drawn again"
+    revision = 2
     kinds = ("image", "record")
 
     def extract(self, sample: Sample) -> Template:
+        """Of several fingers, the largest."""
+        return self.extract_units(sample)[0]
+
+    def extract_units(self, sample: Sample) -> list[Template]:
         if is_record(sample):
             minutiae, source = import_record(sample)
             quality, advice = assess_record(minutiae)
-            return Template(
-                pack(minutiae, infer_ridges(minutiae), source), quality, self.kinds.index("record"), advice
-            )
-        stages = analyse_sample(sample)
-        quality, advice = assess_image(stages)
-        height, width = stages.scan.shape
-        source = Source(stages.mean_period, stages.guessed, width, height, *stages.corner)
-        return Template(pack(stages.minutiae, map_ridges(stages), source), quality, advice=advice)
+            arrays = pack(minutiae, infer_ridges(minutiae), source)
+            return [Template(arrays, quality, self.kinds.index("record"), advice)]
+        largest, *others = read_fingers(sample)
+        flags = [SEVERAL * bool(others)] + [SEVERAL + LESSER] * len(others)
+        return [*map(_template_of, [largest, *others], flags)]
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
         prints, every = view_all(references.rows), np.arange(len(references.rows))
@@ -55,11 +67,18 @@ class MinutiaeMatcher(Matcher):
     def explain(self, sample: Sample) -> list[Panel]:
         minutiae = minutiae_of(self.extract(sample))
         return (
-            [record_panel(minutiae)] if is_record(sample) else stage_panels(analyse_sample(sample), minutiae)
+            [record_panel(minutiae)] if is_record(sample) else stage_panels(read_fingers(sample)[0], minutiae)
         )
 
     def explain_pair(self, first: Sample, second: Sample) -> list[Panel]:
         own, other = self.extract(first), self.extract(second)
         partners = compare_prints(view(own), view_all(Templates.of([other])), np.arange(1)).partners[0]
-        scans = [None if is_record(sample) else analyse_sample(sample).scan for sample in (first, second)]
+        scans = [None if is_record(sample) else read_fingers(sample)[0].scan for sample in (first, second)]
         return [pair_panel(scans, [minutiae_of(own), minutiae_of(other)], partners)]
+
+
+def _template_of(finger: Stages, flags: int) -> Template:
+    quality, advice = assess_image(finger)
+    height, width = finger.scan.shape
+    source = Source(finger.mean_period, flags + GUESSED * finger.guessed, width, height, *finger.corner)
+    return Template(pack(finger.minutiae, map_ridges(finger), source), quality, advice=advice)

@@ -20,6 +20,7 @@ TWIN = 4.0  # pixels; nearer minutiae that agree are one
 FRINGE = 28  # pixels from the edge of the print within which a minutia counts for less
 CROWD = 18.0  # pixels; false minutiae come in clusters of about this radius
 CROWDING = 0.35  # the doubt that one close neighbour casts
+FOLLOWS = 0.8  # the cosine of the angle within which a traced direction gives way to the flow's
 SHIFT = 2.0  # pixels; pressure turns an ending into a bifurcation, so both move to the point between
 
 
@@ -75,7 +76,7 @@ def _squared_gaps(found: Minutiae) -> np.ndarray:
 def _snap(traced: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """The smoother angle of the flow, wherever the traced direction roughly follows it."""
     agreement = np.cos(traced - flow)
-    return np.where(np.abs(agreement) > 0.8, flow + np.pi * (agreement < 0), traced) % (2 * np.pi)
+    return np.where(np.abs(agreement) > FOLLOWS, flow + np.pi * (agreement < 0), traced) % (2 * np.pi)
 
 
 def _without_pairs(found: Minutiae) -> Minutiae:

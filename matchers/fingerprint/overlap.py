@@ -4,14 +4,28 @@ import numpy as np
 from numpy import float32, int32, uintp
 
 from multibio.matchers.fingerprint.alignment import Alignment
-from multibio.matchers.fingerprint.prints import COLUMNS, FORKS, LEFT, QUALITY, STEP, TOP, Print, X, Y
+from multibio.matchers.fingerprint.prints import (
+    COLUMNS,
+    FORKS,
+    LEFT,
+    QUALITY,
+    STEP,
+    TOP,
+    Print,
+    X,
+    Y,
+)
 from multibio.matchers.fingerprint.ridge_map import (
     ANGLE,
     ANGLE_UNIT,
     CLARITY,
+    CLEAREST,
+    CYCLE,
     FREQUENCY,
     FREQUENCY_UNIT,
+    HALF_TURN,
     PHASE,
+    RIGHT_ANGLE,
 )
 from multibio.matchers.fingerprint.skin import TO_X, TO_Y, unmoved, warp
 from multibio.matchers.maths.compiled import inner
@@ -20,6 +34,7 @@ from multibio.matchers.maths.compiled import inner
 (
     CONSTANT,  # 1
     CHOICE,  # how many pairs of minutiae there are to choose from
+    CLEARNESS,  # how good the minutiae of the poorer print are
     CONSENSUS,  # how strongly the best candidates support each other
     PAIRS,  # how many minutiae are paired
     SURPRISE,  # how much closer they lie than by chance
@@ -29,15 +44,17 @@ from multibio.matchers.maths.compiled import inner
     IN_STEP,  # whether ridges lie on ridges
     IN_LINE,  # whether their lag changes slowly, as it does where skin stretched and no ridge is extra
     MEASURES,
-) = range(11)
+) = range(12)
 
 STRIDE = 2  # nodes between the points of the first print at which ridges are compared
 NEAR = 40.0  # pixels from the nearest pin at which a point counts half
-FAR = 80.0  # and beyond which it is left out
+FAR = 80.0  # and beyond which it counts only for whether ridges cross
+CROSSING = (14, 36)  # units of angle, 10 and 25 degrees: from ridges that run together to ridges that cross
 FEW = 5.0  # points; less overlap than this is too little to be believed
+FEW_PAIRS = 2.0  # the same for pairs of minutiae of full quality
 
-_ALONG_X = np.cos(np.arange(256) * ANGLE_UNIT).astype(float32)
-_ALONG_Y = np.sin(np.arange(256) * ANGLE_UNIT).astype(float32)
+_ALONG_X = np.cos(np.arange(HALF_TURN) * ANGLE_UNIT).astype(float32)
+_ALONG_Y = np.sin(np.arange(HALF_TURN) * ANGLE_UNIT).astype(float32)
 
 
 @inner
@@ -61,12 +78,12 @@ def measure_minutiae(first: Print, second: Print, alignment: Alignment, out: np.
     for k in range(len(lone)):
         unpaired += lone[k] * lone[k]
     out[PAIRS], out[SURPRISE] = np.sqrt(len(alignment.first)), np.sqrt(max(surprise, 0))
-    out[SAME_TYPE], out[LONE] = same_type / np.sqrt(paired + 2), np.sqrt(unpaired)
+    out[SAME_TYPE], out[LONE] = same_type / np.sqrt(paired + FEW_PAIRS), np.sqrt(unpaired)
 
 
 @inner
-def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> None:
-    """Fill in the measures from ``AREA`` to ``IN_LINE``."""
+def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> float32:
+    """Fill in the measures from ``AREA`` on. Gives the share of the whole overlap in which ridges cross."""
     columns, motion = int(first.frame[COLUMNS]), alignment.skin.motion
     pitch = (columns + STRIDE - 1) // STRIDE + 1  # one more than a row has, so that rows do not touch
     count = pitch * ((len(first.nodes) // columns + STRIDE - 1) // STRIDE)
@@ -81,43 +98,52 @@ def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.nd
 
     turn = int(np.rint(np.arctan2(motion.sin, motion.cos) / ANGLE_UNIT))
     weight, lag, angle = np.zeros(count, float32), np.zeros(count, int32), np.zeros(count, int32)
-    area = in_step = float32(0)
+    area = in_step = overlap = crossed = float32(0)
     for k in range(count):
-        if (nodes[k] < 0) | (gap[k] > FAR**2) | (first.nodes[nodes[k], CLARITY] == 0):
+        if (nodes[k] < 0) | (first.nodes[nodes[k], CLARITY] == 0):
             continue
         clarity, other_angle, phase = _ridge_at(second, to_x[k], to_y[k])
-        clarity *= float32(first.nodes[uintp(nodes[k]), CLARITY]) / float32(255)
-        weight[k] = clarity * clarity * float32(NEAR**4) / (float32(NEAR**4) + gap[k] * gap[k])
-        angle[k] = first.nodes[uintp(nodes[k]), ANGLE]
+        clarity *= float32(first.nodes[uintp(nodes[k]), CLARITY]) / float32(CLEAREST)
+        nearness = float32(gap[k] <= FAR**2) * float32(NEAR**4) / (float32(NEAR**4) + gap[k] * gap[k])
+        weight[k], angle[k] = clarity * clarity * nearness, first.nodes[uintp(nodes[k]), ANGLE]
+        askew = other_angle - angle[k] - turn
         # An angle is known only up to half a circle, and the phase runs the other way when it flips.
-        flipped = (other_angle - angle[k] - turn + 128) & 256
-        lag[k] = phase * (1 - (flipped >> 7)) - int32(first.nodes[uintp(nodes[k]), PHASE])
+        flipped = (askew + RIGHT_ANGLE) & HALF_TURN != 0
+        lag[k] = (-phase if flipped else phase) - int32(first.nodes[uintp(nodes[k]), PHASE])
         area += weight[k]
         in_step += weight[k] * _agreement(lag[k])
-    sideways, downwards = _steadiness(weight, lag, angle, 1), _steadiness(weight, lag, angle, pitch)
+        overlap += clarity * clarity
+        crossed += clarity * clarity * _crossing(askew)
     out[AREA], out[IN_STEP] = np.sqrt(area), in_step / np.sqrt(area + FEW)
-    out[IN_LINE] = (sideways[0] + downwards[0]) / (sideways[1] + downwards[1] + 2 * FEW)
+    out[IN_LINE] = _steadiness(weight, lag, angle, pitch)
+    return crossed / (overlap + float32(FEW))
 
 
 @inner
-def _steadiness(
-    weight: np.ndarray, lag: np.ndarray, angle: np.ndarray, shift: int
-) -> tuple[float32, float32]:
-    """How far the lag agrees between points that are ``shift`` apart, as a weighted sum, and the weights' sum."""
+def _steadiness(weight: np.ndarray, lag: np.ndarray, angle: np.ndarray, pitch: int) -> float32:
+    """From -1 to 1, how far the lag agrees between each point and those beside and below it."""
     steady = total = float32(0)
-    for k in range(len(weight) - shift):
-        beside = uintp(k + shift)
-        both = min(weight[k], weight[beside])
-        flipped = abs(angle[k] - angle[beside]) > 128
-        steady += both * _agreement(lag[k] + lag[beside] if flipped else lag[k] - lag[beside])
-        total += both
-    return steady, total
+    for shift in (1, pitch):
+        for k in range(len(weight) - shift):
+            beside = uintp(k + shift)
+            both = min(weight[k], weight[beside])
+            flipped = abs(angle[k] - angle[beside]) > RIGHT_ANGLE
+            steady += both * _agreement(lag[k] + lag[beside] if flipped else lag[k] - lag[beside])
+            total += both
+    return steady / (total + float32(2 * FEW))
+
+
+@inner
+def _crossing(askew: int) -> float32:
+    """From 0 to 1, how surely ridges cross whose angles differ by so many units."""
+    share = (abs(float32(np.int8(askew))) - float32(CROSSING[0])) / float32(CROSSING[1] - CROSSING[0])
+    return min(max(share, float32(0)), float32(1))
 
 
 @inner
 def _agreement(lag: int) -> float32:
-    """Roughly the cosine of so many 256ths of a circle."""
-    share = abs(float32(np.int8(lag))) / float32(128)
+    """Roughly the cosine of a lag in units of phase: the cubic that is level at 1 and at -1."""
+    share = abs(float32(np.int8(lag))) / float32(CYCLE / 2)
     return float32(1) + share * share * (float32(4) * share - float32(6))
 
 
@@ -134,7 +160,7 @@ def _nearest_node(on: Print, x: float32, y: float32) -> tuple[int, float32, floa
 @inner
 def _clarity_at(on: Print, x: float32, y: float32) -> float32:
     node = _nearest_node(on, x, y)[0]
-    return float32(node >= 0) * float32(on.nodes[node, CLARITY]) / float32(255)
+    return float32(node >= 0) * float32(on.nodes[node, CLARITY]) / float32(CLEAREST)
 
 
 @inner
@@ -145,5 +171,5 @@ def _ridge_at(on: Print, x: float32, y: float32) -> tuple[float32, int32, int32]
     ridges = (down * _ALONG_X[uintp(angle)] - right * _ALONG_Y[uintp(angle)]) * float32(
         on.nodes[node, FREQUENCY]
     )
-    phase = int32(on.nodes[node, PHASE]) + int32(ridges * float32(FREQUENCY_UNIT * 256))
-    return float32(node >= 0) * float32(on.nodes[node, CLARITY]) / float32(255), angle, phase
+    phase = int32(on.nodes[node, PHASE]) + int32(ridges * float32(FREQUENCY_UNIT * CYCLE))
+    return float32(node >= 0) * float32(on.nodes[node, CLARITY]) / float32(CLEAREST), angle, phase

@@ -13,7 +13,8 @@ CANDIDATES = 32
 SLACK = 7.7  # pixels by which two pairs may disagree
 STRETCH = 0.18  # and the share of their distance, for the skin's give
 TWIST = 0.32  # radians by which their rotations may differ
-ROUNDS = 3
+MISFIT = 3.0  # the sum of those errors, squared, at which two pairs no longer fit at all
+ROUNDS = 3  # of voting
 VOTERS = 10  # the consensus is that of so many best pairs
 LANES = 8  # a probe's cylinders are padded to a multiple of this, so that loops over them are whole vectors
 
@@ -22,6 +23,7 @@ INDEX_BITS = 7
 LEVEL_BITS = 14
 _INDEX = 2**INDEX_BITS - 1
 _KEYS = 2 * MOST_MINUTIAE
+_TURNS = 3  # cosines compare the turns of two minutiae and of the line between them
 
 
 class Candidates(NamedTuple):
@@ -139,7 +141,8 @@ def _fit(
             # The line must turn as each of the minutiae does.
             agreed = (dx * du + dy * dv) * (own_cos + cos[j]) + (dx * dv - dy * du) * (own_sin + sin[j])
             agreed = agreed / both + own_cos * cos[j] + own_sin * sin[j]
-            closeness = float32(1) - (stretched + (float32(3) - agreed) / float32(TWIST**2)) / float32(3)
+            misfit = stretched + (float32(_TURNS) - agreed) / float32(TWIST**2)
+            closeness = float32(1) - misfit / float32(MISFIT)
             fit[i, j] = closeness * closeness if (closeness > 0) & (both > 0) else float32(0)
     return fit
 

@@ -14,7 +14,9 @@ MOST_MINUTIAE = 72  # the clearest are kept; with the largest ridge map, they ta
 
 X, Y, COS, SIN, QUALITY, FORKS = range(6)  # the columns of "minutiae", whose rows run from the best down
 # The fields of "frame": four place the ridge map, and the rest are those of ``Source``.
-STEP, LEFT, TOP, COLUMNS, PERIOD, GUESSED, WIDTH, HEIGHT, CORNER_X, CORNER_Y = range(10)
+STEP, LEFT, TOP, COLUMNS, PERIOD, FLAGS, WIDTH, HEIGHT, CORNER_X, CORNER_Y = range(10)
+# The flags: the resolution was estimated; the picture has several fingers; another of them is larger.
+GUESSED, SEVERAL, LESSER = 1, 2, 4
 
 
 class Source(NamedTuple):
@@ -22,12 +24,12 @@ class Source(NamedTuple):
 
     Attributes:
         period: The mean from ridge to ridge, or 0 for a record, which has no ridges.
-        guessed: The resolution was estimated.
+        flags: The sum of those that hold.
         corner_x, corner_y: The point of the image from which the template's places are measured.
     """
 
     period: float
-    guessed: bool
+    flags: int
     width: float
     height: float
     corner_x: float = 0
@@ -97,3 +99,8 @@ def print_at(prints: Prints, index: int) -> Print:
     first, last = prints.minutia_starts[index], prints.minutia_starts[index + 1]
     nodes = prints.nodes[prints.node_starts[index] : prints.node_starts[index + 1]]
     return Print(prints.minutiae[first:last], prints.cylinders[first:last], nodes, prints.frames[index])
+
+
+@inner
+def flags_of(one: Print) -> int:
+    return int(one.frame[FLAGS])

@@ -41,7 +41,7 @@ def import_record(sample: Sample) -> tuple[Minutiae, Source]:
     # Makers rate on scales of their own, so only the ratios count.
     rating = np.nan_to_num(view.quality / np.fmax.reduce(view.quality), nan=1)
     minutiae = Minutiae(x, y, view.angle, TRUST * (1 + rating) / 2, view.type == BIFURCATION)
-    return doubt_crowds(minutiae), Source(0, False, view.size[0] * zoom, view.size[1] * zoom)
+    return doubt_crowds(minutiae), Source(0, 0, view.size[0] * zoom, view.size[1] * zoom)
 
 
 def export_record(template: Template) -> bytes:

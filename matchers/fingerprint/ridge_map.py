@@ -11,8 +11,11 @@ from multibio.matchers.fingerprint.minutiae import Minutiae
 from multibio.matchers.fingerprint.resolution import TYPICAL_PERIOD
 
 CLARITY, ANGLE, PHASE, FREQUENCY = range(4)  # the bytes of a node; a clarity of 0 is outside the print
-ANGLE_UNIT = np.pi / 256  # radians
-PHASE_UNIT = 2 * np.pi / 256  # radians
+LARGEST_BYTE = CLEAREST = 255
+HALF_TURN, RIGHT_ANGLE = 256, 128  # in units of angle, so that a byte wraps as the direction of a ridge does
+CYCLE = 256  # units of phase from one ridge to the next
+ANGLE_UNIT = np.pi / HALF_TURN  # radians
+PHASE_UNIT = 2 * np.pi / CYCLE  # radians
 FREQUENCY_UNIT = 1 / 64  # ridges to a step of the grid, so that the map is the same at any scale
 LEAST_STEP = 8  # pixels; about a ridge
 MOST_NODES = 1600  # a larger print gets a coarser grid
@@ -37,10 +40,10 @@ def map_ridges(stages: Stages) -> RidgeMap:
     cells, pixels = np.ix_(y // CELL, x // CELL), np.ix_(y, x)
     phase = np.arctan2(stages.quadrature[pixels], stages.enhanced[pixels])
     nodes = np.empty((len(y), len(x), 4), np.uint8)
-    nodes[..., CLARITY] = inside[cells] * (1 + 254 * stages.clarity[cells])
-    nodes[..., ANGLE] = np.minimum(stages.angle[cells] / ANGLE_UNIT, 255)
-    nodes[..., PHASE] = np.rint(phase / PHASE_UNIT) % 256
-    nodes[..., FREQUENCY] = np.minimum(np.rint(step / stages.period[cells] / FREQUENCY_UNIT), 255)
+    nodes[..., CLARITY] = inside[cells] * (1 + (CLEAREST - 1) * stages.clarity[cells])
+    nodes[..., ANGLE] = np.minimum(stages.angle[cells] / ANGLE_UNIT, LARGEST_BYTE)
+    nodes[..., PHASE] = np.rint(phase / PHASE_UNIT) % CYCLE
+    nodes[..., FREQUENCY] = np.minimum(np.rint(step / stages.period[cells] / FREQUENCY_UNIT), LARGEST_BYTE)
     return RidgeMap(nodes, step, x[0], y[0])
 
 
@@ -57,8 +60,8 @@ def infer_ridges(minutiae: Minutiae) -> RidgeMap:
     nodes = np.zeros((len(y), len(x), 4), np.uint8)
     corners = np.rint((hull - (x[0], y[0])) / step).astype(np.int32)
     nodes[..., CLARITY] = cv2.fillConvexPoly(inside, corners, (INFERRED_CLARITY,))
-    nodes[..., ANGLE] = np.minimum(doubled / 2 / ANGLE_UNIT, 255)
-    nodes[..., FREQUENCY] = min(round(step / TYPICAL_PERIOD / FREQUENCY_UNIT), 255)
+    nodes[..., ANGLE] = np.minimum(doubled / 2 / ANGLE_UNIT, LARGEST_BYTE)
+    nodes[..., FREQUENCY] = min(round(step / TYPICAL_PERIOD / FREQUENCY_UNIT), LARGEST_BYTE)
     return RidgeMap(nodes, step, x[0], y[0])
 
 

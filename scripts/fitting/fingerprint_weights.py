@@ -1,6 +1,6 @@
 """Fit the weights that turn a comparison's measures into log-odds: python -m scripts.fitting.fingerprint_weights
 
-Only the four tuning sets are read, as they are and made poorer. What is written is 20 regression weights.
+Only the four tuning sets are read, as they are and made poorer. What is written is 23 regression weights.
 """
 
 import json

@@ -19,6 +19,7 @@ from multibio.matchers import Groups, Templates, get_matcher
 from multibio.matchers.fingerprint.enhancement import smooth_along
 from multibio.matchers.fingerprint.extractor import analyse
 from multibio.matchers.fingerprint.prints import minutiae_of
+from multibio.matchers.fingerprint.segmentation import band_pass, find_lines
 from multibio.pipeline import Gallery, inspect, verify
 from scripts.conditions.fingerprint import FLAWS, as_record, degraded
 from scripts.harness import protocols
@@ -69,7 +70,8 @@ def test_minutiae_are_found_where_a_ridge_is_added():
     y, x = np.indices((300, 300))
     places = np.array([80 + 90j, 210 + 100j, 100 + 215j, 220 + 200j])
     spirals = np.angle(x + 1j * y - places[:, None, None]) * np.array([1, -1, 1, -1])[:, None, None]
-    found = analyse((128 + 90 * np.cos(2 * np.pi * y / 9 + spirals.sum(axis=0))).astype(np.uint8))
+    scan = (128 + 90 * np.cos(2 * np.pi * y / 9 + spirals.sum(axis=0))).astype(np.uint8)
+    found = analyse(scan, detail := band_pass(scan), *find_lines(detail))
     points = found.minutiae.x + 1j * found.minutiae.y + complex(*found.corner)
     gaps = np.abs(points - places[:, None])
     assert len(points) == 4
@@ -157,10 +159,10 @@ def test_another_traits_picture_is_an_error(synthetic, trait):
 @pytest.mark.parametrize(
     ("pixels", "cause"),
     [
-        (128 + 100 * np.sin(np.indices((300, 300))[0] * 0.7), "too few minutiae"),
+        (128 + 100 * np.sin(np.indices((300, 300))[0] * 0.7), "no ridges"),
         (
             128 + 200 * ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(300, 300)), 1.5),
-            "no fingerprint",
+            "no ridges",
         ),
         (np.zeros((30, 300)), "too small"),
         (np.zeros((300, 260)), "no ridges"),
