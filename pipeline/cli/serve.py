@@ -102,7 +102,7 @@ def _until_stopped() -> Iterator[ExitStack]:
     """Ends without an error on Ctrl-C or SIGTERM. Only a second Ctrl-C cuts short the closing of the stack."""
 
     def stop(*_: object) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: None)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         raise KeyboardInterrupt
 
     before = signal.signal(signal.SIGTERM, stop)
@@ -110,7 +110,8 @@ def _until_stopped() -> Iterator[ExitStack]:
         with suppress(KeyboardInterrupt), ExitStack() as stack:
             yield stack
     finally:
-        signal.signal(signal.SIGTERM, before)
+        if signal.getsignal(signal.SIGTERM) is stop:
+            signal.signal(signal.SIGTERM, before)
 
 
 def _tokens(gallery: "Gallery") -> "Tokens":

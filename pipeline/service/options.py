@@ -64,7 +64,7 @@ class Options(BaseModel):
 
 
 class SampleOptions(Options):
-    sides = ("",)
+    sides: ClassVar[tuple[str, ...]] = ("",)
 
     dpi: Dpi = None
     channel: int | None = Field(

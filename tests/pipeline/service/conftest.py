@@ -14,10 +14,17 @@ class Running:
 
     def __init__(self, gallery, server, tokens, stack):
         self.gallery, self.server, self.tokens, self.url = gallery, server, tokens, server.url
-        self.full, self.kiosk, self.nobody = (
-            stack.enter_context(httpx.Client(base_url=server.url, headers=h, timeout=120, trust_env=False))
-            for h in [*({"Authorization": f"Bearer {t}"} for t in (tokens.full, tokens.verify)), {}]
-        )
+        self._stack = stack
+        self.full, self.kiosk, self.nobody = map(self._client, (tokens.full, tokens.verify, None))
+
+    def token(self, name, can, **limits):
+        """A client with a new named token."""
+        return self._client(self.gallery.add_token(name, can, **limits))
+
+    def _client(self, secret):
+        headers = {"Authorization": f"Bearer {secret}"} if secret else {}
+        client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        return self._stack.enter_context(client)
 
     def post(self, path, samples, client=None, **options):
         """``samples`` has each field's list of files, as their contents."""

@@ -6,7 +6,9 @@ import socket
 import ssl
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 
 import httpx
 from cryptography import x509
@@ -19,7 +21,7 @@ SERVE = ["serve", "--modality", "signature"]
 
 
 @contextmanager
-def command(*words, **variables):
+def command(*words, started=lambda process: None, **variables):
     """Gives the lines that it printed until it was ready; the rest are added once it has stopped."""
     environment = {
         name: value for name, value in os.environ.items() if not name.endswith("_TOKEN")
@@ -34,6 +36,7 @@ def command(*words, **variables):
                 lines.append(line)
                 if line.startswith("Ready"):
                     break
+            started(process)
             yield lines
         finally:
             process.terminate()
@@ -81,6 +84,29 @@ def test_an_encrypted_gallery_over_https_with_a_given_token(tmp_path, signed, cl
         )
         assert answer.json()["subject"] == "ada"
     assert not re.search("hush|#token", "".join(lines))
+
+
+def test_a_gallery_with_tokens_gets_no_other_and_sigterm_lets_a_request_finish(tmp_path, signed):
+    gallery, processes = Gallery(tmp_path / "doors.gallery"), []
+    headers = {"Authorization": f"Bearer {gallery.add_token('desk', 'enroll')}", "Expect": "100-continue"}
+    with command(gallery.path, started=processes.append) as lines:
+        url = httpx.URL(re.search(r"http://[\d.:]+", "".join(lines))[0])
+        request = httpx.Request(
+            "POST", url, headers=headers, data={"subject": "ada"}, files={"signature": signed(1)[0]}
+        )
+        with closing(HTTPConnection(url.host, url.port, timeout=60)) as connection:
+            connection.request("POST", "/enroll", headers=dict(request.headers))
+            assert b"100 Continue" in connection.sock.recv(100)
+            with suppress(ConnectionError):
+                while True:  # until it has stopped listening; a signal that is repeated must do no harm
+                    processes[0].terminate()
+                    time.sleep(0.05)
+                    socket.create_connection((url.host, url.port)).close()
+            connection.send(request.read())
+            assert connection.getresponse().status == 200
+        processes[0].wait()
+    assert "ada" in gallery
+    assert ("tokens: desk" in "".join(lines), "#token" in "".join(lines)) == (True, False)
 
 
 def test_a_port_that_is_taken(cli, tmp_path):

@@ -58,7 +58,13 @@ def test_real_answers_fit_the_description(described, signed):
         service.post("/verify-pair", {"a.signature": probe, "b.signature": probe}),
         service.post("/identify", {"signature": probe}),
         service.post("/inspect", {"signature": probe}),
-        *map(service.full.get, ["/people", "/about", "/health"]),
+        service.post("/identify", {"signature": probe}, service.token("door", "identify")),
+        service.post("/enroll-check", {"signature": probe}, subject="twin"),
+        service.post("/set", {}, subject="ada", attribute="site=north"),
+        service.post("/people", {}, search="a"),
+        service.post("/upgrade", {"source": probe}, matcher="biohash"),
+        service.post("/add-token", {}, name="desk", can="enroll", where="site=north"),
+        *map(service.full.get, ["/people", "/about", "/health", "/info", "/audit", "/tokens"]),
     ]
     for answer in answers:
         answer.raise_for_status().request.read()

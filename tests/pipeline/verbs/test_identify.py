@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from multibio.datasets import InputError
 from multibio.pipeline import Gallery, GalleryError
 from multibio.pipeline.search import index
 
@@ -100,3 +101,20 @@ def test_strangers_are_named_no_more_often_than_asked(crowd, vectors, traits):
     strangers = {trait: vectors.identities(600, 20 + n) for n, trait in enumerate(traits)}
     found = crowd[0].identify([{t: strangers[t][n] for t in traits} for n in range(600)], fpir=0.01, top=1)
     assert np.mean([bool(one) for one in found]) <= 0.02
+
+
+def test_required_traits_must_all_be_there_and_agree(gallery, folders, faces, prints, cli):
+    def search(face, finger):
+        probe = {"face": faces(face)[3], "fingerprint": prints(finger)[3]}
+        return gallery.identify(probe, require="face,fingerprint")
+
+    gallery.remove("p3", modality="fingerprint")
+    assert search(1, 1).subject == "p1"
+    assert not search(7, 1)
+    assert (search(3, 3).decision, search(3, 3).code) == ("no-match", "trait-not-enrolled")
+    run = cli(
+        "identify", gallery.path, folders / "probes/p1/face", "--modality", "face", "--require", "fingerprint"
+    )
+    assert "this search also needs: fingerprint" in run.stdout + run.stderr
+    with pytest.raises(InputError, match="enrolled by voice"):
+        gallery.identify(faces(1)[3], "face", require="voice")
