@@ -141,7 +141,7 @@ def verify(
     except (InputError, OSError) as error:
         if not json:
             raise
-        result = Result(decision="error", reason=str(error))
+        result = Result(decision="error", reason=str(error), code=getattr(error, "code", InputError.code))
     if json:
         show_json(result.to_dict())
     else:

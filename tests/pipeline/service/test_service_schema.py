@@ -6,6 +6,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
+from multibio.pipeline.service.routes import ROUTES
+
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
 
@@ -19,18 +21,18 @@ def described(serve):
 def test_schemathesis_finds_no_5xx(described, mode):
     service, schema = described
     operations = [found.ok() for found in schema.get_all_operations()]
-    seen = set()
+    headers, seen = {"Authorization": f"Bearer {service.tokens.full}"}, set()
+    for operation in (one for one in operations if one.method.upper() == "POST"):
 
-    @settings(max_examples=200, suppress_health_check=list(HealthCheck))
-    @given(st.one_of(one.as_strategy(mode) for one in operations if one.method.upper() == "POST"))
-    def fuzz(case):
-        headers = {"Authorization": f"Bearer {service.tokens.full}"}
-        answer = case.call(base_url=service.url, headers=headers)
-        case.validate_response(answer, checks=CHECKS)
-        seen.add((case.path, answer.status_code))
+        @settings(max_examples=8, suppress_health_check=list(HealthCheck))
+        @given(operation.as_strategy(mode))
+        def fuzz(case):
+            answer = case.call(base_url=service.url, headers=headers)
+            case.validate_response(answer, checks=CHECKS)
+            seen.add((case.path, answer.status_code))
 
-    fuzz()
-    assert len({path for path, status in seen if status != 401}) >= 20
+        fuzz()
+    assert {path for path, status in seen if status != 401} == {route.path for route in ROUTES if route.form}
 
 
 @given(
