@@ -198,7 +198,7 @@ def test_the_first_enrolment_creates_the_gallery(running, signed, tmp_path):
         assert not list(tmp_path.iterdir())
         assert (service.full.get("/about").json()["gallery"]["exists"], service.names()) == (False, [])
         refused = service.post("/identify", probe)
-        assert (refused.status_code, "new.gallery: no such gallery" in refused.json()["reason"]) == (
+        assert (refused.status_code, "no such gallery" in refused.json()["reason"]) == (
             409,
             True,
         )

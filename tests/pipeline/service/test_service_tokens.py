@@ -55,8 +55,8 @@ def test_a_wrong_token_is_refused_and_creates_nothing(tmp_path, name, can, optio
     assert not list(tmp_path.iterdir())
 
 
-def test_neither_a_restore_nor_a_merge_brings_in_a_token(signed, tmp_path):
-    (gallery := Gallery(tmp_path / "g")).enroll({"ada": signed(1)[:1]}, "signature")
+def test_neither_a_restore_nor_a_merge_brings_in_a_token(store, signed, tmp_path):
+    (gallery := Gallery(store.place("g"))).enroll({"ada": signed(1)[:1]}, "signature")
     kept, revoked = (gallery.add_token(name, "verify") for name in ("kept", "revoked"))
     gallery.backup(copy := tmp_path / "copy")
     gallery.revoke_token("revoked")
@@ -65,9 +65,8 @@ def test_neither_a_restore_nor_a_merge_brings_in_a_token(signed, tmp_path):
     assert [bool(gallery.token_of(secret)) for secret in (kept, revoked, later)] == [True, False, True]
     (merged := Gallery(tmp_path / "merged")).merge(gallery)
     assert merged.tokens(revoked=True) == []
-    gallery.path.unlink()
-    gallery.restore(copy)
-    assert (gallery.tokens(), gallery.token_of(revoked), len(gallery)) == ([], None, 1)
+    (lost := Gallery(store.place("lost"))).restore(copy)
+    assert (lost.tokens(), lost.token_of(revoked), len(lost)) == ([], None, 1)
 
 
 def test_each_right_opens_only_its_own_requests(serve):
