@@ -5,17 +5,15 @@ from typing import Any
 import numpy as np
 
 from multibio.datasets import Sample
-from multibio.matchers.artificial import told_apart
 from multibio.matchers.contract import State
-from multibio.matchers.maths.subspace import Whitening
 from multibio.matchers.networks.runtime import Network
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Template, Templates
 from multibio.matchers.vectors import VectorMatcher, unit_rows
-from multibio.matchers.voice.background import shipped
 from multibio.matchers.voice.matcher import VoiceMatcher
 from multibio.matchers.voice.pictures import speech_panels
 from multibio.matchers.voice.quality import assess
+from multibio.matchers.voice.repairs import repaired
 from multibio.matchers.voice.speakers import MOMENT, Hearing, Limits, Speaker
 from multibio.matchers.voice.spectra import BANDS
 from multibio.matchers.voice.speech import Speech, find_speech, within
@@ -29,12 +27,13 @@ _LENGTHS = range(200, 501, 20)
 
 
 class CamPlusPlus(VoiceMatcher, VectorMatcher):
-    """The score is a cosine, with the directions damped in which noise and telephone lines move a voice."""
+    """The score is a cosine, corrected by the cohort for what the two recordings share with strangers."""
 
     name = "campplus"
     reveals = "a summary of a voice, from which a likeness could be synthesised, but not the words"
+    revision = 2
     models = ("campplus",)
-    limits = Limits(least_seconds=1.2, half_seconds=0.9, same=0.55, same_across_channels=0.75, doubt=0.15)
+    limits = Limits(least_seconds=1.2, half_seconds=0.9, same=0.45, same_across_channels=0.7, doubt=0.15)
 
     def __init__(self) -> None:
         self.network = Network("campplus", (1, -1, BANDS), edit=_edit)
@@ -49,15 +48,17 @@ class CamPlusPlus(VoiceMatcher, VectorMatcher):
         return Hearing(summary, np.concatenate(outputs[:, 1:]), frames.ravel()[MOMENT // 2 :: MOMENT])
 
     def compared(self, summaries: np.ndarray) -> np.ndarray:
-        return unit_rows(Whitening(**shipped(self.name))(unit_rows(summaries)))
+        vectors, cohort = unit_rows(summaries), self.cohort({})
+        return cohort.damped(vectors, np.ones(len(vectors)))[0] if cohort else vectors
 
     def template(self, speaker: Speaker) -> Template:
         quality, advice = assess(speaker.speech)
-        return Template({"embedding": speaker.summary.astype(np.float16)}, quality, advice=advice)
+        again = sum(weight * self.hear(copy).summary for copy, weight in repaired(speaker.speech))
+        embedding = unit_rows((speaker.summary + again)[None])[0]
+        return Template({"embedding": embedding.astype(np.float16)}, quality, advice=advice)
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
-        whitened = Whitening(**shipped(self.name))(templates.stack("embedding").astype(np.float32))
-        return told_apart(whitened, self.name)
+        return templates.stack("embedding")
 
     def explain(self, sample: Sample) -> list[Panel]:
         speech = find_speech(sample)

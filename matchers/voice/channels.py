@@ -19,15 +19,17 @@ def own_sounds(block: np.ndarray, picked: int | None = None, alone: bool = False
     Ordinary stereo thus becomes its loudest channel, and a call loses the crosstalk between its sides.
 
     Args:
-        picked: The only channel that is wanted.
+        picked: The only channel that is wanted. A mono block has no other to offer, and is given as it is.
         alone: It is wanted as it is, even where it repeats another.
     """
     if picked is not None and picked < 1:
         raise InputError(f"channels are counted from 1, so there is no channel {picked}")
+    if len(block) == 1:
+        return {1: block[0]}
     if picked is not None and picked > len(block):
         raise SampleError(f"there is no channel {picked}: the recording has {len(block)}")
-    if len(block) == 1 or alone:
-        return {picked or 1: block[(picked or 1) - 1]}
+    if picked and alone:
+        return {picked: block[picked - 1]}
     main = picked - 1 if picked else int(block.var(axis=1).argmax())
     muted = np.repeat(_copies(block, main), STEP, axis=1)
     muted = np.pad(muted, [(0, 0), (0, block.shape[1] - muted.shape[1])], "edge")

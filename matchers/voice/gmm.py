@@ -28,7 +28,7 @@ _CHANNEL_SHARE = 0.4  # of the mean cepstrum is taken for the microphone's, and 
 class HeardByMixture(VoiceMatcher):
     """Tells the speakers of a recording apart without a pretrained model."""
 
-    limits = Limits(least_seconds=1.8, half_seconds=8, same=0.32, same_across_channels=np.inf, doubt=0.3)
+    limits = Limits(least_seconds=1.8, half_seconds=8, same=0.39, same_across_channels=np.inf, doubt=0.3)
 
     def hear(self, speech: Speech) -> Hearing:
         mixture, frames = Background(**shipped("mixture")), features(speech)
@@ -44,6 +44,7 @@ class VoiceGmm(HeardByMixture, VectorMatcher):
     """The score is a cosine. A gallery takes out what all its people share, such as a room or a language."""
 
     name = "voice-gmm"
+    revision = 2
     reveals = "the average sound of a voice, but not the words"
 
     def template(self, speaker: Speaker) -> Template:
@@ -53,12 +54,18 @@ class VoiceGmm(HeardByMixture, VectorMatcher):
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:
             return {}
-        return {"shared": unit_rows((1 / people.sizes[people.labels])[None] @ self.embed(people.rows, {}))}
+        vectors = self.vectors(people.rows, {})[0]
+        return {"shared": unit_rows((1 / people.sizes[people.labels])[None] @ vectors)}
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
-        vectors = templates.stack("supervector").astype(np.float32)
-        # Projected out, not subtracted: two strangers to the gallery would have the subtraction in common.
-        return vectors - vectors @ state["shared"].T @ state["shared"] if state else vectors
+        return templates.stack("supervector")
+
+    def vectors(self, templates: Templates, state: State) -> tuple[np.ndarray, np.ndarray]:
+        vectors, factors = super().vectors(templates, state)
+        if state:
+            # Projected out, not subtracted: two strangers to the gallery would have the subtraction in common.
+            vectors = unit_rows(vectors - vectors @ state["shared"].T @ state["shared"])
+        return vectors, factors
 
     def explain(self, sample: Sample) -> list[Panel]:
         speech = find_speech(sample)

@@ -12,7 +12,7 @@ from multibio.matchers.voice.speech import Speech
 _GROUP = 4  # neighbouring bands that are measured together
 _CLEAR_DB = 35  # a band with speech so far above its noise can be no better
 _EMPTY = 10**-3.5  # 35 dB under the strongest band
-_PEAK = 0.98  # of the greatest value: samples past it are at the limit
+PEAK = 0.98  # of the greatest value: samples past it are at the limit
 
 # Values of each condition, and their marks. Noise and a narrow band cost most: they make strangers alike.
 _BY_SECONDS = (0.8, 2, 4), (0.35, 0.85, 1)
@@ -50,7 +50,7 @@ def measure(speech: Speech) -> Conditions:
     present = np.flatnonzero(loud > _EMPTY * loud.max())
     snr = np.minimum(10 * np.log10(loud / quiet), _CLEAR_DB)[present].mean()
     size = np.abs(speech.audio)
-    clipped = np.count_nonzero(size > _PEAK * size.max()) / size.size
+    clipped = np.count_nonzero(size > PEAK * size.max()) / size.size
     return Conditions(
         speech.seconds, float(snr), mel_edges(BANDS, LOWEST_HZ)[(present[-1] + 1) * _GROUP], clipped
     )

@@ -13,6 +13,7 @@ import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.matchers.vectors import unit_rows
+from multibio.matchers.voice.babble import is_babble
 from multibio.matchers.voice.spectra import FRAME_RATE
 from multibio.matchers.voice.speech import PASSAGE_SECONDS, Speech, passages
 from multibio.matchers.voice.turns import two_sides
@@ -24,13 +25,9 @@ _LEAST_VOWELS = 0.3  # seconds
 _LEAST_SPLIT = 3.2  # seconds of speech. In less, one person's two halves differ as two people do.
 # A long recording has many chances of a cough or a laugh, so another speaker must say more in it.
 _LEAST_SECONDS = 1.0
-_LEAST_SHARE = 0.03
-_SURE_SECONDS = 8.0
+_LEAST_SHARE = 0.02
+_SURE_SECONDS = 4.0
 _PAUSE_SECONDS = 1.0  # a shorter one does not end a turn
-
-_QUIETER_DB = 3  # babble is so much quieter than a speaker, at least,
-_OVER_PAUSES_DB = 8  # and no more than this above that speaker's pauses
-_LONE_VOICE_DB = 25  # from its pauses to its loud vowels, in a quiet room. A crowd never pauses so deeply.
 
 Times = tuple[tuple[float, float], ...]
 
@@ -194,16 +191,16 @@ def _linked(speakers: list[Speaker], listener: Listener) -> list[Speaker]:
 
 
 def _foreground(speakers: list[Speaker]) -> list[Speaker]:
-    """Without the babble of a crowd: voices that are quieter than a speaker, and fill that speaker's pauses."""
-    if len(speakers) == 1:
-        return speakers
-    channels = np.array([one.channel for one in speakers])
-    pauses, usual, loud = np.transpose(
-        [np.quantile(one.speech.decibels[one.speech.background], [0.1, 0.5, 0.9]) for one in speakers]
-    )
-    behind = (loud[:, None] < loud - _QUIETER_DB) & (usual[:, None] < pauses + _OVER_PAUSES_DB)
-    babble = (behind & (channels[:, None] == channels)).any(axis=1) & (loud - pauses < _LONE_VOICE_DB)
-    return [one for one, dropped in zip(speakers, babble, strict=True) if not dropped]
+    """Without those who are only the babble behind another on their channel."""
+    return [
+        one
+        for one in speakers
+        if not any(
+            is_babble(one.speech, other.speech)
+            for other in speakers
+            if other is not one and other.channel == one.channel
+        )
+    ]
 
 
 def _turns(times: Sequence[tuple[float, float]]) -> Times:

@@ -18,12 +18,15 @@ from scripts.conditions.calls import (
     at_once,
     call,
     in_turn,
+    quiet_reply,
     recording,
     two_microphones,
 )
 from scripts.harness.protocols import load_set
 
 SETS = ("speechocean", "librispeech", "voxceleb", "children", "ucla", "ucla-babble")
+PEOPLE = 10  # of each set
+READERS = 100  # of librispeech-background
 TALKERS = 6  # in babble
 
 Utterances = list[np.ndarray]
@@ -40,6 +43,7 @@ ONE_SPEAKER: dict[str, Scene] = {
 TWO_SPEAKERS: dict[str, Scene] = {
     "a prompt, one utterance": lambda own, other, _: in_turn([other[1], own[-1]]),
     "a prompt, four utterances": lambda own, other, _: in_turn([other[1], *own[:4]]),
+    "a prompt, a quiet caller": lambda own, other, seed: quiet_reply(other[1], own[-1], seed),
     "turns on one channel": lambda own, other, _: in_turn(alternating(own[:2], other)),
     "a call with crosstalk": lambda own, other, _: call(own[:2], other, crosstalk=0.1),
     "a call, both at once": lambda own, other, _: at_once(own[:1], other[1:2]),
@@ -48,7 +52,8 @@ TWO_SPEAKERS: dict[str, Scene] = {
 
 @cache
 def utterances(name: str) -> list[Utterances]:
-    return [list(map(decoded, own)) for own in load_set("voice", name).values()]
+    people = list(load_set("voice", name).values())[-PEOPLE if name in SETS else -READERS :]
+    return [list(map(decoded, own)) for own in people]
 
 
 def talkers(seed: int) -> Utterances:

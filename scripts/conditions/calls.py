@@ -39,6 +39,12 @@ def at_once(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> np.nda
     return np.array([np.pad(side, (0, length - len(side))) for side in (left, right)])
 
 
+def quiet_reply(first: np.ndarray, second: np.ndarray, seed: int) -> np.ndarray:
+    """Two people in turn, the second 10 dB quieter, in steady noise 20 dB under them."""
+    both = np.concatenate([in_turn([first]), in_turn([second]) * 10 ** (-10 / 20)])
+    return decoded(degrade(recording(both), Damage(snr=20), seed))
+
+
 def two_microphones(audio: np.ndarray, seed: int) -> np.ndarray:
     """One person in stereo. The second microphone is 3 m further off, with its own colour, echo and noise."""
     far = decoded(degrade(recording(audio), Damage(tilt=5, echo=0.5, snr=10), seed))

@@ -30,7 +30,6 @@ _MOST_SHARED = (
 _OWN_DIRECTION = 0.015  # mean cosine that a family's own direction must explain, beyond chance, to be a sign
 _STRAYS = 0.05  # of a crowd's samples may fall short of belonging to it
 _CROWD_NUISANCES = 20
-_CROWD_MARGIN = 0.35  # added to a crowd's excess, as its directions were fitted on the very people judged
 
 _FOLDS = 3
 _MOST_PAIRS = 20_000  # of one group
@@ -79,6 +78,7 @@ class Recipe:
         caution: Strangers in a condition may reach the scores of ordinary ones this many times less often.
         novelty: How much the families count as they are when left out of the fit, against as they are when in it.
         sparing: How many times as much it costs to lower an ordinary sample's factor as another's.
+        crowd_margin: Added to a crowd's excess, as its directions were fitted on the very people judged.
     """
 
     nuisances: int = 64
@@ -87,6 +87,7 @@ class Recipe:
     caution: float = 1.0
     novelty: float = 0.3
     sparing: float = 1.0
+    crowd_margin: float = 0.35
 
 
 class _Pairs(NamedTuple):
@@ -152,7 +153,7 @@ def fit(groups: Sequence[Group], recipe: Recipe = Recipe()) -> Cohort:
         worth @ np.hstack(levels(np.concatenate(signs))) / np.count_nonzero(worth),
         most.ravel(),
     ).reshape(cohort.excess.shape)
-    excess[0, : len(cohort.crowds)] += _CROWD_MARGIN
+    excess[0, : len(cohort.crowds)] += recipe.crowd_margin
     return replace(cohort, excess=excess.astype(np.float32))
 
 

@@ -1,4 +1,4 @@
-"""Fit the statistics that the voice matchers ship with: python -m scripts.fitting.voice_background
+"""Fit the statistics that voice-gmm makes its templates with: python -m scripts.fitting.voice_background
 
 They come from the 223 speakers of librispeech-background, who are in no set that is scored: LibriSpeech, by
 Panayotov, Chen, Povey and Khudanpur (2015), CC BY 4.0. Each recording is cut in two, and each half is used as
@@ -15,7 +15,6 @@ from multibio.datasets import Sample, SampleError
 from multibio.datasets.formats.audio import RATE
 from multibio.matchers.maths.subspace import Whitening, whitening
 from multibio.matchers.voice.background import FILE, Background
-from multibio.matchers.voice.campplus import CamPlusPlus
 from multibio.matchers.voice.gmm import features
 from multibio.matchers.voice.speech import find_speech
 from scripts.conditions.audio_formats import decoded
@@ -24,6 +23,7 @@ from scripts.harness.protocols import load_set
 
 DAMAGED_COPIES = 3
 COMPONENTS = 32
+NUISANCES = 40
 FRAMES = 50_000  # that the mixture is fitted on
 SEED = 10_000  # not one that the benchmark or the calibration uses
 
@@ -53,14 +53,10 @@ def fit_mixture(frames: np.ndarray) -> Background:
     return Background(mixture.weights_, mixture.means_, mixture.covariances_, axes / np.sqrt(values))
 
 
-def fit_nuisances(vectors: np.ndarray, speakers: np.ndarray, count: int, centring: float) -> Whitening:
-    """The ``count`` directions in which one speaker's recordings differ most.
-
-    Only the share ``centring`` of the mean is removed. With all of it gone, speakers like these would score
-    far lower against each other than those of another language or microphone do.
-    """
+def fit_nuisances(vectors: np.ndarray, speakers: np.ndarray) -> Whitening:
+    """The directions in which one speaker's recordings differ most."""
     mean, nuisances, damping = whitening(vectors, speakers)
-    return Whitening(centring * mean, nuisances[:count].astype(np.float16), damping[:count])
+    return Whitening(mean, nuisances[:NUISANCES].astype(np.float16), damping[:NUISANCES])
 
 
 def main() -> None:
@@ -68,13 +64,7 @@ def main() -> None:
     frames = [features(find_speech(sample)) for sample in samples]
     mixture = fit_mixture(np.concatenate(frames))
     supervectors = np.array([mixture.supervector(each) for each in frames])
-    network = CamPlusPlus()
-    embeddings = np.array([network.extract(sample)["embedding"] for sample in samples], np.float32)
-    parts = {
-        "mixture": mixture._asdict(),
-        "voice-gmm": fit_nuisances(supervectors, speakers, 40, 1)._asdict(),
-        "campplus": fit_nuisances(embeddings, speakers, 8, 0.5)._asdict(),
-    }
+    parts = {"mixture": mixture._asdict(), "voice-gmm": fit_nuisances(supervectors, speakers)._asdict()}
     np.savez_compressed(
         FILE, **{f"{name}.{key}": array for name in parts for key, array in parts[name].items()}
     )

@@ -51,13 +51,15 @@ class Decisions:
         )
 
 
-def decide(samples: Sequence[Labelled], modality: str, verified: int = 0) -> Decisions:
+def decide(
+    samples: Sequence[Labelled], modality: str, verified: int = 0, matcher: str | None = None
+) -> Decisions:
     """By ``compare``, which extracts each sample once and scores as ``verify`` does.
 
     So many of the most alike strangers are decided by ``verify`` itself.
     """
     sources, people, units = zip(*samples, strict=True)
-    comparison = compare(list(sources), modality=modality)
+    comparison = compare(list(sources), modality=modality, matcher=matcher)
     scores, matched = np.array([(pair.score, bool(pair)) for pair in comparison], float).T
     first, second = np.triu_indices(len(samples), 1)
     same_person, same_unit = (
@@ -68,6 +70,6 @@ def decide(samples: Sequence[Labelled], modality: str, verified: int = 0) -> Dec
         np.flatnonzero(same_person & same_unit),
     )
     for pair in strangers[np.argsort(-scores[strangers])[:verified]]:
-        matched[pair] = bool(verify(sources[first[pair]], sources[second[pair]], modality))
+        matched[pair] = bool(verify(sources[first[pair]], sources[second[pair]], modality, matcher=matcher))
     false, true = int(matched[strangers].sum()), int(matched[mates].sum())
     return Decisions(false, len(strangers), true, len(mates), len(comparison.skipped), len(samples))

@@ -46,7 +46,8 @@ def test_a_call_is_an_error_until_a_side_is_picked(matcher, scene, voices):
     for channel, own in enumerate(voices, 1):
         side = replace(both, channel=channel)
         results = [
-            verify(side, recording(one[0]), matcher=matcher.name) for one in (own, voices[2 - channel])
+            verify(side, recording(one[0], channel), matcher=matcher.name)
+            for one in (own, voices[2 - channel])
         ]
         assert [result.decision for result in results] == ["match", "no-match"]
 
@@ -86,6 +87,11 @@ def test_real_recordings_are_refused_only_for_two_speakers(scene, people):
     make, matcher = (ONE_SPEAKER | TWO_SPEAKERS)[scene], get_matcher("voice", "campplus")
     refused = [several(matcher, make(people[n][:4], people[n - 1], n)) for n in range(3)]
     assert refused == [scene in TWO_SPEAKERS] * 3
+
+
+def test_a_short_last_word_in_a_long_recording_is_heard(people):
+    whole = np.concatenate([np.resize(in_turn(people[2]), 190 * RATE), in_turn(people[3][:2])[: 6 * RATE]])
+    assert several(get_matcher("voice", "campplus"), whole)
 
 
 def test_callers_do_not_match_by_a_shared_prompt(people):

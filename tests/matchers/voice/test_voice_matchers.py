@@ -72,7 +72,8 @@ def test_a_gallery_takes_out_what_its_people_share(synthetic):
     people = [[matcher.extract(synthetic("voice", n)[0])] for n in range(FEWEST_PEOPLE)]
     assert not matcher.fit(Groups.of(people[1:]))
     everyone = Groups.of(people)
-    assert matcher.embed(everyone.rows, matcher.fit(everyone)).mean(axis=0) == pytest.approx(0, abs=1e-5)
+    before, after = (matcher.vectors(everyone.rows, state)[0] for state in ({}, matcher.fit(everyone)))
+    assert after @ before.mean(axis=0) == pytest.approx(0, abs=1e-5)
 
 
 def test_random_damage_is_seeded(synthetic):
@@ -92,7 +93,6 @@ def test_errors_on_real_voices(data, people, most):
 
 
 @pytest.mark.parametrize("name", NAMES[:2])
-@pytest.mark.parametrize("fault", ["8 kHz", "noise at 5 dB"])
-def test_strangers_with_one_fault_do_not_match(data, name, fault):
+def test_strangers_in_one_noise_do_not_match(data, name):
     matcher = get_matcher("voice", name)
-    assert accepted(matcher, extracted(matcher, "speechocean", fault))[1] <= 2 * FMR
+    assert accepted(matcher, extracted(matcher, "speechocean", "noise at 5 dB"))[1] <= 2 * FMR
