@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from multibio.pipeline.evaluation import evaluate
     from multibio.pipeline.gallery import Gallery
     from multibio.pipeline.results import Candidate, Enrolment, Identification, Result
-    from multibio.pipeline.store.errors import GalleryError
+    from multibio.pipeline.store.errors import CommitInDoubt, GalleryError
     from multibio.pipeline.verbs.compare import compare
     from multibio.pipeline.verbs.export import export
     from multibio.pipeline.verbs.inspect import inspect
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Candidate",
+    "CommitInDoubt",
     "Enrolment",
     "Gallery",
     "GalleryError",
@@ -31,6 +32,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "CommitInDoubt": "pipeline.store.errors",
     "Gallery": "pipeline.gallery",
     "GalleryError": "pipeline.store.errors",
     "InputError": "datasets",

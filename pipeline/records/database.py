@@ -33,11 +33,11 @@ class Database:
         return self.store.exists()
 
     def needs_key(self) -> bool:
-        with self.store.transaction("read") as rows:
+        with self.store.transaction("glance") as rows:
             return bool(rows.header().encrypted)
 
     def settings(self) -> Settings:
-        with self.reading() as session:
+        with self._session("glance") as session:
             return session.settings
 
     def reading(self) -> AbstractContextManager[Session]:

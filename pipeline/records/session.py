@@ -13,7 +13,7 @@ from multibio.pipeline.records.people import People
 from multibio.pipeline.records.samples import Samples, StoredSample, erasure_mark
 from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.records.tokens import Tokens
-from multibio.pipeline.store.contract import FORMAT, Rows
+from multibio.pipeline.store.contract import FORMAT, SETTINGS, Rows
 from multibio.pipeline.store.errors import Damaged
 from multibio.pipeline.store.sealing import Seal
 
@@ -31,7 +31,7 @@ class Session:
 
     def __init__(self, rows: Rows, seal: Seal, settings: Settings | None = None) -> None:
         self._rows, self._seal = rows, seal
-        self.settings = settings or Settings.decode(self.document("settings"))
+        self.settings = settings or Settings.decode(self.document(SETTINGS))
         self.people = People(rows, seal, self.settings)
         self.samples = Samples(rows, seal, self.settings)
         self.blocks = Blocks(rows, seal, self.settings, self.settings.columns)
@@ -88,7 +88,7 @@ class Session:
         self.settings.stamp = os.urandom(_STAMP_BYTES).hex()
 
     def save_settings(self) -> None:
-        self.save_document("settings", self.settings.encode())
+        self.save_document(SETTINGS, self.settings.encode())
 
     def _earlier_stamps(self) -> bytes:
         return self.document("history") if self.settings.stamp else b""

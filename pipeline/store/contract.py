@@ -22,8 +22,12 @@ TABLES = {
 
 Row = tuple[Any, ...]
 
-Access = Literal["read", "scan", "write"]
-"""A ``scan`` is a read that takes long, and must not hold up other reads by making a writer wait behind it."""
+SETTINGS = "settings"
+"""The document that every transaction reads first."""
+
+Access = Literal["glance", "read", "scan", "write"]
+"""A ``glance`` reads only the header and the settings. A ``scan`` is a read that takes long, and must not hold
+up other reads by making a writer wait behind it."""
 
 
 class Header(NamedTuple):

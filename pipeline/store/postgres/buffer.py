@@ -25,7 +25,7 @@ class Buffer:
         indexed: Those by which rows are found.
     """
 
-    def __init__(self, cursor: Cursor[Row], table: str, key: Sequence[str], indexed: Sequence[str]) -> None:
+    def __init__(self, cursor: Cursor[Row], table: str, key: list[str], indexed: Sequence[str]) -> None:
         self._cursor, self._table, self._key = cursor, table, key
         self._indexed = {column: TABLES[table].index(column) for column in indexed}
         self._rows: dict[Row, Row | None] = {}  # by key; None is deleted
@@ -44,7 +44,7 @@ class Buffer:
         self._fetched.update((column, value) for value in absent)
 
     def has_fetched(self, column: str, value: Any) -> bool:
-        return (column, value) in self._fetched
+        return (column, value) in self._fetched or ([column] == self._key and (value,) in self._rows)
 
     def find(self, column: str, value: Any) -> list[Row]:
         """The rows with a value in a column, in order."""
@@ -68,7 +68,6 @@ class Buffer:
         self._cursor.execute(
             f"DELETE FROM {self._table} WHERE ({', '.join(self._key)}) IN (SELECT * FROM unnest({arrays}))",
             [*map(list, zip(*keys, strict=True))],
-            prepare=False,  # a plan that was made for a small table would read all of a large one
         )
         copy_into(self._cursor, self._table, filter(None, map(self._rows.get, keys)))
         self._changed.clear()

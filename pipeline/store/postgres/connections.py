@@ -33,11 +33,13 @@ _DEFAULTS = {
     "keepalives_count": 3,
 }
 
-# Every query has its index, which the planner would pass over in a table that one merge has just filled. The
-# server drops a client that has died or frozen, and with it the writer's turn. Commits are always durable.
+# Every query has its index, which the planner would pass over in a table that one merge has just filled, and
+# needs planning only once. The server drops a client that has died or frozen, and with it the writer's turn.
+# Commits are always durable.
 _SETTINGS = """
 SET enable_seqscan = off; SET jit = off; SET lock_timeout = '2s'; SET client_min_messages = error;
 SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+SET plan_cache_mode = force_generic_plan;
 SET idle_in_transaction_session_timeout = '10min'; SET default_transaction_isolation = 'read committed';
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
@@ -60,9 +62,11 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
 
     Attributes:
         patient: Wait for as long as another connection finds the server at work on the statement.
+        opening: The cursor on which the statements ran that began its present use.
     """
 
     patient = False
+    opening: psycopg.Cursor[tuple[Any, ...]]
     server: "Server"
 
     @classmethod
@@ -154,7 +158,7 @@ class Server:
         while True:
             connection = self._borrow()
             try:
-                connection.execute(opening, prepare=False)
+                connection.opening = connection.execute(opening)
             except BaseException as error:
                 ended = connection.broken and isinstance(error, psycopg.Error) and not isinstance(error, Hung)
                 self._give_back(connection)

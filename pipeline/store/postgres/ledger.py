@@ -37,7 +37,7 @@ DELETE FROM claims WHERE key IN (
 
 
 class _Schema(Protocol):
-    def begun(self, opening: str) -> AbstractContextManager[Connection]: ...
+    def begun(self) -> AbstractContextManager[Connection]: ...
 
     def writing(self) -> AbstractContextManager[Connection]: ...
 
@@ -51,7 +51,7 @@ class PostgresLedger:
         self._schema = schema
 
     def prepare(self) -> None:
-        with self._schema.begun("") as connection:
+        with self._schema.begun() as connection:
             if _is_prepared(connection):
                 return
         with self._schema.writing() as connection:
@@ -59,27 +59,27 @@ class PostgresLedger:
                 self._schema.lay_out(connection, _SCHEMA)
 
     def add_requests(self, lines: Sequence[str]) -> None:
-        with self._schema.begun("") as connection:
+        with self._schema.begun() as connection:
             connection.execute("INSERT INTO requests (line) SELECT unnest(%s::text[])::json", [[*lines]])
 
     def requests(self) -> Iterator[str]:
-        with self._schema.begun("") as connection:
+        with self._schema.begun() as connection:
             if _is_prepared(connection):
                 yield from (line for (line,) in paged(connection.cursor(), "requests", "line::text"))
 
     def take_turn(self, key: str, seconds: float) -> Turn | None:
         asked = {"key": key, "holder": (holder := os.urandom(16)), "seconds": seconds}
-        with self._schema.begun("") as connection:
+        with self._schema.begun() as connection:
             found = connection.execute(_TAKE, asked).fetchone()
         return Turn(key, holder, *found) if found else None
 
     def end_turn(self, turn: Turn, failures: int, failed: bool) -> bool:
-        with self._schema.begun("") as connection:
+        with self._schema.begun() as connection:
             outcome = turn._asdict() | {"failures": failures, "failed": failed}
             return bool(connection.execute(_END, outcome).rowcount)
 
     def forget_failures(self, seconds: float) -> None:
-        with self._schema.begun("") as connection:
+        with self._schema.begun() as connection:
             connection.execute(_FORGET, [seconds])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from multibio.pipeline.store.contract import FORMAT, TABLES, Header, Row
+from multibio.pipeline.store.contract import FORMAT, SETTINGS, TABLES, Header, Row
 from multibio.pipeline.store.errors import Damaged
 from multibio.pipeline.store.postgres.buffer import Buffer, copy_into, paged
 from multibio.pipeline.store.postgres.connections import Connection
@@ -31,6 +31,13 @@ ALTER TABLE blocks ALTER sealed SET STORAGE EXTERNAL;
     f"ALTER TABLE {table} ALTER sealed SET STATISTICS 0;" for table in TABLES if "sealed" in TABLES[table]
 )
 
+# A restore writes the header's row anew, which gives another ``origin``.
+START = """
+SELECT salt, encrypted, proof, format, header.tableoid || ' ' || header.xmin,
+    (SELECT sealed FROM {schema}.documents WHERE name = '{settings}')
+FROM {schema}.header
+"""
+
 _BLOCKS = (
     "FROM blocks WHERE matcher = %s AND first >= %s AND first < %s AND sealed IS NOT NULL ORDER BY first"
 )
@@ -43,19 +50,18 @@ class PostgresRows:
     def __init__(self, connection: Connection) -> None:
         self.format, self.origin = FORMAT, ""
         self._header: Header | None = None
+        self._documents: dict[str, bytes | None] = {}
         self._cursor = connection.cursor(binary=True)
         self._people = Buffer(self._cursor, "people", ["id"], ["id", "tag"])
         self._samples = Buffer(self._cursor, "samples", ["id"], ["tag", "person"])
         self._tags = Buffer(self._cursor, "tags", ["tag", "person"], ["tag"])
 
-    def read_header(self) -> None:
-        """That of a gallery which exists. A restore writes the row anew, which gives another ``origin``."""
-        if not (
-            found := self._run("SELECT salt, encrypted, proof, format, tableoid, xmin::text FROM header")
-        ):
+    def start(self, found: Row | None) -> None:
+        """Take the row that ``START`` has found in a gallery that exists."""
+        if not found:
             raise Damaged("no header")
-        salt, encrypted, proof, self.format, *origin = found[0]
-        self._header, self.origin = Header(salt, encrypted, proof), str(origin)
+        salt, encrypted, proof, self.format, self.origin, self._documents[SETTINGS] = found
+        self._header = Header(salt, encrypted, proof)
 
     def send(self) -> None:
         for buffer in (self._people, self._samples, self._tags):
@@ -90,9 +96,13 @@ class PostgresRows:
         self._header = header
 
     def document(self, name: str) -> bytes | None:
-        return next(iter(self._values("SELECT sealed FROM documents WHERE name = %s", name)), None)
+        if name not in self._documents:
+            found = self._values("SELECT sealed FROM documents WHERE name = %s", name)
+            self._documents[name] = found[0] if found else None
+        return self._documents[name]
 
     def put_document(self, name: str, sealed: bytes) -> None:
+        self._documents[name] = sealed
         self._run(
             "INSERT INTO documents VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET sealed = excluded.sealed",
             name,
@@ -196,7 +206,7 @@ class PostgresRows:
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         self._cursor.execute(statement, values)
-        return self._cursor.fetchall() if self._cursor.description else []
+        return [] if self._cursor.rownumber is None else self._cursor.fetchall()
 
     def _values(self, query: str, *values: object) -> list[Any]:
         return [value for (value,) in self._run(query, *values)]

@@ -87,7 +87,7 @@ class SqliteStore:
             connection = self._shared.idle.pop(location, None) or self._connect()
             try:
                 # A writer that waits to commit keeps new readers out. So a scan makes writers wait to begin.
-                patiently(connection, "BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+                patiently(connection, "BEGIN" if access in ("glance", "read") else "BEGIN IMMEDIATE")
                 if (format := patiently(connection, "PRAGMA user_version").fetchone()[0]) > FORMAT:
                     raise GalleryError(
                         f"{self.name}: comes from a newer release of multibio; upgrade to open it"
