@@ -82,6 +82,11 @@ class Postgres:
         finally:
             self._signal(signal.SIGCONT)
 
+    def processor_seconds(self) -> float:
+        """What all its processes have used so far."""
+        server = psutil.Process(self._server.pid)
+        return sum(sum(process.cpu_times()[:4]) for process in [server, *server.children()])
+
     def _signal(self, how: signal.Signals) -> list[psutil.Process]:
         (server := psutil.Process(self._server.pid)).suspend()  # so that it starts no more children
         for process in (processes := [*server.children(), server]):
