@@ -9,6 +9,7 @@ import numpy as np
 
 from multibio.datasets.traits import trait_of
 from multibio.fusion.decision import CLEAR_MISMATCH
+from multibio.matchers.quality import POOR
 from multibio.pipeline.engine.entries import UNNAMED, Entries
 from multibio.pipeline.engine.extraction import Extracted, Probe, entries_of
 from multibio.pipeline.engine.scorer import Scorer, references_of
@@ -17,7 +18,10 @@ from multibio.pipeline.engine.scoring import score
 Kinship = Literal["same", "unsure", "different", "not comparable"]
 
 _ALIKE = 3.0  # the score from which two samples are taken to show one unit
-_STRANGERS_MEAN = 1.0  # the mean score between two groups under which they may be two people
+_STRANGERS_MEAN = 1.5  # the mean score between two groups under which they are two people...
+_COHESION_SHARE = 1 / 8  # ...unless it is this share of that within one, whose person then varies widely
+_MOST_MISS = 0.05  # the share of mates that may score like strangers, for a low score to tell
+_DISTINCTIVE = 10.0  # a sample's least score with itself; it is lower where strangers crowd, as among infants
 _NAMED_OF_GROUP = 3  # files that a message lists
 
 
@@ -27,12 +31,13 @@ class Likeness:
 
     Attributes:
         samples: Their numbers, rising.
-        score, llr: (samples, samples), symmetric. They are 0 where two cannot be compared.
+        score: (samples, samples), symmetric, and 0 where two cannot be compared.
+        telling: (samples,) whether a sample is good enough to show that it is someone else's.
     """
 
     samples: list[int]
     score: np.ndarray
-    llr: np.ndarray
+    telling: np.ndarray
 
     @classmethod
     def of(cls, entries: Mapping[str, Entries], scorers: Sequence[Scorer]) -> Self:
@@ -44,9 +49,13 @@ class Likeness:
             apart[key].labels["unit"] = UNNAMED
         scorers = [scorer for scorer in scorers if scorer.key in entries]
         table = score(scorers, apart, references_of(scorers, apart))
-        both = np.zeros((2, len(samples), len(samples)))
-        both[:, table.probe, table.person] = table.score, table.llr
-        return cls(samples.tolist(), *(both + both.transpose(0, 2, 1)) / 2)
+        matrix, telling = np.zeros((len(samples), len(samples))), np.zeros(len(samples), bool)
+        matrix[table.probe, table.person] = table.score
+        if len(itself := table[table.probe == table.person]):
+            [trait] = itself.traits.values()
+            reliable = (trait.quality >= POOR) & (trait.units[UNNAMED].mates["miss"] <= _MOST_MISS)
+            telling[itself.probe] = reliable & (itself.score >= _DISTINCTIVE)
+        return cls(samples.tolist(), (matrix + matrix.T) / 2, telling)
 
     def between(self, these: Iterable[int], those: Iterable[int]) -> np.ndarray:
         """The scores of some samples against others: (these, those)."""
@@ -59,26 +68,48 @@ class Likeness:
     def people(self, among: Collection[int], together: Collection[int] = ()) -> list[list[int]]:
         """Some samples of one unit, split into clearly different people, the largest group first.
 
-        Groups are joined by average linkage, from the most alike, so that one person's hard samples are
-        tied together by those between them. The samples ``together`` are one person from the start.
+        Samples that match are one person's, so hard samples are tied together by those between them. So are
+        the samples ``together``. The groups are then joined by average linkage of their ``telling`` samples.
         """
-        place = {sample: number for number, sample in enumerate(self.samples)}
-        groups = [[place[sample]] for sample in among if sample not in together]
-        groups += [[place[sample] for sample in together]] if together else []
-        while len(groups) > 1:
-            members = np.zeros((len(groups), len(place)))
-            for row, group in zip(members, groups, strict=True):
-                row[group] = 1 / len(group)
-            mean_score, mean_llr = (members @ matrix @ members.T for matrix in (self.score, self.llr))
-            joinable = np.triu((mean_llr > CLEAR_MISMATCH) | (mean_score >= _STRANGERS_MEAN), 1)
+        rows = np.searchsorted(self.samples, numbers := np.array(sorted({*among, *together}), np.int64))
+        score, telling, given = (
+            self.score[np.ix_(rows, rows)],
+            self.telling[rows],
+            np.isin(numbers, [*together]),
+        )
+        group = _components((score >= _ALIKE) | np.outer(given, given))
+        if len(np.unique(group[telling])) < 2:
+            return [numbers.tolist()]
+        while len(names := np.unique(group)) > 1:
+            members = (group == names[:, None]) * telling.astype(float)
+            sizes, sums = members.sum(axis=1), members @ (score - np.diag(score.diagonal())) @ members.T
+            pairs = np.outer(sizes, sizes) - np.diag(sizes)
+            means = np.divide(sums, pairs, out=np.full_like(sums, np.inf), where=pairs > 0)
+            cohesion = np.minimum.outer(means.diagonal(), means.diagonal())
+            joinable = np.triu(means >= np.minimum(_STRANGERS_MEAN, _COHESION_SHARE * cohesion), 1)
             if not joinable.any():
                 break
-            if joinable.sum() == len(groups) * (len(groups) - 1) // 2:
-                return [sorted({*among, *together})]
-            first, second = divmod(int(np.where(joinable, mean_score, -1).argmax()), len(groups))
-            groups[first] += groups.pop(second)
-        found = (sorted(self.samples[number] for number in group) for group in groups)
-        return sorted(found, key=lambda group: (-len(group), group))
+            # A group with nothing telling joins last, and whichever it is most like.
+            closeness = np.where(pairs > 0, means, -1 / (1 + _means(score, group == names[:, None])))
+            first, second = np.unravel_index(np.where(joinable, closeness, -np.inf).argmax(), joinable.shape)
+            group[group == names[second]] = names[first]
+        return sorted((numbers[group == name].tolist() for name in names), key=lambda own: (-len(own), own))
+
+
+def _components(linked: np.ndarray) -> np.ndarray:
+    """For each row of a symmetric matrix of links, the first row of those that it is connected with."""
+    first = np.arange(len(linked))
+    while np.any(
+        (reached := np.where(linked, first, first[:, None]).min(axis=1, initial=len(first))) < first
+    ):
+        first = np.minimum(first, reached)
+    return first
+
+
+def _means(score: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The mean score between each two groups, whose ``members`` are (groups, samples)."""
+    shares = members / members.sum(axis=1, keepdims=True)
+    return shares @ score @ shares.T
 
 
 def by_unit(units: Mapping[int, str], modality: str) -> dict[str, list[int]]:

@@ -28,6 +28,7 @@ FINGERS = ("fvc2000-db2", "fvc2002-db1", "fvc2002-db2")
 ONE_PERSON = {
     "face": ["lfw", "orl", "bollywood", "cfp", "mfr2", "fgnet"],
     "voice": ["librispeech", "speechocean", "children", "ucla-babble"],
+    "signature": ["svc2004-task1", "svc2004-task2"],
 }
 
 
