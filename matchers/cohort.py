@@ -30,6 +30,7 @@ IN_CROWD = (4.5, 5.5)
 
 _LEAD = (0.5, 1.5)  # the same for that sign's lead over every other direction's
 _BEST_QUALITY = 0.9  # a sign of 0; a quality of 0 is the last of the knots
+_BLOCK = 1024  # rows that are corrected together, so that they stay in the processor's cache
 _TINY = 1e-12
 
 
@@ -57,8 +58,11 @@ class Cohort:
 
     def __call__(self, embeddings: np.ndarray, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Unit embeddings to corrected unit vectors, and each one's factor, which is 1 for an ordinary sample."""
-        vectors, signs = self.damped(embeddings, quality)
-        excess = sum(level @ step for level, step in zip(levels(signs), self.excess, strict=True))
+        vectors, excess = np.empty_like(embeddings), np.empty(len(embeddings), np.float32)
+        for start in range(0, len(embeddings), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            vectors[rows], signs = self.damped(embeddings[rows], quality[rows])
+            excess[rows] = sum(level @ step for level, step in zip(levels(signs), self.excess, strict=True))
         return vectors, np.exp(-np.maximum(excess, 0) / 2)  # each side of a comparison bears half
 
     def damped(self, embeddings: np.ndarray, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ was fitted on. A refused sample rejects its mates, and its strangers are not cou
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
 from multibio.fusion.rates import eer
-from multibio.matchers import get_matcher
+from multibio.matchers import Groups, Templates, get_matcher
 from multibio.matchers.cohort import Cohort
 from multibio.matchers.vectors import VectorMatcher
 from multibio.pipeline import Gallery
@@ -25,7 +26,8 @@ from scripts.fitting.cohort import Group
 from scripts.fitting.face_cohort import cohort_of
 from scripts.harness.face_groups import avatars, held_out, people_of, shaken, simulated, synthetic
 from scripts.harness.parts import run_parts
-from scripts.harness.protocols import REJECTED, Extracted, extract_set
+from scripts.harness.protocols import REJECTED, Extracted, cpu_seconds, extract_set
+from scripts.synthetic.vectors import Given
 
 MATCHERS = ("sface", "gabor")
 SHAKES = ((15, 0), (21, 0), (18, 90), (21, 45))  # px and degrees
@@ -137,5 +139,15 @@ def minority() -> None:
         print(f"sface, shake of {px} px at {angle}°: {named} of {len(probes)} strangers named")
 
 
+def cost(rows: int = 100_000) -> None:
+    """What the cohort adds to a search, and to loading a gallery, which is done once."""
+    matcher = face_matcher("sface")
+    faces = Templates.of(filter(None, (t for own in extract_set(matcher, held_out("lfw")).values() for t in own)))
+    enrolled, probe = Groups.singles(faces.take(np.arange(rows) % len(faces))), faces.take([0])
+    correcting = cpu_seconds(lambda: matcher.vectors(probe, {}), 50)
+    loading, plain = (cpu_seconds(partial(one.reference, enrolled, {})) for one in (matcher, Given()))
+    print(f"a probe: {correcting * 1e3:.2f} ms; {rows} references: {loading:.2f} s, without it {plain:.2f} s")
+
+
 if __name__ == "__main__":
-    run_parts(known, unseen, unseen_by_gabor, minority)
+    run_parts(known, unseen, unseen_by_gabor, minority, cost)
