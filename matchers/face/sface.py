@@ -13,8 +13,6 @@ from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Template, Templates
 from multibio.matchers.vectors import VectorMatcher
 
-MANY_FAILURES = 0.025  # of a batch
-
 
 class SFace(VectorMatcher):
     """The score is the cosine between embeddings of 128 numbers, corrected by a cohort of strangers."""
@@ -41,11 +39,6 @@ class SFace(VectorMatcher):
 
     def embed(self, templates: Templates, state: State) -> np.ndarray:
         return templates.stack("vector")
-
-    def advise(self, failed: int, tried: int) -> str:
-        if failed < max(2, MANY_FAILURES * tried):
-            return ""
-        return "If these are dark or tightly cropped faces, try --matcher gabor."
 
     def explain(self, sample: Sample) -> list[Panel]:
         seen = find_subject(sample)

@@ -142,7 +142,9 @@ def minority() -> None:
 def cost(rows: int = 100_000) -> None:
     """What the cohort adds to a search, and to loading a gallery, which is done once."""
     matcher = face_matcher("sface")
-    faces = Templates.of(filter(None, (t for own in extract_set(matcher, held_out("lfw")).values() for t in own)))
+    faces = Templates.of(
+        filter(None, (t for own in extract_set(matcher, held_out("lfw")).values() for t in own))
+    )
     enrolled, probe = Groups.singles(faces.take(np.arange(rows) % len(faces))), faces.take([0])
     correcting = cpu_seconds(lambda: matcher.vectors(probe, {}), 50)
     loading, plain = (cpu_seconds(partial(one.reference, enrolled, {})) for one in (matcher, Given()))

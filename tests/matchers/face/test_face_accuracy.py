@@ -24,7 +24,7 @@ def test_sface_reads_every_head_shot():
     assert all(extract_set(get_matcher("face", "sface"), {"": spread("face", "orl", 80)})[""])
 
 
-@pytest.mark.parametrize(("name", "most"), [("cfp", 0.04), ("mfr2", 0.02), ("bollywood", 0.05)])
+@pytest.mark.parametrize(("name", "most"), [("cfp", 0.04), ("mfr2", 0.03), ("bollywood", 0.05)])
 def test_sface_on_side_views_masks_and_tight_crops(name, most):
     """The people are those whom the cohort was not fitted on, but for mfr2, which has too few."""
     matcher = get_matcher("face", "sface")

@@ -121,11 +121,6 @@ def test_a_lone_small_face_in_a_large_photo_is_the_subject(sface):
     assert whose(sface, extract(sface, wall)) == 1
 
 
-def test_many_failures_point_to_gabor():
-    assert "--matcher gabor" in get_matcher("face", "sface").advise(failed=5, tried=20)
-    assert not get_matcher("face", "sface").advise(failed=1, tried=4)
-
-
 @pytest.mark.parametrize("name", ["eigenface", "fisherface"])
 def test_a_gallery_s_basis_is_drawn(synthetic, name):
     matcher = get_matcher("face", name)
