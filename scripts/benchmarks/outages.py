@@ -32,8 +32,13 @@ NO_ANSWER = 0  # in place of a status
 TOKEN = new_token()
 
 
+def until_healthy(url: str) -> None:
+    while httpx.get(f"{url}/health", timeout=60, trust_env=False).status_code != 200:
+        time.sleep(0.1)
+
+
 class Served:
-    """One ``multibio serve`` on a free port of loopback."""
+    """One ``multibio serve`` on a free port of loopback. It has a ``url`` for clients once it is healthy."""
 
     def __init__(self, address: str) -> None:
         self._words = ["serve", address, "--port", "0", "--modality", "signature"]
@@ -48,12 +53,9 @@ class Served:
             text=True,
         )
         assert self._process.stdout
-        self.url = re.findall(r"http://[\d.:]+", self._process.stdout.readline())[0]
-        self.until_healthy()
-
-    def until_healthy(self) -> None:
-        while httpx.get(f"{self.url}/health", timeout=60, trust_env=False).status_code != 200:
-            time.sleep(0.1)
+        url = re.findall(r"http://[\d.:]+", self._process.stdout.readline())[0]
+        until_healthy(url)
+        self.url = url
 
     def kill(self) -> None:
         self.url = ""  # its port is no longer ours
@@ -115,7 +117,7 @@ def disturb(database: Postgres, servers: list[Served], victim: Served) -> list[f
     def recovery() -> float:
         start = time.monotonic()
         for server in servers:
-            server.until_healthy()
+            until_healthy(server.url)
         took = time.monotonic() - start
         time.sleep(CALM)
         return took
