@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from multibio.datasets.traits import trait_of
+from multibio.fusion.calibration.evidence import Evidence
 from multibio.fusion.decision import CLEAR_MISMATCH
 from multibio.matchers.quality import POOR
 from multibio.pipeline.engine.entries import UNNAMED, Entries
@@ -18,10 +19,10 @@ from multibio.pipeline.engine.scoring import score
 Kinship = Literal["same", "unsure", "different", "not comparable"]
 
 _ALIKE = 3.0  # the score from which two samples are taken to show one unit
-_STRANGERS_MEAN = 1.5  # the mean score between two groups under which they are two people...
-_COHESION_SHARE = 1 / 8  # ...unless it is this share of that within one, whose person then varies widely
+# Two groups are two people if the mean score between them is under a limit. A person whose own samples are
+# less alike than mates usually are varies widely, so the limit falls in proportion.
+_USUAL_LIMIT, _HIGHEST_LIMIT = 1.3, 2.0
 _MOST_MISS = 0.05  # the share of mates that may score like strangers, for a low score to tell
-_DISTINCTIVE = 10.0  # a sample's least score with itself; it is lower where strangers crowd, as among infants
 _NAMED_OF_GROUP = 3  # files that a message lists
 
 
@@ -33,11 +34,13 @@ class Likeness:
         samples: Their numbers, rising.
         score: (samples, samples), symmetric, and 0 where two cannot be compared.
         telling: (samples,) whether a sample is good enough to show that it is someone else's.
+        usual: What mates as good as the best of them usually score.
     """
 
     samples: list[int]
     score: np.ndarray
     telling: np.ndarray
+    usual: float
 
     @classmethod
     def of(cls, entries: Mapping[str, Entries], scorers: Sequence[Scorer]) -> Self:
@@ -51,11 +54,13 @@ class Likeness:
         table = score(scorers, apart, references_of(scorers, apart))
         matrix, telling = np.zeros((len(samples), len(samples))), np.zeros(len(samples), bool)
         matrix[table.probe, table.person] = table.score
-        if len(itself := table[table.probe == table.person]):
-            [trait] = itself.traits.values()
-            reliable = (trait.quality >= POOR) & (trait.units[UNNAMED].mates["miss"] <= _MOST_MISS)
-            telling[itself.probe] = reliable & (itself.score >= _DISTINCTIVE)
-        return cls(samples.tolist(), (matrix + matrix.T) / 2, telling)
+        itself = table[table.probe == table.person]
+        [trait] = itself.traits.values()
+        mates = trait.units.get(UNNAMED, Evidence.missing(0)).mates
+        reliable = (trait.quality >= POOR) & (mates["miss"] <= _MOST_MISS)
+        # Where strangers crowd, as among infants, a sample scores less even with itself than mates usually do.
+        telling[itself.probe] = reliable & (itself.score >= mates["typical"])
+        return cls(samples.tolist(), (matrix + matrix.T) / 2, telling, float(mates["typical"].max(initial=1)))
 
     def between(self, these: Iterable[int], those: Iterable[int]) -> np.ndarray:
         """The scores of some samples against others: (these, those)."""
@@ -85,8 +90,8 @@ class Likeness:
             sizes, sums = members.sum(axis=1), members @ (score - np.diag(score.diagonal())) @ members.T
             pairs = np.outer(sizes, sizes) - np.diag(sizes)
             means = np.divide(sums, pairs, out=np.full_like(sums, np.inf), where=pairs > 0)
-            cohesion = np.minimum.outer(means.diagonal(), means.diagonal())
-            joinable = np.triu(means >= np.minimum(_STRANGERS_MEAN, _COHESION_SHARE * cohesion), 1)
+            cohesion = np.minimum.outer(means.diagonal(), means.diagonal()) / self.usual
+            joinable = np.triu(means >= np.minimum(_HIGHEST_LIMIT, _USUAL_LIMIT * cohesion), 1)
             if not joinable.any():
                 break
             # A group with nothing telling joins last, and whichever it is most like.
