@@ -22,7 +22,8 @@ _ALIKE = 3.0  # the score from which two samples are taken to show one unit
 # Two groups are two people if the mean score between them is under a limit. A person whose own samples are
 # less alike than mates usually are varies widely, so the limit falls in proportion.
 _USUAL_LIMIT, _HIGHEST_LIMIT = 1.3, 2.0
-_MOST_MISS = 0.05  # the share of mates that may score like strangers, for a low score to tell
+_MOST_MISS = 0.05  # the share of mates that may score like strangers, for a low score to tell...
+_LEAST_USUAL = 2 * _HIGHEST_LIMIT  # ...and what the other mates must usually score
 _NAMED_OF_GROUP = 3  # files that a message lists
 
 
@@ -57,7 +58,9 @@ class Likeness:
         itself = table[table.probe == table.person]
         [trait] = itself.traits.values()
         mates = trait.units.get(UNNAMED, Evidence.missing(0)).mates
-        reliable = (trait.quality >= POOR) & (mates["miss"] <= _MOST_MISS)
+        reliable = (
+            (trait.quality >= POOR) & (mates["miss"] <= _MOST_MISS) & (mates["typical"] >= _LEAST_USUAL)
+        )
         # Where strangers crowd, as among infants, a sample scores less even with itself than mates usually do.
         telling[itself.probe] = reliable & (itself.score >= mates["typical"])
         return cls(samples.tolist(), (matrix + matrix.T) / 2, telling, float(mates["typical"].max(initial=1)))
