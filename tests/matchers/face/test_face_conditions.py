@@ -69,7 +69,7 @@ def test_a_shaken_minority_of_a_gallery_draws_no_strangers(tmp_path):
 
 def test_small_faces_in_a_large_photo_are_all_named(tmp_path):
     people, gallery = some(held_out("lfw"), 0, 12), Gallery(tmp_path / "gallery")
-    gallery.enroll({name: {"face": own[1:3]} for name, own in people.items()})
+    gallery.enroll({name: {"face": own[1:]} for name, own in people.items()})
     photo, centres = party([own[0] for own in people.values()], width=36)
     boxes = {one.subject: one.box for one in gallery.identify([photo], all_faces=True) if one}
     for name, centre in zip(people, centres, strict=True):
