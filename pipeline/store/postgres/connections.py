@@ -70,8 +70,9 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
     server: "Server"
 
     @classmethod
-    def connect(cls, conninfo: str = "", *, server: "Server | None" = None, **options: Any) -> Self:
-        assert server
+    def connect(cls, conninfo: str = "", **options: Any) -> Self:
+        """The option ``server`` is the one that it will belong to."""
+        server: Server = options.pop("server")
         try:
             connection = super().connect(conninfo, autocommit=True, **options)
             connection.server = server
@@ -111,7 +112,7 @@ class Server:
 
     def __init__(self, options: dict[str, Any]) -> None:
         self.failure: tuple[float, psycopg.Error] | None = None
-        self._options = _DEFAULTS | options | {"server": self}
+        self._options: dict[str, Any] = _DEFAULTS | options | {"server": self}
         self._rest_until = 0.0
         # The pool would wait longer after each failure. So it gives up at once, and each caller tries anew.
         self._pool = ConnectionPool(
