@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -72,7 +73,7 @@ def serve(
         certificate=certificate,
         certificate_key=certificate_key,
     )
-    with _until_stopped() as stack:
+    with _sigterm() as stopping, suppress(KeyboardInterrupt), ExitStack() as stack:
         opened = open_gallery(gallery, key_file)
         tokens = _tokens(opened)
         server = Server(opened, tokens, settings)
@@ -83,9 +84,10 @@ def serve(
             say(f"There is no gallery at {place}. The first enrolment will create it.")
         show(f"Serving {gallery} at {server.url}, with its audit log in {server.audit.path}")
         _show_links(server.url, tokens)
-        server.warm_up()
-        say("Ready. Ctrl-C stops it.")
-        server.wait()
+        server.warm_up(stopping.is_set)
+        if not stopping.is_set():
+            say("Ready. Ctrl-C stops it.")
+        server.wait(stopping.is_set)
 
 
 def _require_extra() -> None:
@@ -98,20 +100,14 @@ def _require_extra() -> None:
 
 
 @contextmanager
-def _until_stopped() -> Iterator[ExitStack]:
-    """Ends without an error on Ctrl-C or SIGTERM. Only a second Ctrl-C cuts short the closing of the stack."""
-
-    def stop(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    before = signal.signal(signal.SIGTERM, stop)
+def _sigterm() -> Iterator[threading.Event]:
+    """An event that SIGTERM sets. An exception could strike inside a library, and leave a lock held."""
+    stopping = threading.Event()
+    before = signal.signal(signal.SIGTERM, lambda *_: stopping.is_set() or stopping.set())
     try:
-        with suppress(KeyboardInterrupt), ExitStack() as stack:
-            yield stack
+        yield stopping
     finally:
-        if signal.getsignal(signal.SIGTERM) is stop:
-            signal.signal(signal.SIGTERM, before)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN if stopping.is_set() else before)
 
 
 def _tokens(gallery: "Gallery") -> "Tokens":

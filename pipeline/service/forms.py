@@ -79,6 +79,8 @@ async def read_form(
                     field=name,
                 )
             label = f"{name}/{value.filename}" if value.filename else name
+            while any(label == other.name for other in sides[side]):  # reports tell samples apart by name
+                label += " (again)"
             sides[side].append(Sample(await value.read(), trait, label, unit))
             await value.close()
         elif name == kind.upload or (side is not None and trait in traits):

@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+from collections.abc import Callable
 from ipaddress import ip_address
 from typing import Self
 
@@ -51,13 +52,17 @@ class Server:
         self._thread.join()
         self._backend.close()
 
-    def warm_up(self) -> None:
-        warm_up(self._backend)
+    def warm_up(self, stopping: Callable[[], bool] = lambda: False) -> None:
+        """It gives up between traits if it is ``stopping``."""
+        for trait in self._backend.traits:
+            if stopping():
+                return
+            warm_up(self._backend, trait)
         self._ready.set()
 
-    def wait(self) -> None:
-        """Serve until interrupted."""
-        while self._thread.is_alive():
+    def wait(self, stopping: Callable[[], bool] = lambda: False) -> None:
+        """Serve until interrupted, or ``stopping``."""
+        while self._thread.is_alive() and not stopping():
             time.sleep(0.2)
 
     def _configure(self) -> uvicorn.Config:

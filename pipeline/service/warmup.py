@@ -14,17 +14,12 @@ _SAMPLES = 2
 _BATCHES = (1, 16)  # probes: a large gallery has one kernel for a few, and another for many
 
 
-def warm_up(backend: Backend) -> None:
-    """It also reads the gallery's references into memory. Nothing is written."""
-    for trait in backend.traits:
-        drawer = f"multibio.datasets.synthetic.{trait}"
-        if trait.isidentifier() and find_spec(drawer):  # a plug-in's trait has no synthetic people
-            _warm_up_trait(
-                backend, trait, [Sample(one, trait) for one in import_module(drawer).samples(1, _SAMPLES)]
-            )
-
-
-def _warm_up_trait(backend: Backend, trait: str, samples: list[Sample]) -> None:
+def warm_up(backend: Backend, trait: str) -> None:
+    """It also reads the gallery's references of the trait into memory. Nothing is written."""
+    drawer = f"multibio.datasets.synthetic.{trait}"
+    if not trait.isidentifier() or not find_spec(drawer):  # a plug-in's trait has no synthetic people
+        return
+    samples = [Sample(one, trait) for one in import_module(drawer).samples(1, _SAMPLES)]
     matchers = backend.matchers([trait])
     [probe] = extract_probes([("probe", samples)], matchers)
     inspect_samples(samples[:1], matchers)

@@ -21,7 +21,7 @@ SERVE = ["serve", "--modality", "signature"]
 
 
 @contextmanager
-def command(*words, started=lambda process: None, **variables):
+def command(*words, until="Ready", started=lambda process: None, **variables):
     """Gives the lines that it printed until it was ready; the rest are added once it has stopped."""
     environment = {
         name: value for name, value in os.environ.items() if not name.endswith("_TOKEN")
@@ -34,7 +34,7 @@ def command(*words, started=lambda process: None, **variables):
             lines = []
             for line in process.stdout:
                 lines.append(line)
-                if line.startswith("Ready"):
+                if line.startswith(until):
                     break
             started(process)
             yield lines
@@ -107,6 +107,12 @@ def test_a_gallery_with_tokens_gets_no_other_and_sigterm_lets_a_request_finish(t
         processes[0].wait()
     assert "ada" in gallery
     assert ("tokens: desk" in "".join(lines), "#token" in "".join(lines)) == (True, False)
+
+
+def test_sigterm_while_it_warms_up_is_a_clean_stop(tmp_path):
+    with command(tmp_path / "new.gallery", until="Verify only") as lines:
+        pass
+    assert not re.search("Traceback|Ready", "".join(lines))
 
 
 def test_a_port_that_is_taken(cli, tmp_path):

@@ -216,6 +216,17 @@ def test_an_enroll_token_changes_nobody_who_is_there(serve, signed):
     assert service.gallery.audit()[-1]["by"] == "token desk"
 
 
+def test_files_of_one_name_hide_no_refusal_from_an_enroll_token(serve, signed):
+    files = [("signature", ("x", one)) for one in (signed(1)[0], *signed(3), signed(4)[0])]
+    service = serve()
+    answer = service.token("desk", "enroll").post("/enroll", data={"subject": "cy"}, files=files)
+    assert refusal(answer) == (409, "already-enrolled")
+    skipped = service.full.post(
+        "/enroll-check", data={"subject": "cy"}, files=[files[0], ("signature", ("x", b""))]
+    )
+    assert sorted(one["code"] for one in skipped.json()["skipped"]) == ["file-taken", "unusable-sample"]
+
+
 def test_an_enroll_token_enrols_into_its_own_site_with_its_traits(serve, signed):
     service, samples = serve(), {"signature": signed(3)[:1]}
     desk = service.token("desk", "enroll", where="site=north")
