@@ -103,7 +103,7 @@ def _require_extra() -> None:
 def _sigterm() -> Iterator[threading.Event]:
     """An event that SIGTERM sets. An exception could strike inside a library, and leave a lock held."""
     stopping = threading.Event()
-    before = signal.signal(signal.SIGTERM, lambda *_: stopping.is_set() or stopping.set())
+    before = signal.signal(signal.SIGTERM, lambda *_: None if stopping.is_set() else stopping.set())
     try:
         yield stopping
     finally:
