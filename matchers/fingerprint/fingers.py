@@ -18,6 +18,7 @@ ONE_FINGER = 420 // CELL  # cells, or 21 mm: what is no longer than this is neve
 WIDEST = 900 // CELL  # and what is longer than this, 46 mm, is split even without a neck
 SLENDER = 2.2  # unless it is plump, as a rolled thumb is: its squared length over its area is less
 NECK = 0.75  # of the narrower part's width; a shorter cut runs between two fingers, or along a joint
+SEAM = 0.3  # of a cell's width is lost where it shows no ridges: enough to guide a cut, but not to make one
 LEAST_PART = 40  # cells, or 8 mm, on each side of a cut
 SMOOTHING = 7  # cells over which a width is measured
 CUTS = np.arange(24) * np.pi / 24  # the directions that are tried
@@ -66,7 +67,7 @@ def _split(patch: np.ndarray, chance: np.ndarray) -> list[np.ndarray]:
     if (length := _length(patch)) <= ONE_FINGER:
         return [patch]
     y, x = np.nonzero(patch)
-    weights, cuts = chance[y, x], []
+    weights, cuts = 1 - SEAM * (1 - chance[y, x]), []
     for angle in CUTS:
         along = x * np.cos(angle) + y * np.sin(angle)
         along = np.rint(along - along.min()).astype(np.intp)
