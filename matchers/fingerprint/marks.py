@@ -39,15 +39,16 @@ def only_marks_agree(first: Print, second: Print, alignment: Alignment, crossed:
     still = rigid = distances = 0
     for pin in range(pins):
         i, j = alignment.first[pin], alignment.second[pin]
-        still += _length(other[j, X] + shift_x - own[i, X], other[j, Y] + shift_y - own[i, Y]) < SAME_PLACE
+        moved = _length(other[j, X] + shift_x - own[i, X], other[j, Y] + shift_y - own[i, Y])
+        still += int(moved < SAME_PLACE)
         for earlier in range(pin):
             k, n = alignment.first[earlier], alignment.second[earlier]
             here = _length(own[i, X] - own[k, X], own[i, Y] - own[k, Y])
             there = _length(other[j, X] - other[n, X], other[j, Y] - other[n, Y])
-            distances += here > APART
-            rigid += (here > APART) & (abs(here - there) < SAME_DISTANCE)
+            distances += int(here > APART)
+            rigid += int(here > APART and abs(here - there) < SAME_DISTANCE)
     is_still, is_rigid = still > STILL * (pins + FEW), rigid > RIGID * (distances + FEW)
-    return is_still or (is_rigid and (crossed >= CROSSED or both_several))
+    return is_still or (is_rigid and (bool(crossed >= CROSSED) or both_several))
 
 
 @inner
