@@ -56,7 +56,7 @@ def _places(columns: np.ndarray, stroke: np.ndarray | None) -> dict[str, int]:
     found = {kind: [place for place, own in enumerate(kinds) if own == kind] for kind in set(kinds)}
     if len(clocks := found.get("time", [])) > 1:
         found["time"] = [place for place in clocks if (np.diff(columns[place]) != 1).any()] or clocks[:1]
-    places = {}
+    places: dict[str, int] = {}
     for kind, meaning in (
         ("time", "time"),
         ("stroke", "stroke"),

@@ -49,9 +49,9 @@ def without_seams(figure: Figure) -> np.ndarray:
     parted = cv2.multiply(figure.cover, 255 - seam, scale=1 / 255)
     # What is too narrow for two fingers has no seam: a dark line there is a wrinkle, or the skin beside a nail.
     reach = TWO_FINGERS * figure.radius / 2
-    core = cv2.distanceTransform(cv2.compare(figure.solid, 127, cv2.CMP_GT), cv2.DIST_L2, 3) < reach
+    core = cv2.distanceTransform((figure.solid > 127).view(np.uint8), cv2.DIST_L2, 3) < reach
     narrow = cv2.distanceTransform(core.view(np.uint8), cv2.DIST_L2, 3) > 1.5 * reach
-    return np.where(narrow, figure.solid, parted)
+    return cv2.copyTo(figure.solid, narrow.view(np.uint8), parted)
 
 
 def find_tips(figure: Figure) -> Digits:

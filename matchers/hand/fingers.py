@@ -16,6 +16,9 @@ ROUGH_SPAN = np.linspace(0.1, 0.9, 6)  # palm radii behind a tip's centre, where
 FINE_SPAN = np.linspace(0.1, 1.0, 14)
 LEAST_EDGE = 0.12  # the mean drop at a candidate's weaker side, where the background gives 1
 CLEAR_EDGE = 0.2  # the same for the four that are chosen
+NARROWEST = 0.22  # palm radii: the fingers of real hands measure 0.24 to 0.55, and a print's ridges less
+MARGIN = 1.5  # px: a tip nearer to the frame than this is cut off
+MOST_CUT_OFF = 2  # tips: with more, any bars that leave the picture would pass for fingers
 MOST_DIGITS = 9  # candidates
 NO_THUMB = 6  # the misfit of an index finger with no thumb beside it
 THUMB_PREFERENCE = (
@@ -39,6 +42,13 @@ class Hand:
     fingers: Digits
     turn: int
     misfit: float
+
+    @property
+    def cut_off(self) -> int:
+        """How many fingertips the frame cuts off."""
+        height, width = self.figure.cover.shape
+        x, y = self.fingers.tip.real, self.fingers.tip.imag
+        return int(np.sum(np.min([x, y, width - 1 - x, height - 1 - y], axis=0) < MARGIN))
 
     def points(self, along: np.ndarray, across: np.ndarray) -> np.ndarray:
         """A grid on each finger, (4, along, across): pixels from its tip, and towards the little finger."""
@@ -77,6 +87,6 @@ def _read(figure: Figure) -> Hand | None:
     best = np.argmin(misfits + THUMB_PREFERENCE * thumbless)
     misfits += NO_THUMB * thumbless
     fingers = traced(figure, body, digits.take(runs[best]), FINE_TURNS, FINE_SPAN)
-    if fingers.edge.min() < CLEAR_EDGE:
-        return None
-    return Hand(figure, fingers, int(turns[best]), float(misfits[best]))
+    hand = Hand(figure, fingers, int(turns[best]), float(misfits[best]))
+    stout = fingers.width.mean() >= NARROWEST * figure.radius
+    return hand if fingers.edge.min() >= CLEAR_EDGE and stout and hand.cut_off <= MOST_CUT_OFF else None

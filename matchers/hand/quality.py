@@ -14,8 +14,7 @@ ROUGHNESSES = (
     0.04,
 )  # of a background whose pattern would drown creases, and of one that is plain enough
 STREAKS = (0.55, 0.2)  # of striped skin, and of plain skin
-MARGIN = 1.5  # px: a tip nearer to the frame than this is cut off
-CUT_OFF = 0.4  # the quality then
+CUT_OFF = 0.4  # the quality when a fingertip is
 
 PATTERNED = "the picture has a pattern; use a plain background and steady, even light, and clean the glass"
 
@@ -24,7 +23,7 @@ def assess(hand: Hand, creases: Creases | None = None) -> Assessment:
     """The quality of a hand, which is that of its worst aspect, and advice if it is poor."""
     unclear = "the fingers are hard to make out; spread your fingers, hold the hand flat and avoid shadows"
     aspects = {
-        "a fingertip is cut off; keep the whole hand in the picture": CUT_OFF if _cut_off(hand) else 1.0,
+        "a fingertip is cut off; keep the whole hand in the picture": CUT_OFF if hand.cut_off else 1.0,
         unclear: ramp(hand.misfit, MOST_MISFIT, USUAL_MISFIT),
         "the hand is small; move it closer to the camera": ramp(hand.figure.radius, *RADII),
     }
@@ -34,9 +33,3 @@ def assess(hand: Hand, creases: Creases | None = None) -> Assessment:
         plain = ramp(rim_roughness(hand.figure.pixels), *ROUGHNESSES)
         aspects[PATTERNED] = min(plain, ramp(creases.streaks, *STREAKS))
     return worst(aspects)
-
-
-def _cut_off(hand: Hand) -> bool:
-    height, width = hand.figure.cover.shape
-    x, y = hand.fingers.tip.real, hand.fingers.tip.imag
-    return bool(min(*x, *y, *(width - 1 - x), *(height - 1 - y)) < MARGIN)

@@ -118,27 +118,31 @@ def _figures(pixels: np.ndarray, striped: bool) -> Iterator[Figure]:
     if stripes is not None:
         pixels = without_stripes(pixels, stripes)
     difference = differences(pixels)
-    light, first, second = cv2.split(difference)
-    colour = cv2.add(cv2.convertScaleAbs(first), cv2.convertScaleAbs(second))
-    darker, lighter = (cv2.convertScaleAbs(cv2.max(side, 0)) for side in (-light, light))
-    grey = colour.max() < FAINTEST  # then brightness is all there is
     for cut in CUTS:
-        shadow = 1 if grey else cut.shadow
-        tinted = cv2.addWeighted(colour, 1, darker, shadow / 2, 0)
-        contrast = cv2.max(cv2.max(tinted, lighter), cv2.convertScaleAbs(darker, alpha=shadow))
         with suppress(SampleError):
-            if cut.own_colour:
-                contrast = _towards_palm(difference, contrast)
+            contrast = (_towards_palm if cut.own_colour else _contrast)(difference, cut.shadow)
             yield _figure(pixels, stripes, cv2.GaussianBlur(contrast, (3, 3), 0), cut)
 
 
-def _towards_palm(difference: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+def _contrast(difference: np.ndarray, shadow: float) -> np.ndarray:
+    """By how many grey levels each pixel stands out from the background, in any direction."""
+    light, first, second = cv2.split(difference)
+    colour = cv2.add(cv2.convertScaleAbs(first), cv2.convertScaleAbs(second))
+    darker, lighter = (cv2.convertScaleAbs(np.maximum(side, 0)) for side in (-light, light))
+    if colour.max() < FAINTEST:  # then brightness is all there is
+        shadow = 1
+    tinted = cv2.addWeighted(colour, 1, darker, shadow / 2, 0)
+    return cv2.max(cv2.max(tinted, lighter), cv2.convertScaleAbs(darker, alpha=shadow))
+
+
+def _towards_palm(difference: np.ndarray, shadow: float) -> np.ndarray:
     """How far each pixel has gone from the background's colour to this palm's, which gives ``PALM_LEVEL``."""
-    depth = _rough_depth(contrast[::COARSE, ::COARSE])
-    palm = np.median(difference[::COARSE, ::COARSE][depth >= 0.5 * depth.max()], axis=0)
+    coarse = difference[::COARSE, ::COARSE].copy()
+    depth = _rough_depth(_contrast(coarse, shadow))
+    palm = np.median(coarse[depth >= depth.max() / 2], axis=0)
     axis = palm * [1, COLOUR_GAIN, COLOUR_GAIN]
     share = cv2.transform(difference, axis[None] * PALM_LEVEL / max(axis @ palm, 1))
-    return cv2.convertScaleAbs(cv2.max(share, 0))
+    return cv2.convertScaleAbs(np.maximum(share, 0))
 
 
 def _figure(pixels: np.ndarray, stripes: np.ndarray | None, contrast: np.ndarray, cut: Cut) -> Figure:

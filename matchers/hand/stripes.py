@@ -60,7 +60,10 @@ def _detail(logs: np.ndarray) -> np.ndarray:
 
 def _direction(logs: np.ndarray) -> float | None:
     """The angle from the vertical, in radians, at which stripes follow each other, if any angle stands out."""
-    power = np.fft.fftshift(abs(np.fft.fft2(_detail(logs), (SPECTRUM, SPECTRUM))) ** 2).astype(np.float32)
+    detail = _detail(logs[:SPECTRUM, :SPECTRUM])
+    padded = np.pad(detail, [(0, SPECTRUM - side) for side in detail.shape])
+    real, imaginary = cv2.split(cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT))
+    power = np.fft.fftshift(real**2 + imaginary**2)
     middle = SPECTRUM // 2
     rays = cv2.warpPolar(power, (middle, ANGLES), (middle, middle), middle - 1, cv2.INTER_LINEAR).sum(axis=1)
     if rays.max() <= LEAST_PROMINENCE * np.median(rays):

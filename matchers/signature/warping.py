@@ -23,7 +23,8 @@ def distances(first: Templates, second: Templates) -> np.ndarray:
     """How far aligned frames differ, in standard deviations: (first, second). Both came from ``with_style``."""
     result = np.empty((len(first), len(second)))
     longest = [np.diff(side.offsets["channels"]).max() for side in (first, second)]
-    _all_pairs(*_columns(first), *_columns(second), *_workspace(*longest), result)
+    totals, path = _workspace(*longest)
+    _all_pairs(*_columns(first), *_columns(second), totals, path, result)
     return result
 
 
@@ -35,7 +36,7 @@ def alignment(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return path[: _one_pair(first.flatten(), second.flatten(), totals, path)][::-1]
 
 
-def _columns(templates: Templates) -> tuple[np.ndarray, ...]:
+def _columns(templates: Templates) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     frames, ink = (np.require(templates.data[name], np.uint8, ["C", "W"]) for name in ("channels", "ink"))
     return frames.ravel(), ink, templates.offsets["channels"], templates.data["has_pressure"] > 0
 
@@ -98,7 +99,7 @@ def _along(
                     first[np.uint64(i * _CHANNELS + channel)],
                     second[np.uint64(j * _CHANNELS + channel)],
                 )
-                apart = abs(np.int32(one) - np.int32(other))
+                apart = int(abs(np.int32(one) - np.int32(other)))
                 total += apart * (channel < used)
                 shape += apart * (channel < POSITION_CHANNELS)
     return (

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise, permutations
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from multibio.fusion.rates import eer
 from multibio.matchers import Matcher, Templates, get_matcher
 from multibio.matchers.signature.style import with_style
 from multibio.matchers.signature.warping import BAND, distances
+from multibio.pipeline import Gallery
 from scripts.harness.protocols import Extracted, cpu_seconds, extract_set, gallery, load_set, score_matrix
 from scripts.harness.signature_sets import SVC
 
@@ -86,7 +89,8 @@ DEVICES: dict[str, Callable[[Sample], Sample]] = {
 
 def report_devices(matcher: Matcher) -> None:
     for device, change in DEVICES.items():
-        genuine, forged = [], []
+        genuine: list[np.ndarray] = []
+        forged: list[np.ndarray] = []
         for name in SVC:
             for scores, part, first in ((genuine, name, ENROLLED), (forged, f"{name}-forgeries", 0)):
                 probes = {k: list(map(change, v[first:])) for k, v in load_set("signature", part).items()}
@@ -110,6 +114,15 @@ def report_speed(matcher: Matcher) -> None:
     print(f"  a pair: {ours * 1e6:.0f} µs; dtaidistance, same features and band: {theirs * 1e6:.0f} µs")
     firsts = {writer: own[:1] for writer, own in load_set("signature", SVC[1]).items()}
     print(f"  extraction: {cpu_seconds(lambda: extract_set(matcher, firsts)) / len(firsts) * 1e3:.1f} ms")
+
+
+def phone_decisions(folder: Path) -> tuple[list[bool], list[bool]]:
+    """Which of scut-mobile's later signatures, and of its forgeries, pass against the first five."""
+    own, forged = (load_set("signature", f"scut-mobile{part}")["01"] for part in ("", "-forgeries"))
+    enrolled = Gallery(folder / "gallery")
+    enrolled.enroll({"writer": [sample.source for sample in own[:ENROLLED]]}, "signature")
+    passed = [bool(enrolled.verify(sample.source, claim="writer")) for sample in own[ENROLLED:] + forged]
+    return passed[: -len(forged)], passed[-len(forged) :]
 
 
 def report_peer(name: str) -> None:
@@ -141,6 +154,11 @@ def main() -> None:
                 print(
                     f"  {name}, {count} enrolled: {random}; skilled EER {skilled_eer(matcher, name, count):.2%}"
                 )
+    with TemporaryDirectory() as folder:
+        genuine, forged = phone_decisions(Path(folder))
+    print(
+        f"  scut-mobile: {sum(genuine)} of {len(genuine)} genuine, {sum(forged)} of {len(forged)} forged pass"
+    )
     report_speed(matcher)
     report_devices(matcher)
     for name in SVC:

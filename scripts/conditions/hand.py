@@ -98,8 +98,8 @@ def sensor(place: Chance) -> Condition:
 def blur(place: Chance) -> Condition:
     """A lens out of focus, or a camera that always shakes the same way."""
     reach = place.uniform(0, 6) * np.exp(1j * place.uniform(0, np.pi))
-    ends = [(round(10 + end.real), round(10 + end.imag)) for end in (reach, -reach)]
-    kernel = _blurred(cv2.line(np.zeros((21, 21)), *ends, (1,)), place.uniform(0.5, 3))
+    start, stop = [(round(10 + end.real), round(10 + end.imag)) for end in (reach, -reach)]
+    kernel = _blurred(cv2.line(np.zeros((21, 21)), start, stop, (1,)), place.uniform(0.5, 3))
     return lambda pixels, _: cv2.filter2D(pixels, -1, kernel / kernel.sum())
 
 

@@ -25,7 +25,7 @@ def held_out_trials(name: str, dataset: str, entries: Entries) -> Trials:
         rows = np.flatnonzero(np.isin(entries.owner, [*one, *other]))
         trials = plain_trials(matcher_without(name, subjects[[*one, *other]]), entries.take(rows), len(rows))
         # Two people of one fold meet in several rounds, and count in the one with the next fold.
-        own = one if second == first + 1 else other if second - first == FOLDS - 1 else []
+        own = one if second == first + 1 else other if second - first == FOLDS - 1 else one[:0]
         across = np.isin(trials.probe, one) != np.isin(trials.reference, one)
         parts.append(trials[across | np.isin(trials.probe, own)])
     return Trials.join(parts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,9 @@ EACH = 3  # signatures of every writer
 
 def sharing(family: str, count: int, seed: int, each: int = EACH) -> Iterator[list[Labelled]]:
     """The writers under so many conditions of a family: synthetic ones for a style, and SVC2004's for a device."""
-    for _, condition, chance in draw({family: (DEVICES | STYLES)[family]}, count, seed):  # type: ignore[misc]
+    chosen: Any = (DEVICES | STYLES)[family]  # a style is drawn as a condition is, but takes no signal
+    condition: Any
+    for _, condition, chance in draw({family: chosen}, count, seed):
         if family in STYLES:
             writers = [condition(chance) for _ in range(WRITERS)]
             signed = [[sign(chance) for _ in range(each)] for sign in writers]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from multibio.pipeline import Gallery, verify
+from scripts.benchmarks.signature import phone_decisions
 from scripts.harness.decisions import Decisions, decide
 from scripts.harness.signature_sets import sharing
 
@@ -55,8 +56,6 @@ def test_a_gallery_of_loops_keeps_its_rate(tmp_path):
 
 
 def test_forgeries_of_a_smooth_signature_on_a_phone_do_not_pass(data, tmp_path):
-    own, forged = (sorted(data.glob(f"signature/scut-mobile{part}/01/*")) for part in ("", "-forgeries"))
-    gallery = Gallery(tmp_path / "gallery")
-    gallery.enroll({"writer": own[:5]}, "signature")
-    assert all(gallery.verify(file, claim="writer") for file in own[5:])
-    assert sum(bool(gallery.verify(file, claim="writer")) for file in forged) <= 2
+    genuine, forged = phone_decisions(tmp_path)
+    assert all(genuine)
+    assert sum(forged) <= 2
