@@ -15,83 +15,127 @@ from multibio.pipeline.evaluation.tables import rate_label
 
 GENUINE, IMPOSTOR = "#1b7f79", "#d1495b"
 
+SYMBOLS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "✚": "P", "✖": "X"}
+"""Matplotlib's markers, by the characters that stand for them in the legend."""
+
+_SYMBOL_GAP = 0.045  # of the frame's side, between two symbols on curves that coincide
+_LEAST_TURNS = 4  # so that a few curves are not crowded with symbols
+_MOST_RANKS = 20
 _INK, _GRID = "#55606e", "#e4e8ee"
 _DET_TICKS = (1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8)
 
 
 class Line(NamedTuple):
+    """One system's curves. Its ``symbol`` is one of ``SYMBOLS``, and ``turn``, from 0 to 1, staggers those."""
+
     system: System
     colour: str
+    symbol: str
+    turn: float
 
-    def draw(self, axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
-        """The fusion is wide and lies underneath, so a trait that does as well still shows."""
-        width, layer = (3.6, 3) if self.system.kind == "fusion" else (1.5, 4)
-        axes.plot(x, y, color=self.colour, linewidth=width, zorder=layer, solid_capstyle="round")
+
+Curve = tuple[Line, np.ndarray, np.ndarray]  # with its points' x and y
 
 
 def roc(lines: Sequence[Line]) -> str:
     axes, least = _axes("False match rate", "Genuine accepts"), _least_fmr(lines)
-    for line in lines:
-        fmr, fnmr = line.system.curves.errors
-        line.draw(axes, np.maximum(fmr, least), 1 - fnmr)
+    errors = ((line, *line.system.curves.errors) for line in lines)
+    curves = _plot(axes, [(line, np.maximum(fmr, least), 1 - fnmr) for line, fmr, fnmr in errors])
     _log_rates(axes, least)
     _shares(axes, 0.9, 1)
-    return _svg(axes)
+    return _svg(_marked(axes, curves))
 
 
 def det(lines: Sequence[Line]) -> str:
     """On normal-deviate axes. A rate of zero lies along the edge."""
     axes = _axes("False match rate", "False non-match rate")
     least = _least_fmr(lines), min(0.5 / max(line.system.verification.genuine for line in lines), 0.005)
-    for line in lines:
-        x, y = (
-            ndtri(np.clip(r, low, 0.999)) for r, low in zip(line.system.curves.errors, least, strict=True)
-        )
-        line.draw(axes, x, y)
+    errors = ((line, *line.system.curves.errors) for line in lines)
+    curves = _plot(
+        axes,
+        [
+            (line, ndtri(np.clip(fmr, least[0], 0.999)), ndtri(np.clip(fnmr, least[1], 0.999)))
+            for line, fmr, fnmr in errors
+        ],
+    )
     axes.axline((0, 0), slope=1, color=_INK, linewidth=0.6, linestyle=":")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks(ndtri(_DET_TICKS), [*map(rate_label, _DET_TICKS)])
     top = max(axes.dataLim.y1, ndtri(0.2)) + 0.1
     axes.set(xlim=(ndtri(least[0]) - 0.1, ndtri(0.6)), ylim=(ndtri(least[1]) - 0.1, min(top, ndtri(0.9))))
-    return _svg(axes)
+    return _svg(_marked(axes, curves))
 
 
 def cmc(lines: Sequence[Line]) -> str:
     axes = _axes("Rank", "Found within that rank")
-    for line in lines:
-        if found := line.system.identification:
-            line.draw(axes, np.arange(len(found.cmc))[:20] + 1, np.array(found.cmc[:20]))
+    shares = ((line, found.cmc[:_MOST_RANKS]) for line in lines if (found := line.system.identification))
+    curves = _plot(axes, [(line, np.arange(len(own)) + 1, np.array(own)) for line, own in shares])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 5, 10]))
     _shares(axes, 0.9, 1)
-    return _svg(axes)
+    return _svg(_marked(axes, curves))
 
 
 def open_set(lines: Sequence[Line]) -> str:
     axes = _axes("Strangers named (FPIR)", "Enrolled people not named (FNIR)")
     least = 0.5 / max(found.unmated for line in lines if (found := line.system.identification))
-    for line in lines:
-        if (curve := line.system.curves.open_set) and (found := line.system.identification):
+    curves = _plot(
+        axes,
+        [
             # No threshold, however low, names a person who is not first.
-            line.draw(axes, np.maximum(curve[0], least), np.maximum(curve[1], 1 - found.rank1.value))
+            (line, np.maximum(errors[0], least), np.maximum(errors[1], 1 - found.rank1.value))
+            for line in lines
+            if (errors := line.system.curves.open_set) and (found := line.system.identification)
+        ],
+    )
     _log_rates(axes, least)
     _shares(axes, 0, 0.1)
-    return _svg(axes)
+    return _svg(_marked(axes, curves))
 
 
 def distributions(system: System) -> str:
-    """Each class is scaled to its own peak."""
-    axes, curves = _axes("", "", (2.9, 1.4), (0.05, 0.18, 0.9, 0.8)), system.curves
+    """Each class is scaled to its own peak, so that a narrow one does not flatten a wide one."""
+    title = "Distance, with its sign turned" if system.distance else "Score"
+    axes, curves = _axes(f"{title} (higher is more alike)", "Count, against the class's peak"), system.curves
     for shares, colour in ((curves.impostor, IMPOSTOR), (curves.genuine, GENUINE)):
-        axes.stairs(shares / shares.max(), curves.edges, fill=True, color=colour, alpha=0.65)
-    axes.set_yticks([])
-    axes.spines["left"].set_visible(False)
-    axes.grid(False)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+        heights = shares / shares.max()
+        axes.stairs(heights, curves.edges, fill=True, color=colour, alpha=0.45, zorder=3)
+        axes.stairs(heights, curves.edges, color=colour, linewidth=1, zorder=4)
+    axes.xaxis.set_major_locator(MaxNLocator(6))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return _svg(axes)
 
 
 CURVES: dict[str, Callable[[Sequence[Line]], str]] = {"ROC": roc, "DET": det}
 SEARCH_CURVES: dict[str, Callable[[Sequence[Line]], str]] = {"CMC": cmc, "Open set": open_set}
+
+
+def _plot(axes: Axes, curves: list[Curve]) -> list[Curve]:
+    """The fusion is wide and lies underneath, so a trait that does as well still shows."""
+    for line, x, y in curves:
+        width, layer = (3.6, 3) if line.system.kind == "fusion" else (1.5, 4)
+        axes.plot(x, y, color=line.colour, linewidth=width, zorder=layer, solid_capstyle="round")
+    return curves
+
+
+def _marked(axes: Axes, curves: Sequence[Curve]) -> Axes:
+    """Symbols along each curve, once the axes have their limits.
+
+    They stand at even steps of x + y, or of x - y on a falling curve, and each line has its own turn in a step.
+    So curves that coincide, wholly or in part, show their symbols side by side there.
+    """
+    axes.autoscale_view()
+    to_frame = axes.transData + axes.transAxes.inverted()
+    step = _SYMBOL_GAP * max(len(curves), _LEAST_TURNS)
+    for line, x, y in curves:
+        points = to_frame.transform(np.column_stack([x, y]))
+        rising = np.prod(points[-1] - points[0]) >= 0
+        progress = points @ [1, 1 if rising else -1]
+        order = np.argsort(progress, kind="stable")
+        stops = np.arange(-1 + line.turn * step, 2, step)
+        places = (np.interp(stops, progress[order], own[order], np.nan, np.nan) for own in points.T)
+        [symbols] = axes.plot(*places, SYMBOLS[line.symbol], color=line.colour, transform=axes.transAxes)
+        symbols.set(markeredgecolor="white", markeredgewidth=0.6, markersize=6.5, zorder=5)
+    return axes
 
 
 def _least_fmr(lines: Sequence[Line]) -> float:
@@ -113,13 +157,8 @@ def _shares(axes: Axes, low: float, high: float) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def _axes(
-    x: str,
-    y: str,
-    inches: tuple[float, float] = (4.5, 3.2),
-    box: tuple[float, float, float, float] = (0.15, 0.15, 0.8, 0.83),
-) -> Axes:
-    axes = Figure(inches).add_axes(box)
+def _axes(x: str, y: str) -> Axes:
+    axes = Figure((4.5, 3.2)).add_axes((0.15, 0.15, 0.8, 0.83))
     axes.set_xlabel(x, color=_INK, fontsize=9.5)
     axes.set_ylabel(y, color=_INK, fontsize=9.5)
     axes.tick_params(colors=_INK, labelsize=8.5, length=0, pad=5)

@@ -18,16 +18,21 @@ _MOST_SKIPPED = 200  # that are listed
 
 def render(figures: Figures) -> str:
     systems, colours = figures.headline, cycle(_COLOURS)
-    lines = [plots.Line(s, _FUSION_COLOUR if s.kind == "fusion" else next(colours)) for s in systems]
+    lines = [
+        plots.Line(
+            system, _FUSION_COLOUR if system.kind == "fusion" else next(colours), symbol, n / len(systems)
+        )
+        for n, (system, symbol) in enumerate(zip(systems, cycle(plots.SYMBOLS)))
+    ]
     curves = plots.CURVES | (plots.SEARCH_CURVES if any(s.identification for s in systems) else {})
     page = files("multibio.pipeline.evaluation").joinpath("report.html").read_text("utf-8")
     return Template(page, autoescape=True, trim_blocks=True).render(
         figures=figures,
         cards=_cards(figures),
         tables=tables(figures),
-        legend=[(line.system.caption, line.colour) for line in lines],
+        legend=[(line.system.caption, line.colour, line.symbol) for line in lines],
         curves=[(title, draw(lines)) for title, draw in curves.items()],
-        classes=[("genuine", plots.GENUINE), ("impostor", plots.IMPOSTOR)],
+        classes=[("genuine", plots.GENUINE, "■"), ("impostor", plots.IMPOSTOR, "■")],
         distributions=[(system.caption, plots.distributions(system)) for system in systems],
         too_few=TOO_FEW,
         most_skipped=_MOST_SKIPPED,
