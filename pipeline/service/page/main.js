@@ -1,81 +1,92 @@
-// Gets a token, waits for the service, and shows the view that the address names.
+// Signs in and out, and waits for the service.
 
-import { call, hasToken, keepToken, takeLinkedToken } from "./api.js";
-import { counted, el, field, fill, heading, waiting } from "./dom.js";
-import { enrolView } from "./enrol.js";
-import { identifyView } from "./identify.js";
-import { peopleView } from "./people.js";
-import { verifyView } from "./verify.js";
+import { call, forgetToken, hasToken, keepToken, takeLinkedToken } from "./client/api.js";
+import { explain } from "./client/wording.js";
+import { button, field, heading, waiting } from "./ui/controls.js";
+import { confirm } from "./ui/dialogs.js";
+import { el, fill } from "./ui/dom.js";
+import { people } from "./ui/format.js";
+import { outlet } from "./ui/outlet.js";
+import { closeViews, forgetDrafts, hasUnsent, openViews, showView } from "./views.js";
 
 const RETRY_MS = 1000;
 
-const [nav, stage, gallery, notice] = ["nav", "#view", "#gallery", "#notice"].map((s) => document.querySelector(s));
-
-/** Each view's element, by the address that shows it. They are kept, so that samples outlast a change of view. */
-let views = {};
+const [account, notice] = ["#account", "#notice"].map((selector) => document.querySelector(selector));
+const stage = outlet(document.querySelector("#view"));
+const tally = el("small");
 
 async function start() {
-  views = {};
-  fill(nav);
   if (!hasToken()) return askForToken();
-  try {
-    const about = await call("about");
-    const offered = { Enrol: enrolView, Verify: verifyView, Identify: identifyView, People: peopleView };
-    for (const title of about.role === "full" ? Object.keys(offered) : ["Verify"]) {
-      const address = `#${title.toLowerCase()}`;
-      views[address] = offered[title](about);
-      nav.append(el("a", { href: address }, title));
+  const signal = leave(waiting("Connecting…"));
+  while (!signal.aborted) {
+    try {
+      return enter(await call("about", null, signal));
+    } catch (error) {
+      if (signal.aborted) return;
+      if (error.status === 401) return askForToken("That token was not accepted.");
+      fill(stage.element, waiting(explain(error)));
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
-    showGallery(about);
-    showView();
-  } catch (refusal) {
-    if (refusal.status === 401) return askForToken("That token was not accepted.");
-    fill(stage, waiting(`Waiting: ${refusal.message}`));
-    setTimeout(start, RETRY_MS);
   }
 }
 
+function enter(about) {
+  fill(account, tally, button("quiet", signOut, "Sign out"));
+  showGallery(about);
+  openViews(about, stage);
+}
+
+/** Takes everything of a token's off the screen. Gives a signal that aborts when `content` goes too. */
+function leave(content) {
+  closeViews();
+  fill(account);
+  showGallery({});
+  document.title = "multibio";
+  return stage.show(content);
+}
+
 function askForToken(problem) {
+  forgetToken();
   const input = el("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "off" });
-  const onsubmit = (event) => {
+  function onsubmit(event) {
     event.preventDefault();
     keepToken(input.value.trim());
     start();
-  };
+  }
   const form = el(
     "form.card.stack.narrow",
     { onsubmit },
-    heading("Sign in", "Open the link that multibio serve printed, or enter its token."),
+    heading("Sign in", "Open the link that the service printed, or enter a token."),
     el("p.note.bad", { role: "alert" }, problem),
+    hasUnsent() && el("p.note", {}, "Your unsent samples are kept while this tab stays open."),
     field("Token", input),
     el("button.primary", {}, "Continue"),
   );
-  showGallery({});
-  fill(stage, form);
+  leave(form);
   input.focus();
 }
 
-function showGallery({ gallery: state }) {
-  const name = state?.path.split(/[\\/]/).pop();
-  fill(gallery, state && `${counted(state.people, "person", "people")} in ${name}`);
-  fill(notice, state && `There is no gallery at ${state.path} yet. The first enrolment will create it.`);
-  notice.hidden = !state || state.exists;
+async function signOut() {
+  const loss = hasUnsent() ? "Samples that have not been sent will be lost." : "Signing in again takes a token.";
+  if (!(await confirm("Sign out?", loss, "Sign out"))) return;
+  closeViews();
+  forgetDrafts();
+  history.replaceState(null, "", location.pathname);
+  askForToken();
 }
 
-function showView() {
-  const address = location.hash in views ? location.hash : Object.keys(views)[0];
-  if (!address) return;
-  for (const link of nav.children) link.ariaCurrent = link.hash === address ? "page" : null;
-  fill(stage, views[address]);
-  views[address].dispatchEvent(new Event("shown"));
-  const title = stage.querySelector("h1");
-  title.focus({ preventScroll: true });
-  document.title = `${title.textContent} · multibio`;
+function showGallery({ gallery }) {
+  fill(tally, gallery && `${people(gallery.people)} in ${gallery.path.split(/[\\/]/).pop()}`);
+  fill(
+    notice,
+    gallery?.exists === false && `There is no gallery at ${gallery.path} yet. The first enrolment creates it.`,
+  );
 }
 
-addEventListener("hashchange", () => (takeLinkedToken() ? start() : showView()));
-addEventListener("tokenrefused", start);
-addEventListener("gallerychanged", async () => showGallery(await call("about")));
+addEventListener("popstate", () => (takeLinkedToken() ? start() : showView()));
+addEventListener("tokenrefused", () => askForToken("This token is no longer accepted."));
+addEventListener("gallerychanged", () => call("about").then(showGallery, () => fill(tally)));
+addEventListener("beforeunload", (event) => hasUnsent() && event.preventDefault());
 // A file that misses its trait must not take the page's place.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 
