@@ -21,7 +21,6 @@ from multibio.pipeline.records.audit import Event, acting_as, audit_id
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.requests import request_lines
-from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.records.soft import SoftTraits
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Identifications, Result
@@ -33,16 +32,13 @@ from multibio.pipeline.verbs import merge as merging
 from multibio.pipeline.verbs.choice import (
     Names,
     choose_fusion,
-    choose_matchers,
-    fallback_warnings,
     listed,
     required_traits,
-    upgrade_advice,
 )
-from multibio.pipeline.verbs.enroll import Enroller, namesakes
+from multibio.pipeline.verbs.enroll import enroll, namesakes
+from multibio.pipeline.verbs.enroller import EnrolOptions
 from multibio.pipeline.verbs.identify import Search, SearchOptions, crowded_trait, identify
 from multibio.pipeline.verbs.info import GalleryInfo, list_people, summarise
-from multibio.pipeline.verbs.rehearse import rehearse
 from multibio.pipeline.verbs.remove import purge, remove
 from multibio.pipeline.verbs.restore import restore
 from multibio.pipeline.verbs.selection import Selection
@@ -132,41 +128,20 @@ class Gallery:
             method, normalize: How the gallery fuses its traits from now on. It starts with ``llr``.
             rate, dpi, channel: As for ``verify``.
         """
+        fusion, reader = choose_fusion(method, normalize), Reader(modality, rate, dpi, channel)
+        found, reading = reader.people(people, layout)
+        for name, given in (attributes or {}).items():
+            reader.attributes.setdefault(require_name(name), {}).update(clean_attributes(given))
+        readmit, dry_run = readmit or isinstance(people, Mapping), dry_run or check
+        options = EnrolOptions(
+            matcher, reader.attributes, fusion, replace, force, readmit, new_only, dry_run, check
+        )
         with self._database.store.connected():
-            fusion = choose_fusion(method, normalize)
             observations = {} if soft is None else self._soft.read(soft)
-            settings = self._database.settings() if self._database.exists() else Settings()
-            reader = Reader(modality, rate, dpi, channel)
-            found, reading = reader.people(people, layout)
-            traits = sorted({sample.modality for samples in found.values() for sample in samples})
-            settings.require_models(traits)
-            matchers = choose_matchers(traits, matcher, settings.matchers)
-            names = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
-            report = Enrolment(reading, names, skipped=reader.skipped)
-            readmit = readmit or isinstance(people, Mapping)
-            for name, given in (attributes or {}).items():
-                own = {**reader.attributes.get(require_name(name), {}), **clean_attributes(given)}
-                reader.attributes[require_name(name)] = own
-            dry_run = dry_run or check
-            enroller = Enroller(
-                self.index, matchers, report, reader.attributes, replace, force, readmit, dry_run, new_only
+            enroll(
+                self.index, found, options, observations, report := Enrolment(reading, skipped=reader.skipped)
             )
-            report.advice = upgrade_advice(settings.matchers)
-            report.warnings = fallback_warnings(traits, matcher, settings.matchers)
-            if check:
-                rehearse(enroller, found)
-            else:
-                enroller.run(found)
-            report.namesakes = namesakes(self.index, report.created)
-            if self.exists() and not dry_run:
-                doubted = {
-                    name for name in observations.keys() & found if enroller.refused(name) and name in self
-                }
-                theirs = {name: rows for name, rows in observations.items() if name not in doubted}
-                report.skipped += self._soft.enroll(theirs) if theirs else []
-                settle(self._database, fusion)
-                report.duplicates = duplicates.check_arrivals(self.index, enroller.newcomers)
-            return report
+        return report
 
     def verify(
         self,

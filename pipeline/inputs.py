@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.attributes import Attributes
 from multibio.datasets.layouts.folders import read_files, read_people, read_probe, read_probes
 from multibio.datasets.layouts.listing import list_files
 from multibio.datasets.names import clean_name
@@ -42,7 +41,7 @@ class Reader:
     dpi: float | None = None
     channel: int | None = None
     skipped: list[Skipped] = field(default_factory=list)
-    attributes: dict[str, Attributes] = field(default_factory=dict)
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.modality = self.modality and clean_modality(self.modality)
@@ -85,7 +84,7 @@ class Reader:
         if not isinstance(given, Mapping):
             found = read_people(given, self.modality, layout)
             self.skipped += [Skipped(*one) for one in found.skipped]
-            self.attributes |= found.attributes
+            self.attributes |= {name: dict(own) for name, own in found.attributes.items()}
             return {name: self._finish(samples) for name, samples in found.people.items()}, found.description
         people: dict[str, list[Sample]] = {}
         for name, samples in given.items():

@@ -23,11 +23,6 @@ def traits_of(database: Database, names: Collection[str]) -> dict[str, set[str]]
         return {name: {one.modality for one in session.samples.of(p).values()} for name, p in found.items()}
 
 
-def anyone_meets(database: Database, conditions: Mapping[str, Collection[str]]) -> bool:
-    with database.reading() as session:
-        return bool(session.people.where(conditions))
-
-
 def events(database: Database) -> list[Event]:
     with database.scanning() as session:
         return list(session.audit.events())

@@ -37,6 +37,7 @@ class View:
     """
 
     scorers: Sequence[Scorer]
+    fusion: TrainedFusion | None
     shards: Sequence[Shard]
     people: int
     stamp: str
@@ -94,7 +95,14 @@ class Index:
             ]
             among = np.array(session.people.where(conditions), np.int64) if conditions else None
             people = session.settings.people if among is None else len(among)
-            return View(scorers, [shard for shard in shards if shard], people, session.stamp, among)
+            return View(
+                scorers,
+                self.fitted.fusion(session),
+                [shard for shard in shards if shard],
+                people,
+                session.stamp,
+                among,
+            )
 
     def records(self, view: View, people: Iterable[int]) -> dict[int, Person]:
         """The records of people who were found in a view, unless they have been removed since."""

@@ -21,7 +21,6 @@ from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.soft import SoftEvidence
 from multibio.pipeline.execution import batched
 from multibio.pipeline.inputs import require_rate
-from multibio.pipeline.records import lookups
 from multibio.pipeline.results import Identification, Skipped
 from multibio.pipeline.search.candidates import best_people
 from multibio.pipeline.search.index import Index
@@ -84,16 +83,19 @@ def identify(
     """Search named probes, a batch at a time; ``skipped`` files follow as errors. A wrong call raises at once."""
     samples = [sample for _, own in probes for sample in own]
     traits = {sample.modality for sample in samples}
-    scorers = index.scorers(traits)
+    with index.database.reading() as session:
+        scorers, enrolled = index.scorers(traits, session), session.settings.matchers
+        wanted = max(search.top, Rescoring(index.fusion(session), search.soft).candidates)
+        nobody_fits = search.conditions and not session.people.where(search.conditions)
     if probes and not scorers:
         raise InputError(
             f"nobody in the gallery is enrolled by {' or '.join(sorted(traits))}", code="trait-not-enrolled"
         )
-    if search.required and (absent := set(search.required) - index.matchers().keys()):
+    if absent := set(search.required) - enrolled.keys():
         raise InputError(
             f"nobody in the gallery is enrolled by {' or '.join(sorted(absent))}", code="trait-not-enrolled"
         )
-    if search.conditions and not lookups.anyone_meets(index.database, search.conditions):
+    if nobody_fits:
         wanted = (f"{name}={' or '.join(sorted(values))}" for name, values in search.conditions.items())
         raise InputError(f"nobody in the gallery has {' and '.join(wanted)}", code="nobody-fits")
     if absent := set(search.shortlist) - {scorer.matcher.modality for scorer in scorers}:
@@ -112,7 +114,9 @@ def identify(
         extracted = extract_probes(probes, matchers, index.executor)
         inputs = _counted(([screened(probe, scorers)] for probe in extracted), len(probes))
     found = (
-        one for batch in batched(inputs, _INPUTS_AT_ONCE) for one in _search(index, scorers, batch, search)
+        one
+        for batch in batched(inputs, _INPUTS_AT_ONCE)
+        for one in _search(index, scorers, wanted, batch, search)
     )
     errors = (
         Identification(probe=s.name, decision="error", reason=str(s), code="unusable-sample", skipped=[s])
@@ -128,11 +132,14 @@ def _counted(inputs: Iterable[list[Probe]], total: int) -> Iterator[list[Probe]]
 
 
 def _search(
-    index: Index, scorers: Sequence[Scorer], inputs: Sequence[Sequence[Probe]], search: Search
+    index: Index,
+    scorers: Sequence[Scorer],
+    wanted: int,
+    inputs: Sequence[Sequence[Probe]],
+    search: Search,
 ) -> Iterator[Identification]:
-    """Each of ``inputs`` is one probe, or everyone in one sample."""
-    probes, rescoring = list(chain.from_iterable(inputs)), Rescoring(index.fusion(), search.soft)
-    wanted = max(search.top, rescoring.candidates)
+    """Each of ``inputs`` is one probe, or everyone in one sample. ``wanted`` people are found for each."""
+    probes = list(chain.from_iterable(inputs))
     traits = {scorer.matcher.modality for scorer in scorers}
     view, table = best_people(
         index, traits, probe_entries(probes), wanted, search.shortlist, None, search.conditions
@@ -142,7 +149,7 @@ def _search(
             index, [(own[0].name, [one.sample for one in own[0].samples]) for own in inputs], search
         )
         return
-    table = rescoring.apply(table, [probe.name for probe in probes])
+    table = Rescoring(view.fusion, search.soft).apply(table, [probe.name for probe in probes])
     people = index.records(view, np.unique(table.person))
     table = table[
         np.isin(table.person, list(people))

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from multibio.pipeline import Gallery
-from multibio.pipeline.verbs import enroll as enrolment
+from multibio.pipeline.verbs import enroller
 from scripts.benchmarks.interruptions import AT_ONCE, PEOPLE, interrupt, require_whole, start
 
 LEFT = PEOPLE - PEOPLE // AT_ONCE
@@ -37,7 +37,7 @@ def test_running_again_does_not_redo_the_work(vectors, monkeypatch, store):
         return extract(self, sample)
 
     monkeypatch.setattr(vectors.Given, "extract", interrupted_once)
-    monkeypatch.setattr(enrolment, "_SECONDS_A_COMMIT", 0)
+    monkeypatch.setattr(enroller, "_SECONDS_A_COMMIT", 0)
     with pytest.raises(KeyboardInterrupt):
         Gallery(store.place("g")).enroll(people, "vector")
     report = Gallery(store.place("g")).enroll(people, "vector")
