@@ -119,10 +119,6 @@ class Matcher(ABC):
         """A template in the trait's standard format, for other systems."""
         raise InputError(f"{self.name} has no standard format to export")
 
-    def advise(self, failed: int, tried: int) -> str:
-        """What to try when so many of a batch's samples were unusable; empty if there is nothing to say."""
-        return ""
-
     def explain(self, sample: Sample) -> list[Panel]:
         """Pictures of the stages of ``extract``."""
         return []

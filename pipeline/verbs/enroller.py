@@ -1,7 +1,7 @@
 """People into a gallery. Each is committed whole, so an interrupted run is finished by running it again."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, tee
@@ -110,21 +110,14 @@ class Enroller:
 
     def _enroll(self, files: Iterator[Arrival], total: int) -> None:
         waiting: list[list[Arrival]] = []
-        tried, failed = Counter[str](), Counter[str]()
         done, committed = 0, time.monotonic()
         for _, group in groupby(self._extracted(files), lambda one: one.subject):
             waiting.append(person := list(group))
-            for one in (one.extracted for one in person if one.is_new):
-                tried[one.sample.modality] += 1
-                failed[one.sample.modality] += not one.templates
             done += len(person)
             if done == total or time.monotonic() - committed > _SECONDS_A_COMMIT:
                 self._commit(waiting)
                 waiting, committed = [], time.monotonic()
             progress("Enrolling", done, total)
-        for matcher in (matcher for matcher in self.matchers if failed[matcher.modality]):
-            if advice := matcher.advise(failed[matcher.modality], tried[matcher.modality]):
-                log.warning("%s", advice)
 
     def _extracted(self, files: Iterator[Arrival]) -> Iterator[Arrival]:
         files, ahead = tee(files)
