@@ -19,7 +19,7 @@ UNIT = 2  # its pixels in a unit of length
 _X, _Y = np.meshgrid(*2 * [(np.arange(SIDE, dtype=np.float32) - SIDE / 2) / UNIT])
 
 # Closed curves round the parts of an average ear.
-_PARTS = {
+PARTS = {
     "auricle": [(22, -5), (25, -24), (20, -40), (6, -49), (-10, -45), (-22, -30), (-25, -8), (-20, 17), (-12, 40),
                 (0, 51), (12, 45), (19, 29), (22, 10)],
     "inside_helix": [(10, -13), (14, -25), (13, -35), (4, -40), (-7, -37), (-16, -25), (-18, -6), (-15, 14),
@@ -95,7 +95,7 @@ def _parts(rng: np.random.Generator) -> dict[str, np.ndarray]:
     waves, phases = rng.normal(0, 0.06, (2, 10)), rng.uniform(0, 2 * np.pi, 10)
     bends, width = rng.normal(0, 0.9, (10, 2)), rng.uniform(0.9, 1.12)
     masks = {}
-    for name, outline in _PARTS.items():
+    for name, outline in PARTS.items():
         points = outline + np.sin(outline @ waves + phases) @ bends + rng.normal(0, 1.1, (len(outline), 2))
         curve = np.fft.irfft(np.fft.rfft(points, axis=0), 10 * len(points), axis=0) * 10 * [width, 1]
         corners = np.rint(16 * (curve * UNIT + SIDE / 2)).astype(np.int32)

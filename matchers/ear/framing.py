@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 UPRIGHT = np.eye(2, 3)
+HEIGHT = 100  # of an ear, in its own lengths
 RADII = (28, 52)  # of the oval that just holds an ear
 FADE = 0.3  # of a radius
 
@@ -62,6 +63,16 @@ def compose(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     both = outer[:, :2] @ inner
     both[:, 2] += outer[:, 2]
     return both
+
+
+def correction(pose: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """What must be added to the identity, for ``pose`` after it to give the ``true`` pose."""
+    return compose(cv2.invertAffineTransform(pose), true) - UPRIGHT
+
+
+def distance(pose: np.ndarray, true: np.ndarray) -> float:
+    """The root mean square distance between two poses' ovals, in the lengths of the ``true`` one."""
+    return float(np.linalg.norm(correction(true, pose) * [*np.divide(RADII, np.sqrt(2)), 1]))
 
 
 def magnification(pose: np.ndarray) -> float:

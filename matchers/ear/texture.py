@@ -8,11 +8,13 @@ import numpy as np
 from multibio.matchers.ear.edges import log_brightness
 from multibio.matchers.ear.framing import Cut, Frame
 from multibio.matchers.maths.dual_tree import ANGLES, transform
+from multibio.matchers.vectors import unit_rows
 
 FRAME = Frame((128, 192), 1.5)
 ROWS, COLUMNS = 18, 12
 OVAL = FRAME.oval((ROWS, COLUMNS), reach=1.5)  # each cell's weight, which fades away from the ear
 INNER_OVAL = FRAME.oval((ROWS, COLUMNS), reach=1.3)
+INNER_LENGTH = 12  # of the inner cells as a vector: the scale at which a perceptron learns well
 LEVELS = 3
 CHANNELS = LEVELS * len(ANGLES) + 1  # each level's subbands, the finest first, and then spots
 POOLING = 0.6  # cells: the deviation of the Gaussian over which a cell gathers
@@ -37,12 +39,6 @@ class Texture(NamedTuple):
     cells: np.ndarray
     seen: np.ndarray
 
-    @property
-    def inner(self) -> np.ndarray:
-        """The ear's own cells as one vector of length 1, without the spots, which an earring would swamp."""
-        vector = (self.cells[..., :-1] * INNER_OVAL).ravel()
-        return vector / (np.linalg.norm(vector) + 1e-9)
-
 
 def describe(cut: Cut, mixing: np.ndarray) -> Texture:
     """The texture of an ear that was cut to ``FRAME``, with its channels whitened by the ``mixing`` matrix."""
@@ -50,6 +46,12 @@ def describe(cut: Cut, mixing: np.ndarray) -> Texture:
     levels = [_pool(_even(np.abs(level)), seen) for level in transform(pixels, LEVELS).subbands]
     cells = np.dstack([*levels, SPOT_WEIGHT * _pool(_spots(pixels), seen)]) @ mixing
     return Texture(cells / (cells.std() + 1e-9), _shrink(seen, (ROWS, COLUMNS)))
+
+
+def inner_cells(cells: np.ndarray) -> np.ndarray:
+    """The ear's own part of maps (count, ...) as rows, without the spots, which an earring would swamp."""
+    inner = (cells[..., :-1] * INNER_OVAL)[:, INNER_OVAL[..., 0] > 0]
+    return INNER_LENGTH * unit_rows(inner.reshape(len(cells), -1))
 
 
 def without_paint(cut: Cut) -> Cut:

@@ -1,4 +1,4 @@
-"""The figures of docs/matchers/ear.md: python -m scripts.benchmarks.ear [accuracy|crops|refusals|speed]...
+"""The figures of docs/matchers/ear.md: python -m scripts.benchmarks.ear [PART]...
 
 ``speed`` needs ``uv``, which installs the peer apart.
 """
@@ -9,16 +9,20 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+import skimage.data
 
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.images import read_image
 from multibio.matchers import Matcher, get_matcher
 from multibio.matchers.ear.detection import locate
 from multibio.matchers.maths.dual_tree import transform
 from scripts.conditions.ear_crops import CROPS
+from scripts.harness.decisions import Labelled, decide
+from scripts.harness.ear_sets import heads, junk, unseen_half
 from scripts.harness.parts import run_parts
 from scripts.harness.peers import peer_seconds
-from scripts.harness.picture_trials import report_refusals, spread
+from scripts.harness.picture_trials import spread
 from scripts.harness.protocols import (
-    REJECTED,
     Extracted,
     cpu_seconds,
     extract_set,
@@ -28,23 +32,29 @@ from scripts.harness.protocols import (
     pairs,
 )
 
-VIEWS = 6  # of each ear in the set
+VIEWS = 6  # of each ear in AMI
+NEAR = 0.06  # of a head's picture: an ear that is found this near to its label is the right one
+ROOM = (1080, 1920)  # px of a camera's frame
 
 
 @cache
-def extracted(matcher: Matcher) -> Extracted:
-    return extract_set(matcher, load_set("ear", "ami"))
+def extracted(matcher: Matcher, name: str) -> Extracted:
+    return extract_set(matcher, load_set("ear", name))
 
 
 def accuracy() -> None:
     for matcher in (get_matcher("ear", name) for name in ("dtcwt", "ear-texture")):
-        print(f"{matcher.name}, gallery: {gallery(matcher, extracted(matcher))}")
-    print(f"{matcher.name}, pairs: {pairs(matcher, extracted(matcher))}")
+        for name in ("awe", "ami"):
+            print(f"{matcher.name}, {name}, gallery: {gallery(matcher, extracted(matcher, name))}")
+    for name in ("awe", "ami"):
+        print(f"{matcher.name}, {name}, pairs: {pairs(matcher, extracted(matcher, name))}")
+    unseen = unseen_half(extracted(matcher, "ami"))
+    print(f"  its unseen half, gallery: {gallery(matcher, unseen)}; pairs: {pairs(matcher, unseen)}")
     figures = []
     for enrolled in combinations(range(VIEWS), VIEWS // 2):
         order = sorted(range(VIEWS), key=lambda view: view not in enrolled)
         figures.append(
-            gallery(matcher, {k: [own[n] for n in order] for k, own in extracted(matcher).items()})
+            gallery(matcher, {k: [own[n] for n in order] for k, own in extracted(matcher, "ami").items()})
         )
     ranks, eers = np.array([(one.rank1, one.eer) for one in figures]).T
     print(f"  all {len(figures)} choices of views: rank-1 {ranks.mean():.1%}, at least {ranks.min():.1%}")
@@ -57,15 +67,40 @@ def crops() -> None:
     for name, crop in CROPS.items():
         cropped = {k: [replace(sample, source=crop(ear)) for sample, ear in own] for k, own in found.items()}
         templates = extract_set(matcher, cropped)
-        impostor = pair_scores(matcher, templates)[1]
-        quality = np.median([one.quality for own in templates.values() for one in own if one])
         print(f"{name}\n  gallery: {gallery(matcher, templates)}\n  pairs: {pairs(matcher, templates)}")
-        print(f"  1% of strangers reach {np.quantile(impostor[impostor > REJECTED], 0.99):.3f}", end="; ")
-        print(f"median quality {quality:.2f}")
+
+
+def is_found(head: Sample, middle: tuple[float, float], share: float = 1.0) -> bool:
+    """Whether the ear is found where it is. A ``share`` under 1 is the head's height in a camera's frame."""
+    pixels = read_image(head, "L").pixels
+    corner, size = np.zeros(2), np.array(pixels.shape[::-1])
+    if share < 1:
+        size = np.int32(size * share * ROOM[0] / len(pixels))
+        left, top = corner = (ROOM[::-1] - size) // 2
+        room = cv2.resize(skimage.data.brick(), ROOM[::-1])
+        room[top : top + size[1], left : left + size[0]] = cv2.resize(pixels, size.tolist())
+        pixels = room
+    try:
+        ear = locate(Sample(pixels, "ear"))
+    except SampleError:
+        return False
+    place = ear.pose[:, 2] * len(pixels) / len(ear.grey)
+    return bool(np.abs((place - corner) / size - middle).max() < NEAR)
+
+
+def in_heads() -> None:
+    for share in (1, 0.7, 0.45):
+        found = [is_found(head, middle, share) for head, middle in heads()]
+        print(f"heads that fill {share:.0%} of the height: {sum(found)} of {len(found)} ears found")
 
 
 def refusals() -> None:
-    report_refusals(get_matcher("ear", "ear-texture"))
+    """All pictures of one kind are compared with each other, and those of one person too."""
+    for name, samples in junk(100).items():
+        found = decide([Labelled(sample.source, str(n)) for n, sample in enumerate(samples)], "ear")
+        print(
+            f"{name}: takes {found.samples - found.refused} of {found.samples}; {found.false_matches} pairs match"
+        )
 
 
 def speed() -> None:
@@ -81,4 +116,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(accuracy, crops, refusals, speed)
+    run_parts(accuracy, crops, in_heads, refusals, speed)

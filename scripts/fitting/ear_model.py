@@ -1,131 +1,207 @@
-"""Fit the average ear that ships with the package, on synthetic pictures alone.
+"""Fit what finds an ear: python -m scripts.fitting.ear_model
 
-    python -m scripts.fitting.ear_model
-
-It writes ``matchers/ear/model.npz`` in under a minute.
+It writes ``matchers/ear/finder.npz`` in about four minutes. A first model learns from synthetic ears alone. It
+labels the ears of every other person of AMI and of CFP's profiles, and a second model learns from all of them.
+Neither is told who anyone is, and AWE is left out whole.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import warnings
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import cv2
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Ridge
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from multibio.datasets.synthetic import face, fingerprint, hand
 from multibio.datasets.synthetic.ear import photos
-from multibio.matchers.ear import texture
-from multibio.matchers.ear.detection import ALIGN, POSES, REACH, SEARCH, Ear, find
-from multibio.matchers.ear.edges import edge_field, log_brightness
-from multibio.matchers.ear.framing import UPRIGHT, Cut, Frame, compose, halvings, posed
-from multibio.matchers.ear.model import FILE, Model
-from scripts.conditions.ear_crops import resized, tight_crop
-from scripts.synthetic.scenes import blobs, clutter, degrade, rings
+from multibio.matchers.ear.alignment import MISALIGNMENT, aligned, corrected, edge_weights, features, polished
+from multibio.matchers.ear.detection import Ear, inner_texture
+from multibio.matchers.ear.edges import brightness_pyramid, edge_field
+from multibio.matchers.ear.framing import compose, correction, posed
+from multibio.matchers.ear.model import FINDER_FILE, Model, Perceptron
+from multibio.matchers.ear.prior import prior
+from multibio.matchers.ear.search import CLOSE_UP, HEAD, POSES, SLANTS, WINDOW, Sweep, crop_poses, strongest
+from scripts.fitting import ear_examples as examples
+from scripts.fitting.ear_examples import Examples, grey_of, misaligned, share_of
+from scripts.harness.ear_sets import People, fitted_half, profiles
+from scripts.harness.protocols import load_set
+from scripts.synthetic.ear_views import CANVAS, View, view
 
-PEOPLE = range(1000, 1150)  # none of them is in the demo or the tests
-PHOTOS = 2
-VARIETY = 4
+PHOTOS = 3  # of each synthetic person
+VARIETY = 4.5
 
+FILTER_REACH = 1.3  # of the ear's radius
 CHANNEL_WEIGHTS = np.array([0.7, 0.7, 1, 1])  # which side of an edge is dark depends on the light
 SHARPENING = 0.7  # of a filter's own blur is taken off, so that evenly combed hair does not answer it
 
-MISALIGNMENT = np.array([[0.13, 0.08, 4], [0.1, 0.07, 4]])  # deviations of a searched pose's error
-STAGES = (1.0, 0.5)  # shares of that which each stage of the descent learns to undo
-TRIALS = 10  # misalignments of each photo
+SYNTHETIC_VIEWS, CLOSE_UP_VIEWS, HEAD_VIEWS = 3000, 3500, 2500
+OVERSIZE = 1.08  # of the largest size that a sweep tries: a label that grew past it is wrong
+CLOSE_UPS_KEPT, HEADS_KEPT = 0.95, 0.3  # the surest labels; most of the heads' ears are hidden or cut off
+STARTS = 3  # misalignments of each view
+FINE_SHARE = 0.45  # of a rough pose's error, which the second step learns to undo
+LINEAR_STARTS = 10  # misalignments of each synthetic photo
 RIDGE = 0.5
 
-SHRINKAGE = 0.5  # of the channels' mean variance, added to each before whitening
+SETTINGS = {"hidden_layer_sizes": [64], "alpha": 0.1, "batch_size": 256, "max_iter": 8, "random_state": 0}
 
 
-class Example(NamedTuple):
-    grey: np.ndarray
-    pyramid: list[np.ndarray]
-    pose: np.ndarray
-
-    def field(self, frame: Frame, change: np.ndarray) -> np.ndarray:
-        return edge_field(*frame.cut(self.pyramid, compose(self.pose, change)))
+def perceptron(fitted: MLPClassifier | MLPRegressor) -> Perceptron:
+    return Perceptron(*(np.vstack(layer) for layer in zip(fitted.coefs_, fitted.intercepts_, strict=True)))
 
 
-def matched_filter(examples: list[Example], frame: Frame, pose: np.ndarray) -> np.ndarray:
-    """The mean edge field of the ears in one pose, with a mean of 0 and a length of 1."""
-    mean = np.mean([example.field(frame, cv2.invertAffineTransform(pose)) for example in examples], axis=0)
-    oval = frame.oval(mean.shape, REACH, pose)
-    field = mean * oval * CHANNEL_WEIGHTS
-    field -= SHARPENING * cv2.GaussianBlur(field, (0, 0), 1.5, borderType=cv2.BORDER_CONSTANT)
-    field -= oval * field.sum(axis=(0, 1)) / oval.sum()
-    return field / np.linalg.norm(field)
+def matched_filters(ears: Sequence[Ear]) -> np.ndarray:
+    """The mean edge field of the ears in each pose that is searched, with a mean of 0 and a length of 1."""
+    pyramids, filters = [(brightness_pyramid(ear.grey), ear.pose) for ear in ears], []
+    for pose in (posed(lean, width) for lean, width in POSES):
+        undo = cv2.invertAffineTransform(pose)
+        mean = np.mean([edge_field(*WINDOW.cut(own, compose(true, undo))) for own, true in pyramids], axis=0)
+        oval = WINDOW.oval(mean.shape, FILTER_REACH, pose)
+        field = mean * oval * CHANNEL_WEIGHTS
+        field -= SHARPENING * cv2.GaussianBlur(field, (0, 0), 1.5, borderType=cv2.BORDER_CONSTANT)
+        field -= oval * field.sum(axis=(0, 1)) / oval.sum()
+        filters.append(field / np.linalg.norm(field))
+    return np.float32(filters)
 
 
-def descent_step(examples: list[Example], share: float, rng: np.random.Generator) -> np.ndarray:
-    """A ridge regression from the edge field of a misaligned ear to the correction of its pose."""
-    errors = UPRIGHT + share * MISALIGNMENT * rng.normal(size=(len(examples) * TRIALS, 2, 3))
-    fields = np.array([examples[n // TRIALS].field(ALIGN, error) for n, error in enumerate(errors)])
-    wanted = np.array([(cv2.invertAffineTransform(error) - UPRIGHT).ravel() for error in errors])
-    oval, mean = ALIGN.oval(fields.shape[1:], REACH).repeat(4), fields.mean(axis=0).ravel()
-    given = (fields.reshape(len(fields), -1) - mean) * oval
-    weights = np.linalg.solve(given.T @ given + RIDGE * len(given) * np.eye(len(mean)), given.T @ wanted)
-    steps = given @ weights
+def cascade_step(views: Sequence[View], before: Perceptron | None, rng: np.random.Generator) -> Perceptron:
+    """A regression from the features round a wrong pose to its correction, to follow the step ``before``."""
+    given, wanted = [], []
+    for grey, true, tight in views:
+        pyramid = brightness_pyramid(grey)
+        poses = [misaligned(true, FINE_SHARE if before else 1, rng) for _ in range(STARTS)]
+        start = crop_poses(*grey.shape)[rng.integers(len(SLANTS))] if tight else misaligned(true, 1.3, rng)
+        poses[0] = corrected(pyramid, [start], before)[0] if before else start
+        given.extend(features(pyramid, poses))
+        wanted.extend((correction(pose, true) / MISALIGNMENT).ravel().clip(-3, 3) for pose in poses)
+    regression = MLPRegressor(**SETTINGS)
+    return perceptron(regression.fit(np.array(given), np.float32(wanted)))
+
+
+def check(right: Sequence[np.ndarray], wrong: Sequence[np.ndarray]) -> Perceptron:
+    """A classifier from rows of features to the log odds of an ear, were ears and other things as common."""
+    is_ear = np.arange(len(right) + len(wrong)) < len(right)
+    fitted = perceptron(MLPClassifier(**SETTINGS).fit(np.array([*right, *wrong]), is_ear))
+    fitted.output[-1] += np.log(len(wrong) / len(right))
+    return fitted
+
+
+def edge_check(found: Sequence[Examples]) -> Perceptron:
+    right, wrong = [], []
+    for one in found:
+        rows = features(brightness_pyramid(one.grey), one.right + one.wrong)
+        right.extend(rows[: len(one.right)])
+        wrong.extend(rows[len(one.right) :])
+    return check(right, wrong)
+
+
+def texture_check(found: Sequence[Examples], by_edges: Perceptron) -> Perceptron:
+    """It learns from the wrong poses whose edges are most like an ear's, as those are all that it will see."""
+    hardest = []
+    for grey, _, wrong in (one for one in found if one.wrong):
+        odds = by_edges(features(brightness_pyramid(grey), wrong))[:, 0]
+        hardest.append((odds.max(), grey, wrong[odds.argmax()]))
+    right = [inner_texture(one.grey, one.right[0]) for one in found if one.right]
+    hardest.sort(key=lambda one: -one[0])
+    return check(right, [inner_texture(grey, pose) for _, grey, pose in hardest[: len(right)]])
+
+
+def with_checks(model: Model, found: Iterable[Examples]) -> Model:
+    useful = [one for one in found if one.right or one.wrong]
+    by_edges = edge_check(useful)
+    return model._replace(edge_check=by_edges, texture_check=texture_check(useful, by_edges))
+
+
+def linear_step(ears: Sequence[Ear], rng: np.random.Generator) -> np.ndarray:
+    """A ridge regression from the features round a nearly true pose to its correction.
+
+    It looks at the ear's own edges alone. Relief and surroundings differ between synthetic and real ears, and
+    would frame a real ear otherwise than stored templates do.
+    """
+    weights = edge_weights(FILTER_REACH)
+    given, wanted = [], []
+    for ear in ears:
+        poses = [misaligned(ear.pose, FINE_SHARE, rng) for _ in range(LINEAR_STARTS)]
+        given.extend(weights * features(brightness_pyramid(ear.grey), poses))
+        wanted.extend((correction(pose, ear.pose) / MISALIGNMENT).ravel() for pose in poses)
+    ridge = Ridge(RIDGE * len(given)).fit(given, wanted)
+    steps = ridge.predict(given)
     lengthening = (steps * wanted).sum(axis=0) / np.square(steps).sum(axis=0)  # the ridge shortens steps
-    weights *= oval[:, None] * lengthening
-    return np.vstack([weights, -mean @ weights])
+    return np.float32(np.vstack([(weights * ridge.coef_).T, ridge.intercept_]) * lengthening)
 
 
-def channel_whitening(cuts: list[Cut]) -> np.ndarray:
-    """The inverse square root of the covariance of a cell's channels between photos of one ear."""
-    unmixed = np.eye(texture.CHANNELS, dtype=np.float32)
-    cells = np.array([texture.describe(cut, unmixed).cells * texture.OVAL for cut in cuts])
-    cells = cells.reshape(len(PEOPLE), PHOTOS, -1, texture.CHANNELS)
-    deviations = (cells - cells.mean(axis=1, keepdims=True)).reshape(-1, texture.CHANNELS)
-    variances, axes = np.linalg.eigh(deviations.T @ deviations)
-    return axes / np.sqrt(variances / variances.mean() + SHRINKAGE) @ axes.T
+def with_cascade(model: Model, views: Sequence[View], rng: np.random.Generator) -> Model:
+    rough = cascade_step(views, None, rng)
+    return model._replace(rough=rough, fine=cascade_step(views, rough, rng))
 
 
-def not_ears(rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Scenes, faces, hands and fingerprints."""
-    for scene, count in ((clutter, 500), (rings, 300), (blobs, 100)):
-        yield from (degrade(scene(rng), rng) for _ in range(count))
-    for person in PEOPLE:
-        grey, margin = (
-            cv2.cvtColor(face.portraits(person, 1, 3)[0].pixels, cv2.COLOR_RGB2GRAY),
-            rng.integers(1, 45),
-        )
-        yield grey[2 * margin : -margin, margin:-margin]
-    for file in (trait.samples(person, 1)[0] for trait in (hand, fingerprint) for person in PEOPLE[:25]):
-        grey = resized(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_GRAYSCALE), 150)
-        yield from (np.rot90(grey, turns).copy() for turns in range(4))
+def in_junk(junk: Sequence[np.ndarray], model: Model, rng: np.random.Generator) -> Iterable[Examples]:
+    for grey in junk:
+        yield from examples.in_photo(grey, None, model)
+        yield from examples.in_parts(grey, 0.3, model, rng)
 
 
-def check(ears: list[Ear], model: Model, rng: np.random.Generator) -> np.ndarray:
-    """The direction in which ears, small ones too, differ from what is found in pictures of other things."""
-    small = [resized(tight_crop(ear.grey, ear.pose), rng.uniform(50, 130)) for ear in ears[::PHOTOS]]
-    found = ears + [find(grey, model) for grey in (*small, *not_ears(rng))]
-    inner = [texture.describe(one.cut(texture.FRAME), model.mixing).inner for one in found]
-    is_ear = np.arange(len(found)) < len(ears) + len(small)
-    weights = LogisticRegression(C=3, class_weight="balanced").fit(inner, is_ear).coef_[0]
-    return weights / np.linalg.norm(weights)
+def likeness(grey: np.ndarray, pyramid: list[np.ndarray], pose: np.ndarray, model: Model) -> float:
+    """The mean of the two checks' log odds."""
+    by_edges = model.edge_check(features(pyramid, [pose]))[0]
+    return float((by_edges + model.texture_check(inner_texture(grey, pose)))[0]) / 2
+
+
+def labelled(photos: Sequence[np.ndarray], sweep: Sweep, kept: float, model: Model) -> list[Ear]:
+    """The likeliest ear of the sizes of one ``sweep`` in each photo, and of those the ``kept`` surest."""
+    ears = []
+    for grey in photos:
+        pyramid = brightness_pyramid(grey)
+        poses = [
+            pose
+            for start in strongest(pyramid, model.filters, sweep)
+            for pose in aligned(pyramid, [start], model)
+            if share_of(grey, pose) < OVERSIZE * sweep.sizes.max() and prior(grey, pose) > -np.inf
+        ]
+        if poses:
+            pose = polished(
+                pyramid, max(poses, key=lambda pose: likeness(grey, pyramid, pose, model)), poses, model
+            )
+            ears.append(Ear(grey, pose, likeness(grey, pyramid, pose, model) + prior(grey, pose)))
+    return sorted(ears, key=lambda ear: -ear.likeness)[: round(kept * len(photos))]
+
+
+def fitted_photos(people: People) -> list[np.ndarray]:
+    return [grey_of(sample) for own in fitted_half(people).values() for sample in own]
+
+
+def views_of(ears: Sequence[Ear], count: int, rng: np.random.Generator) -> list[View]:
+    canvases = [ear.cut(CANVAS).pixels for ear in ears]
+    return [view(canvases[n % len(canvases)], rng) for n in range(count)]
 
 
 def fit() -> Model:
-    examples = []
-    for photo in (photo for person in PEOPLE for photo in photos(person, PHOTOS, VARIETY)):
-        grey = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY)
-        examples.append(Example(grey, halvings(log_brightness(grey)), photo.pose))
     rng = np.random.default_rng(0)
-    detector = Model(
-        filters=np.float32([matched_filter(examples[::2], SEARCH, posed(*pose)) for pose in POSES]),
-        upright=np.float32(matched_filter(examples, ALIGN, UPRIGHT)),
-        steps=np.float32([descent_step(examples, share, rng) for share in STAGES]),
-        mixing=np.empty(0),
-        texture=np.empty(0),
-        check=np.empty(0),
+    synthetic = [
+        Ear(cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY), photo.pose, np.inf)
+        for person in examples.SYNTHETIC_PEOPLE
+        for photo in photos(person, PHOTOS, VARIETY)
+    ]
+    views, junk = views_of(synthetic, SYNTHETIC_VIEWS, rng), list(examples.junk(rng))
+    model = Model(matched_filters(synthetic[::PHOTOS]), linear_step(synthetic, rng), *4 * [None])
+    model = with_cascade(model, views, rng)
+    model = with_checks(model, chain(examples.in_views(views, model, rng), in_junk(junk[::4], model, rng)))
+
+    heads = fitted_photos(profiles())
+    in_close_ups = labelled(fitted_photos(load_set("ear", "ami")), CLOSE_UP, CLOSE_UPS_KEPT, model)
+    in_heads = labelled(heads, HEAD, HEADS_KEPT, model)
+    views += views_of(in_close_ups, CLOSE_UP_VIEWS, rng) + views_of(in_heads, HEAD_VIEWS, rng)
+    model = with_cascade(model, views, rng)
+    found = chain(
+        examples.in_views(views, model, rng),
+        in_junk(junk, model, rng),
+        *(examples.in_photo(ear.grey, ear.pose, model) for ear in in_close_ups[::2] + in_heads),
+        *(examples.in_head(grey, model, rng) for grey in heads),
     )
-    ears = [find(example.grey, detector) for example in examples]
-    cuts = [ear.cut(texture.FRAME) for ear in ears]
-    mixing = channel_whitening(cuts)
-    average = np.mean([texture.describe(cut, mixing).cells for cut in cuts], axis=0)
-    model = detector._replace(mixing=mixing, texture=average)
-    return model._replace(check=check(ears, model, rng))
+    return with_checks(model, found)
 
 
 if __name__ == "__main__":
-    np.savez_compressed(FILE, **{name: array.astype(np.float16) for name, array in fit()._asdict().items()})
+    warnings.simplefilter("ignore", ConvergenceWarning)  # the few passes are meant: more would overfit
+    np.savez_compressed(FINDER_FILE, **{name: np.float16(array) for name, array in fit().arrays().items()})

@@ -26,7 +26,7 @@ SETS = {
         f"fvc{year}-db{n}" for year, own in {2000: "234", 2002: "12", 2004: "13"}.items() for n in own
     ],
     "hand": ["hands11k", "silhouettes"],
-    "ear": ["ami"],
+    "ear": ["ami", "awe"],
     "voice": ["speechocean", "librispeech"],
     "signature": ["svc2004-task1", "svc2004-task2"],
 }

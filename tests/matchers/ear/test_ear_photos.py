@@ -11,6 +11,7 @@ from multibio.datasets.synthetic.ear import photos
 from multibio.matchers import get_matcher
 from multibio.matchers.ear.detection import locate
 from multibio.matchers.ear.elastic import correlations
+from multibio.matchers.ear.framing import magnification
 from scripts.conditions.ear_crops import resized, tight_crop
 from scripts.harness.protocols import score_matrix
 from scripts.synthetic.scenes import blobs, clutter, rings
@@ -22,6 +23,7 @@ VIEWS = {
     "tight": lambda photo: tight_crop(photo.pixels, photo.pose),
     "tight, 50 px": lambda photo: resized(tight_crop(photo.pixels, photo.pose), 50),
     "loose": lambda photo: cv2.copyMakeBorder(photo.pixels, 60, 200, 250, 80, cv2.BORDER_REPLICATE),
+    "in a room": lambda photo: cv2.copyMakeBorder(photo.pixels, 500, 620, 900, 700, cv2.BORDER_REPLICATE),
     "large": lambda photo: cv2.resize(photo.pixels, None, fx=6, fy=6),
     "mirrored": lambda photo: photo.pixels[:, ::-1],
     "dim": lambda photo: photo.pixels // 3,
@@ -47,6 +49,11 @@ def test_the_pose_is_found():
 @pytest.mark.parametrize("view", VIEWS)
 def test_any_crop_and_size_gives_the_same_person(people, view, fit):
     assert score_matrix(MATCHER, [extract(VIEWS[view](PHOTO))], people, fit).argmax() == 0
+
+
+def test_a_small_ear_in_a_large_file_keeps_its_detail():
+    file = cv2.imencode(".jpg", VIEWS["in a room"](PHOTO))[1].tobytes()
+    assert magnification(locate(Sample(file, "ear")).pose) > 0.7 * magnification(PHOTO.pose)
 
 
 def test_a_gallery_of_single_samples_or_copies_can_be_fitted(people):
@@ -93,7 +100,7 @@ def test_a_scene_is_an_error(draw):
 
 def test_a_strip_is_an_error():
     with pytest.raises(SampleError, match="narrow strip"):
-        extract(np.hstack([PHOTO.pixels] * 6))
+        extract(np.hstack([PHOTO.pixels] * 8))
 
 
 @given(st.integers(-2, 2), st.integers(-2, 2), st.integers(0, 1000))
