@@ -6,7 +6,7 @@ import numpy as np
 
 from multibio.matchers.ear.edges import CELL, detailed_field
 from multibio.matchers.ear.framing import UPRIGHT, Frame, compose, distance
-from multibio.matchers.ear.model import Model
+from multibio.matchers.ear.model import Model, Perceptron
 
 WINDOW = Frame((49, 77), 0.6)
 REACH = 1.65  # of the ear's radius: the edges that count
@@ -18,7 +18,7 @@ LINEAR_SHARE = (
     (0.4, 1),
 )  # two shares of the window inside the picture, and their weight at each
 
-_WEIGHTS = WINDOW.oval([-(-side // CELL) for side in WINDOW.size[::-1]], REACH)
+_WEIGHTS = WINDOW.oval(tuple(-(-side // CELL) for side in WINDOW.size[::-1]), REACH)
 _COUNTED = _WEIGHTS[..., 0] > 0
 
 
@@ -34,7 +34,9 @@ def edge_weights(reach: float) -> np.ndarray:
 
 
 def corrected(
-    pyramid: list[np.ndarray], poses: Sequence[np.ndarray], step: Callable[[np.ndarray], np.ndarray]
+    pyramid: list[np.ndarray],
+    poses: Sequence[np.ndarray],
+    step: Perceptron | Callable[[np.ndarray], np.ndarray],
 ) -> list[np.ndarray]:
     """The poses after one step of the cascade."""
     changes = UPRIGHT + MISALIGNMENT * step(features(pyramid, poses)).reshape(-1, 2, 3)

@@ -69,10 +69,10 @@ class EarTexture(Matcher):
         factors = np.maximum(factors, references.rows.stack("factor").T)
         if not state:
             return scores * factors
-        cohort = Cohort(*(state[name] for name in Cohort._fields))
-        standard = cohort.standardise(scores - references.rows.stack("appeal").T, maps)
         # The cohort already allows for as much of a condition as is usual in the gallery.
-        return standard * np.minimum(factors / state["usual_factor"], 1)
+        scores = scores * np.minimum(factors / state["usual_factor"], 1)
+        cohort = Cohort(*(state[name] for name in Cohort._fields))
+        return cohort.standardise(scores - references.rows.stack("appeal").T, maps)
 
     def explain(self, sample: Sample) -> list[Panel]:
         ear = locate(sample)

@@ -29,12 +29,12 @@ class Sweep(NamedTuple):
     Attributes:
         sizes: The ear's heights that are tried, as shares of the greatest that the picture could hold.
         poses: The rows of ``POSES`` that are tried.
-        count: How many places are passed on.
+        kept: How many places are passed on.
     """
 
     sizes: np.ndarray
     poses: np.ndarray
-    count: int
+    kept: int
 
 
 _FROM_THE_SIDE = np.flatnonzero(np.isin(np.abs(POSES[:, 1]), (0.8, 1.0)))
@@ -60,7 +60,7 @@ def strongest(pyramid: list[np.ndarray], filters: np.ndarray, sweep: Sweep) -> l
         for scale in heights[heights >= LEAST_HEIGHT] / HEIGHT
         for place in _places(pyramid, scale, filters, sweep)
     ]
-    return [pose for _, pose in sorted(found, key=lambda place: -place[0])[: sweep.count]]
+    return [pose for _, pose in sorted(found, key=lambda place: -place[0])[: sweep.kept]]
 
 
 def tallest_ear(picture: np.ndarray) -> int:
@@ -97,7 +97,7 @@ def _places(
     for side, poses in zip(np.split(responses, 2), np.split(POSES[sweep.poses], 2), strict=True):
         best = side.max(axis=0).reshape(windows.shape[:2])
         peaks = np.flatnonzero(best == cv2.dilate(best, np.ones((PEAK_REACH, PEAK_REACH), np.uint8)))
-        for peak in peaks[np.argsort(-best.flat[peaks])[: sweep.count // 3]]:
+        for peak in peaks[np.argsort(-best.flat[peaks])[: sweep.kept // 3]]:
             row, column = divmod(peak, best.shape[1])
             corner = CELL * np.array([column - columns, row - rows])
             x, y = (corner + np.divide(WINDOW.size, 2)) / shrink - 0.5
