@@ -96,8 +96,8 @@ def identify(
             f"nobody in the gallery is enrolled by {' or '.join(sorted(absent))}", code="trait-not-enrolled"
         )
     if nobody_fits:
-        wanted = (f"{name}={' or '.join(sorted(values))}" for name, values in search.conditions.items())
-        raise InputError(f"nobody in the gallery has {' and '.join(wanted)}", code="nobody-fits")
+        asked = (f"{name}={' or '.join(sorted(values))}" for name, values in search.conditions.items())
+        raise InputError(f"nobody in the gallery has {' and '.join(asked)}", code="nobody-fits")
     if absent := set(search.shortlist) - {scorer.matcher.modality for scorer in scorers}:
         raise InputError(f"cannot shortlist by {' or '.join(absent)}: the probes or the gallery have none")
     if search.everyone and len(scorers) > 1:
