@@ -397,7 +397,7 @@ class Gallery:
         return upgrade(self.index, Reader(None, rate, dpi).anything(sources), matcher, missing)
 
     def restore(self, copy: PathLike, *, force: bool = False) -> list[str]:
-        """Take on a backup's contents in one step. Gives those whose erasure, suspension or expiry that undoes.
+        """Take on a backup's contents in one step. Gives those whose erasure or change of attributes it undoes.
 
         A copy of another gallery, or one that is newer than this, needs ``force``.
         """

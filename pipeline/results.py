@@ -198,7 +198,7 @@ class Enrolment:
             another trait or finger, or else a namesake.
         removed: The source names of each person's samples that ``replace`` erased.
         new_traits: For each trait, those who gained it beside others. Their claims now need it too.
-        updated: Those enrolled before whose attributes a manifest changed.
+        updated: Those enrolled before whose attributes a manifest or a merge changed.
         advice: Of a better matcher that is at hand.
         namesakes: A line for each new name that differs from another only by case.
         warnings: As in a ``Result``.

@@ -81,7 +81,9 @@ def restore(
     back = opened.restore(copy, force=force)
     show(f"Restored {gallery} from {copy}: {counted(len(opened), 'person', 'people')}.")
     if back:
-        say(f"Check: this undoes the erasure, suspension or expiry of {', '.join(back)}")
+        say(
+            f"Check: this undoes the erasure, or a change of attributes such as a suspension, of {', '.join(back)}"
+        )
 
 
 def upgrade(

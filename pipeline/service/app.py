@@ -44,7 +44,9 @@ def create_app(backend: Backend, tokens: Tokens, audit: AuditLog, ready: threadi
         if not ready.is_set():
             return Json({"status": "starting"}, 503)
         try:
-            await asyncio.to_thread(backend.gallery.exists)
+            await asyncio.to_thread(
+                ledger.require_writable if (ledger := backend.gallery.ledger) else backend.gallery.exists
+            )
         except GalleryError:
             return Json({"status": "unavailable"}, 503)
         return Json({"status": "ready"})

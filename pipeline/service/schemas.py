@@ -190,7 +190,7 @@ class Removal(BaseModel):
 
 
 class Restoration(BaseModel):
-    back: list[str] = Field(description="Those erased, suspended or expired since, who can match again.")
+    back: list[str] = Field(description="Those erased since, or whose attributes had changed.")
 
 
 class Upgrade(BaseModel):

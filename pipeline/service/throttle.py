@@ -5,14 +5,15 @@ import json
 import math
 import time
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from typing import NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.service.schemas import Refusal
 from multibio.pipeline.store.contract import Ledger, Turn
+from multibio.pipeline.store.errors import GalleryError
 
 FREE_FAILURES = 5
 FIRST_WAIT = 2  # seconds; it doubles with each further failure
@@ -105,6 +106,21 @@ class SharedThrottle:
 
 def throttle_for(gallery: Gallery) -> Throttle:
     return SharedThrottle(gallery, gallery.ledger) if gallery.ledger else LocalThrottle()
+
+
+@contextmanager
+def alone_among_servers(gallery: Gallery, work: str, seconds: float) -> Iterator[None]:
+    """Keep other servers from the ``work`` of this name meanwhile, but for no more than so many seconds."""
+    if not (ledger := gallery.ledger):
+        yield
+        return
+    while not (turn := ledger.take_turn(work, seconds)):
+        time.sleep(_LOOK_AGAIN)
+    try:
+        yield
+    finally:
+        with suppress(GalleryError):  # the turn runs out by itself, and the work's own outcome must be told
+            ledger.end_turn(turn, 0, failed=False)
 
 
 def _remembered(turn: Turn) -> int:

@@ -158,6 +158,9 @@ class Ledger(Protocol):
     def prepare(self) -> None:
         """Make room for it, whether or not there is a gallery yet."""
 
+    def require_writable(self) -> None:
+        """Raise a ``GalleryError`` unless requests can be logged. They cannot on a standby."""
+
     def add_requests(self, lines: Sequence[str]) -> None:
         """Add lines of JSON to the log, durably."""
 

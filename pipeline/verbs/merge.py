@@ -64,7 +64,7 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
         ours.people.expect(report.added)
         ours.audit.record(
             "merge",
-            {name: ours.people.require(name) for name in report.added},
+            {name: ours.people.require(name) for name in (*report.added, *report.updated)},
             added=sum(report.added.values()),
             force=force,
         )
@@ -136,6 +136,7 @@ def _copy(
             person = ours.people.add(record)
             report.created.append(name)
         elif (joined := ours.people[person].joined(record)) != ours.people[person]:
+            report.updated += [name] if joined.attributes != ours.people[person].attributes else []
             ours.people.update(person, joined)
         for their_sample, sample in theirs.samples.of(number).items():
             if person in ours.samples.holders(sample.modality, sample.digest):

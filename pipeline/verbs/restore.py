@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from multibio.datasets import InputError
-from multibio.datasets.attributes import SUSPENDED, why_barred
+from multibio.datasets.attributes import Attributes
 from multibio.datasets.notices import log
 from multibio.pipeline.records.audit import Event, now
 from multibio.pipeline.records.checking import find_damage
@@ -18,11 +18,12 @@ from multibio.pipeline.records.settings import Settings
 from multibio.pipeline.records.tokens import Token
 from multibio.pipeline.store.errors import DamagedGallery
 
+_SET_ATTRIBUTES = ("set", "join", "merge", "upgrade")  # actions
 _FORCE = "--force restores it all the same"
 
 
 def restore(database: Database, path: Path, force: bool) -> list[str]:
-    """Gives the names of those who had been erased, suspended or made to expire since, and can match again.
+    """Gives the names of those whose erasure it undoes, or a change of attributes such as a suspension.
 
     The audit log, the marks of erased files, the tokens and the counters of ids go on from where the gallery was.
     """
@@ -60,33 +61,25 @@ class _Since:
     settings: Settings = field(default_factory=Settings)
     events: list[Event] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
-    barred: list[int] = field(default_factory=list)
+    attributes: dict[int, Attributes] = field(default_factory=dict)
     whole: bool = False
 
     def read(self, session: Session) -> None:
         self.settings = replace(session.settings, last_sample=session.last_sample)
         self.events = list(session.audit.events())
         self.marks = session.samples.marks()
-        marked = session.people.records(
-            [*session.people.where({SUSPENDED: ["true"]}), *session.people.expiring()]
-        )
-        self.barred = [number for number, one in marked.items() if why_barred(one.name, one.attributes)]
+        changed = {n for event in self.events if event["action"] in _SET_ATTRIBUTES for n in event["numbers"]}
+        self.attributes = {n: person.attributes for n, person in session.people.records(changed).items()}
         self.whole = True
 
     def undone(self, restored: Session) -> dict[int, Person]:
-        """Those who were erased or barred, and no longer are."""
+        """Those who are back, and those whose attributes change, which may open a door to them again."""
         erased = set(self.marks).difference(restored.samples.marks())
-        numbers = (
-            {p for _, p, one in restored.samples.all() if erasure_mark(one.digest) in erased}
-            if erased
-            else set()
-        )
-        if restored.settings.identity == self.settings.identity:
-            numbers.update(self.barred)
-        people = restored.people.records(numbers)
-        return {
-            n: one for n, one in people.items() if n not in self.barred or not why_barred("", one.attributes)
-        }
+        samples = restored.samples.all() if erased else ()
+        back = {person for _, person, one in samples if erasure_mark(one.digest) in erased}
+        changed = self.attributes if restored.settings.identity == self.settings.identity else {}
+        people = restored.people.records(back | changed.keys())
+        return {n: one for n, one in people.items() if n in back or one.attributes != changed[n]}
 
     def write(self, restored: Session) -> None:
         settings = restored.settings

@@ -1,5 +1,6 @@
 """Enrolling a person, and trying that first."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -10,6 +11,9 @@ from multibio.pipeline.service.newcomers import enroll_newcomer
 from multibio.pipeline.service.options import EnrolOptions
 from multibio.pipeline.service.routing import Call, Routes
 from multibio.pipeline.service.schemas import Refusal
+from multibio.pipeline.service.throttle import alone_among_servers
+
+_LONGEST_ENROLMENT = 60  # seconds for which a server that has died holds up others' newcomers
 
 routes = Routes()
 
@@ -39,7 +43,11 @@ async def enroll_check(call: Call, form: Form[EnrolOptions]) -> object:
 def _enroll(call: Call, form: Form[EnrolOptions], check: bool) -> Enrolment:
     if call.token.is_admin:
         return call.backend.enroll(form, check=check)
-    return enroll_newcomer(call.backend, call.token, form, check)
+    # Two servers that checked one person at once would each find them new.
+    with (
+        nullcontext() if check else alone_among_servers(call.backend.gallery, "newcomers", _LONGEST_ENROLMENT)
+    ):
+        return enroll_newcomer(call.backend, call.token, form, check)
 
 
 def _described(report: Enrolment, subject: str) -> dict[str, Any]:

@@ -58,6 +58,10 @@ class PostgresLedger:
             if not _is_prepared(connection):
                 self._schema.lay_out(connection, _SCHEMA)
 
+    def require_writable(self) -> None:
+        with self._schema.begun() as connection:
+            connection.execute("DELETE FROM requests WHERE false")
+
     def add_requests(self, lines: Sequence[str]) -> None:
         with self._schema.begun() as connection:
             connection.execute("INSERT INTO requests (line) SELECT unnest(%s::text[])::json", [[*lines]])

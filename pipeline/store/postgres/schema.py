@@ -55,6 +55,7 @@ class PostgresStore:
                 self.lay_out(connection, SCHEMA)
                 fill(rows := PostgresRows(connection))
                 rows.send()
+        self.ledger.prepare()  # a running server's may have gone with an earlier gallery
 
     def connected(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -93,6 +94,7 @@ class PostgresStore:
             for table in _ALL_TABLES:
                 connection.execute(f"DELETE FROM {table}")
             copy_rows(source, PostgresRows(connection))
+        self.ledger.prepare()
         with suppress(GalleryError):  # the restore has happened, and autovacuum does the same later
             self.scrub()
 

@@ -54,6 +54,26 @@ def test_claims_spread_over_servers_gain_no_tries(pair, claim, monkeypatch):
     assert claim(pair[0]).json()["decision"] == "match"
 
 
+def test_two_desks_cannot_bring_in_one_person_at_once(pair, signed):
+    desks = [server.token(f"desk-{n}", "enroll") for n, server in enumerate(pair)]
+
+    def enrol(n):
+        return pair[n].post("/enroll", {"signature": signed(3)[2 * n :][:2]}, desks[n], subject=f"cy{n}")
+
+    with ThreadPoolExecutor(2) as clients:
+        assert sorted(answer.status_code for answer in clients.map(enrol, range(2))) == [200, 409]
+
+
+def test_a_lost_gallery_is_unhealthy_until_it_is_restored(pair, claim, postgres, tmp_path):
+    gallery = pair[0].gallery
+    gallery.backup(tmp_path / "copy")
+    with postgres.connect() as connection:
+        connection.execute(f"DROP SCHEMA {gallery.path.schema} CASCADE")
+    assert pair[1].nobody.get("/health").status_code == 503
+    gallery.restore(tmp_path / "copy")
+    assert (pair[1].nobody.get("/health").status_code, claim(pair[1]).json()["decision"]) == (200, "match")
+
+
 def test_a_turn_that_is_held_too_long_passes_on_and_its_decision_is_withheld(database, monkeypatch):
     monkeypatch.setattr(throttle, "LONGEST_TURN", 0.1)
     stuck, other = (throttle.throttle_for(Gallery(database.place("g"))) for _ in range(2))

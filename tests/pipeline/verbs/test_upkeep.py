@@ -253,7 +253,8 @@ def test_a_restore_names_whom_it_lets_match_again(staff, tmp_path):
     staff.set("p2", suspended=True)
     staff.set("p3", expires="2020-01-01")
     staff.remove("p4")
-    assert staff.restore(tmp_path / "copy") == ["p2", "p3", "p4"]
+    staff.set("p5", site="west")
+    assert staff.restore(tmp_path / "copy") == ["p2", "p3", "p4", "p5"]
 
 
 def test_enrolment_says_whose_claims_need_a_new_trait(staff, hr):

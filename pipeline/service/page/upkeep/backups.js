@@ -33,7 +33,7 @@ export function restore({ max_upload: largest }) {
     async act(fields) {
       if (copy.files[0].size > largest) throw new Refusal({ code: "too-large" });
       const { back } = await change("restore", fields);
-      const again = ["These had been erased or barred since, and can match again: ", commas(back.map(personLink)), "."];
+      const again = ["These had been erased, suspended or changed since, and are as they were: ", commas(back.map(personLink)), "."];
       return [note("good", "The backup was restored."), back.length > 0 && note("warn", again)];
     },
   });
