@@ -5,7 +5,7 @@ import { closeDialogs } from "../ui/dialogs.js";
 const RESULT_MS = 6_000; // long enough to read two lines
 const IDLE_MS = 30_000; // also the longest wait for an answer
 
-const SIGNS_OF_USE = ["pointerdown", "keydown", "capturing"];
+const SIGNS_OF_USE = ["pointerdown", "click", "keydown", "capturing"];
 
 /** Calls `wipe` when a result has had its time, when nothing is touched for a while, and when it stops. */
 export function unattended(wipe) {
@@ -31,10 +31,13 @@ export function unattended(wipe) {
   }
 
   /** Touching the screen does not keep a result there. Whoever reaches for the form ends it, and begins their turn. */
-  function used({ target }) {
-    if (showingResult && !target.closest?.("form")) return;
-    if (showingResult) target.closest("form").dispatchEvent(new Event("input"));
-    wipeIn(IDLE_MS);
+  function used({ type, target, key }) {
+    const form = target.closest?.("form");
+    // Opening a camera changes no input yet, but the last person's answer must not arrive behind it.
+    const capturing = type === "click" && target.closest(".trait button");
+    if (form && (showingResult || capturing)) form.dispatchEvent(new Event("input"));
+    else if (showingResult && key?.length === 1) wipeNow(); // which puts the focus where the character should go
+    if (!showingResult) wipeIn(IDLE_MS);
   }
 
   function changed() {

@@ -79,7 +79,8 @@ class User:
         return request
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).first).to_be_visible()
+        """In the view, and not in a dialog over it, with the same case."""
+        expect(self.page.get_by_role("main").get_by_text(re.compile(re.escape(text))).first).to_be_visible()
 
 
 @pytest.fixture(scope="module")

@@ -297,6 +297,28 @@ def test_a_kiosk_clears_itself(visit, serve, signed):
     expect(user.result).to_have_text("The decision will appear here.")
 
 
+def test_the_next_person_at_a_kiosk_ends_the_last_ones_turn(visit, serve, signed):
+    service = serve()
+    user = visit(service, token=service.tokens.verify)
+    held = user.hold("verify")
+    user.claim("ada", signed(1)[3])
+    user.press("Verify")
+    route = held()
+    with user.page.expect_event("requestfailed", lambda request: request.url.endswith("/verify")):
+        user.press("Sign: signature")
+    answer_late(route)
+    user.answer("Cancel")
+    expect(user.verdict).to_have_count(0)
+
+    user.page.clock.install()
+    user.page.clock.pause_at(user.page.evaluate("Date.now()") / 1000 + 60)
+    user.claim("ada", signed(1)[3])
+    user.submit("Verify", "Match: this is ada")
+    user.page.keyboard.type("bo")
+    expect(user.name).to_have_value("bo")
+    expect(user.verdict).to_have_count(0)
+
+
 def test_a_kiosk_keeps_nothing_after_a_failure(visit, serve, signed):
     service = serve()
     user = visit(service, token=service.gallery.add_token("door", "verify"))
