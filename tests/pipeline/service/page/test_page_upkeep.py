@@ -151,7 +151,7 @@ def test_backup_purge_restore_and_the_audit_log(visit, serve):
     user.press("Restore")
     user.dialog.get_by_label("The backup").set_input_files(download.value.path())
     user.answer("Restore")
-    user.sees("can match again: bo")
+    user.sees("as they were: bo")
     assert service.names() == ["ada", "bo"]
     user.press("Audit log")
     expect(user.page.locator(".rows strong").first).to_have_text("Restore")
