@@ -7,8 +7,10 @@ conditions, and corrects each embedding by itself, in two steps:
 1. The directions that strangers in one condition tend to share are damped. If the sample is in a crowd, a family
    that lies wholly apart from ordinary samples, so are the few directions that the crowd fills.
 2. It is shortened by as much as strangers who show the same signs of a condition are still too alike.
+   A pair in which only one side shows a condition does not share it, and may get some of that back.
 
-So it needs only a stored template, and a score stays one dot product. ``scripts/fitting/cohort.py`` fits a cohort.
+So it needs only a stored template, and a score stays one dot product, times the ``pair_factor``.
+``scripts/fitting/cohort.py`` fits a cohort.
 """
 
 import sys
@@ -48,6 +50,7 @@ class Cohort:
         usual: Each sign's mean and standard deviation over ordinary samples, by which it is scaled: (2, signs).
         excess: The log of how many times the usual score strangers reach, as the step that each sign adds from
             one of ``KNOTS`` to the next: (knots - 1, signs).
+        relief: The most by which ``pair_factor`` may exceed the product of the two sides' factors, as a ratio.
     """
 
     nuisances: np.ndarray
@@ -55,6 +58,7 @@ class Cohort:
     directions: np.ndarray
     usual: np.ndarray
     excess: np.ndarray
+    relief: float = 1.0
 
     def __call__(self, embeddings: np.ndarray, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Unit embeddings to corrected unit vectors, and each one's factor, which is 1 for an ordinary sample."""
@@ -86,6 +90,15 @@ class Cohort:
         return vectors, signs
 
 
+def pair_factor(first: np.ndarray, second: np.ndarray, relief: float) -> np.ndarray:
+    """What a cosine is multiplied by, from the factors of its two sides, which broadcast together.
+
+    Strangers share a condition only as far as the milder side shows it, so that side's factor stands for both.
+    The bound of ``relief`` keeps junk, whose factor is very low, from matching an ordinary sample.
+    """
+    return np.asarray(np.minimum(np.maximum(first, second) ** 2, relief * first * second))
+
+
 def levels(signs: np.ndarray) -> list[np.ndarray]:
     """For each stretch between two ``KNOTS``, how much of it each sign has covered, from 0 to 1."""
     return [_ramp(signs, low, high) for low, high in pairwise(KNOTS)]
@@ -100,7 +113,11 @@ def cohort_file(matcher: Matcher) -> Path | None:
 @cache
 def shipped_cohort(matcher: Matcher) -> Cohort | None:
     file = cohort_file(matcher)
-    return Cohort(**read_arrays(file)) if file and file.is_file() else None
+    if not file or not file.is_file():
+        return None
+    arrays = dict(read_arrays(file))
+    relief = float(arrays.pop("relief", 1))
+    return Cohort(**arrays, relief=relief)
 
 
 def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from multibio.matchers.cohort import Cohort, shipped_cohort
+from multibio.matchers.cohort import Cohort, pair_factor, shipped_cohort
 from multibio.matchers.contract import Matcher, State
 from multibio.matchers.templates import Groups, Templates
 
@@ -21,7 +21,7 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 class VectorMatcher(Matcher):
     """A person is the mean direction of their templates' embeddings.
 
-    With a cohort, the score is the cosine of the corrected embeddings, times the factors of both sides.
+    With a cohort, the score is the cosine of the corrected embeddings, times the ``pair_factor`` of its sides.
     """
 
     pools = True
@@ -50,7 +50,9 @@ class VectorMatcher(Matcher):
         return Groups.singles(_split(means, factors))
 
     def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
-        return self._scaled(probes, state) @ _joined(references.rows, slice(None)).T
+        (vectors, factors), rows = self.vectors(probes, state), references.rows
+        cosines = _even(vectors) @ _joined(rows, slice(None)).T
+        return cosines * pair_factor(factors[:, None], rows.data["factor"], self._relief(state))
 
     def search(
         self, probes: Templates, references: Groups, state: State, keep: int
@@ -59,13 +61,15 @@ class VectorMatcher(Matcher):
             return super().search(probes, references, state, keep)
         from multibio.matchers.maths.scan import shortlist
 
-        vectors, rows = self._scaled(probes, state), references.rows
-        found = shortlist(vectors, rows.stack("coarse"), rows.data["step"], keep)
-        return found, np.einsum("pd,pkd->pk", vectors, _joined(rows, found))
+        (vectors, factors), rows = self.vectors(probes, state), references.rows
+        vectors, theirs, relief = _even(vectors), rows.data["factor"], self._relief(state)
+        found = shortlist(vectors, rows.stack("coarse"), rows.data["step"], (factors, theirs, relief), keep)
+        cosines = np.einsum("pd,pkd->pk", vectors, _joined(rows, found))
+        return found, cosines * pair_factor(factors[:, None], theirs[found], relief)
 
-    def _scaled(self, probes: Templates, state: State) -> np.ndarray:
-        vectors, factors = self.vectors(probes, state)
-        return _even(vectors * factors[:, None])
+    def _relief(self, state: State) -> float:
+        cohort = self.cohort(state)
+        return cohort.relief if cohort else 1.0
 
 
 def _even(vectors: np.ndarray) -> np.ndarray:
@@ -81,8 +85,9 @@ def _split(vectors: np.ndarray, factors: np.ndarray) -> Templates:
     coarse = np.rint(vectors).astype(np.int8)
     vectors -= coarse
     vectors *= _FINE_STEPS
+    fine = np.rint(vectors, out=vectors).astype(np.int16)
     return Templates.from_stacks(
-        coarse=coarse, fine=np.rint(vectors, out=vectors).astype(np.int16), step=step * factors[:, None]
+        coarse=coarse, fine=fine, step=step, factor=factors[:, None].astype(np.float32)
     )
 
 

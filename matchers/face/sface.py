@@ -20,7 +20,7 @@ class SFace(VectorMatcher):
     name = "sface"
     modality = "face"
     reveals = "an embedding, from which a likeness of the face can be generated"
-    revision = 2
+    revision = 3
     models = ("yunet", "sface")
 
     def load(self) -> None:

@@ -20,22 +20,39 @@ _TILE_PROBES = _LANES * _VECTORS
 _FEW_PROBES = 12  # up to this many, a tile would be mostly padding
 
 
-def shortlist(probes: np.ndarray, codes: np.ndarray, steps: np.ndarray, keep: int) -> np.ndarray:
+Factors = tuple[np.ndarray, np.ndarray, float]
+"""The arguments of the cohort's ``pair_factor``: each probe's factor, each reference's, and the relief."""
+
+
+def shortlist(
+    probes: np.ndarray, codes: np.ndarray, steps: np.ndarray, factors: Factors, keep: int
+) -> np.ndarray:
     """The rows of ``codes * steps`` with the highest products with each unit probe: (probes, keep).
 
-    ``codes`` is ``int8`` with an even number of columns, and has at least ``keep`` rows.
+    Each product is multiplied by its pair's factor. ``codes`` is ``int8`` with an even number of columns, and has
+    at least ``keep`` rows.
     """
     count = len(probes)
     padded = count if count <= _FEW_PROBES else -(-count // _TILE_PROBES) * _TILE_PROBES
     whole = np.zeros((padded, codes.shape[1]), np.int16)
     whole[:count] = np.rint(probes * _PROBE_SCALE)
+    own, theirs, relief = factors
+    factors = np.pad(own.astype(np.float32), (0, padded - count)), theirs, relief
     best, rows = np.full((padded, keep), -np.inf, np.float32), np.zeros((padded, keep), np.int64)
     if count <= _FEW_PROBES:
-        _scan_singly(codes, steps, whole, best, rows)
+        _scan_singly(codes, steps, factors, whole, best, rows)
     else:
         tiles = whole.reshape(-1, _TILE_PROBES, codes.shape[1] // 2, 2).swapaxes(1, 2).copy()
-        _scan_in_tiles(codes, steps, tiles, best, rows)
+        _scan_in_tiles(codes, steps, factors, tiles, best, rows)
     return rows[:count]
+
+
+@inner
+def _pair_factor(first: float, second: float, relief: float) -> float:
+    """The cohort's ``pair_factor`` for one pair, in a form that compiles to vector instructions."""
+    milder = first if first > second else second
+    shared, most = milder * milder, np.float32(relief) * first * second
+    return shared if shared < most else most  # type: ignore[return-value]
 
 
 @inner
@@ -50,22 +67,34 @@ def _admit(best: np.ndarray, rows: np.ndarray, probe: int, product: float, row: 
 
 @kernel
 def _scan_singly(
-    codes: np.ndarray, steps: np.ndarray, probes: np.ndarray, best: np.ndarray, rows: np.ndarray
+    codes: np.ndarray,
+    steps: np.ndarray,
+    factors: Factors,
+    probes: np.ndarray,
+    best: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
+    own, theirs, relief = factors
     for row in range(len(codes)):
         for probe in range(len(probes)):
             total = np.int32(0)
             for column in range(codes.shape[1]):
                 total = np.int32(total + np.int32(codes[row, column]) * np.int32(probes[probe, column]))
-            product = np.float32(total) * steps[row]
+            product = np.float32(total) * steps[row] * _pair_factor(own[probe], theirs[row], relief)
             if product > best[probe, 0]:
                 _admit(best, rows, probe, product, row)
 
 
 @kernel
 def _scan_in_tiles(
-    codes: np.ndarray, steps: np.ndarray, tiles: np.ndarray, best: np.ndarray, rows: np.ndarray
+    codes: np.ndarray,
+    steps: np.ndarray,
+    factors: Factors,
+    tiles: np.ndarray,
+    best: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
+    own, theirs, relief = factors[0].reshape(-1, _TILE_PROBES), factors[1], factors[2]
     widened = np.zeros((_ROWS, codes.shape[1]), np.int16)
     totals = np.zeros((_ROWS, _TILE_PROBES), np.int32)
     floors = np.full((len(tiles), _TILE_PROBES), -np.inf, np.float32)
@@ -77,11 +106,13 @@ def _scan_in_tiles(
         for tile in range(len(tiles)):
             _multiply_tile(widened, tiles, tile, totals)  # type: ignore[call-arg]
             for row in range(height):
-                step, passed = steps[first + row], False
+                step, factor, passed = steps[first + row], theirs[first + row], False
                 for lane in range(_TILE_PROBES):
-                    passed |= np.float32(totals[row, lane]) * step > floors[tile, lane]
+                    scale = step * _pair_factor(own[tile, lane], factor, relief)
+                    passed |= np.float32(totals[row, lane]) * scale > floors[tile, lane]
                 for lane in range(_TILE_PROBES if passed else 0):
-                    product, probe = np.float32(totals[row, lane]) * step, tile * _TILE_PROBES + lane
+                    scale = step * _pair_factor(own[tile, lane], factor, relief)
+                    product, probe = np.float32(totals[row, lane]) * scale, tile * _TILE_PROBES + lane
                     if product > floors[tile, lane]:
                         _admit(best, rows, probe, product, first + row)
                         floors[tile, lane] = best[probe, 0]

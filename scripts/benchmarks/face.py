@@ -53,7 +53,7 @@ def peer() -> None:
         extracted = extract_set(matcher, people_of(name))
         unseen = Scores.of(matcher, [extracted], cohort_of(matcher, without=[name]))
         shipped = Scores.of(matcher, [extracted])
-        print(f"{name}: EER {unseen.eer:.2%} ({shipped.eer:.2%} as shipped), refused {unseen.refused:.1%}")
+        print(f"{name}: EER {unseen.eers} (as shipped {shipped.eers}), refused {unseen.refused:.1%}")
         if name in HARD_SETS:
             print("  OpenCV 4, without and with the mirror image:", *(f"{e:.2%}" for e in opencv_eers(name)))
 

@@ -16,7 +16,7 @@ import numpy as np
 from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
 from multibio.fusion.rates import eer
 from multibio.matchers import Groups, Templates, get_matcher
-from multibio.matchers.cohort import Cohort
+from multibio.matchers.cohort import Cohort, pair_factor
 from multibio.matchers.vectors import VectorMatcher
 from multibio.pipeline import Gallery
 from multibio.pipeline.engine.entries import pair_quality
@@ -32,6 +32,7 @@ from scripts.synthetic.vectors import Given
 MATCHERS = ("sface", "gabor")
 SHAKES = ((15, 0), (21, 0), (18, 90), (21, 45))  # px and degrees
 STYLES = range(100, 112)  # of avatars
+LAX_FMR = 0.01
 CONDITIONS = 3  # of each family
 FOLDS = 3  # of families, which are left out of the fit together; shake and motion are in the same one
 
@@ -42,11 +43,12 @@ class Scores:
 
     Attributes:
         raw: ``REJECTED`` where either sample was refused.
+        score: The calibrated one.
         refused: The share of the samples.
     """
 
     raw: np.ndarray
-    matched: np.ndarray
+    score: np.ndarray
     mates: np.ndarray
     refused: float
 
@@ -64,7 +66,8 @@ class Scores:
             if usable.any():
                 group = Group.of(matcher, "", [(person, one) for person, one in samples if one])
                 vectors, factors = cohort(group.embeddings, group.quality)
-                raw[np.ix_(usable, usable)] = vectors @ vectors.T * np.outer(factors, factors)
+                factors = pair_factor(factors[:, None], factors, cohort.relief)
+                raw[np.ix_(usable, usable)] = vectors @ vectors.T * factors
                 quality[usable] = group.quality
             first, second = np.triu_indices(len(samples), 1)
             person = np.array([person for person, _ in samples])
@@ -74,17 +77,22 @@ class Scores:
         raw, quality, mates = map(np.concatenate, zip(*parts, strict=True))
         ones = np.ones(len(raw), int)
         score = shipped_calibration(matcher).evidence(raw, quality, 0 * ones, ones).score
-        return cls(raw, score >= verify_threshold(DEFAULT_FMR), mates, float(np.mean(refused)))
+        return cls(raw, score, mates, float(np.mean(refused)))
 
     @property
-    def eer(self) -> float:
-        return eer(self.raw[self.mates], self.raw[~self.mates])
+    def eers(self) -> str:
+        raw, calibrated = (eer(one[self.mates], one[~self.mates]) for one in (self.raw, self.score))
+        return f"{raw:.2%} raw, {calibrated:.2%} calibrated"
 
     def __str__(self) -> str:
-        strangers = self.matched[~self.mates & (self.raw > REJECTED)]
-        mates = f", mates {self.matched[self.mates].mean():.1%}" if self.mates.any() else ""
-        share = strangers.sum() / max(len(strangers), 1)
-        return f"strangers {share:.2%} of {len(strangers)}{mates}, refused {self.refused:.1%}"
+        strangers, least = self.score[~self.mates & (self.raw > REJECTED)], verify_threshold(DEFAULT_FMR)
+        mates = f", mates {np.mean(self.score[self.mates] >= least):.1%}" if self.mates.any() else ""
+        share, lax = (
+            np.sum(strangers >= level) / max(len(strangers), 1)
+            for level in (least, verify_threshold(LAX_FMR))
+        )
+        passed = f"{share:.2%} of {len(strangers)} ({lax:.1%} where {LAX_FMR:.0%} is asked)"
+        return f"strangers {passed}{mates}, refused {self.refused:.1%}"
 
 
 def face_matcher(name: str) -> VectorMatcher:
@@ -96,7 +104,7 @@ def face_matcher(name: str) -> VectorMatcher:
 def known() -> None:
     """Conditions of the kinds that the shipped cohorts have seen."""
     rows = {name: [held_out(name)] for name in ("lfw", "orl", "yaleb", "cfp", "mfr2", "fgnet", "bollywood")}
-    rows |= {f"shake of {px} px at {angle}°": [shaken(held_out("lfw"), 2, px, angle)] for px, angle in SHAKES}
+    rows |= {f"shake of {px} px at {angle}°": [shaken(held_out("lfw"), 4, px, angle)] for px, angle in SHAKES}
     rows |= {"avatars": [avatars(style) for style in STYLES], "synthetic": [synthetic(range(30), 2)]}
     for matcher in map(face_matcher, MATCHERS):
         for name, groups in rows.items():

@@ -79,6 +79,7 @@ class Recipe:
         novelty: How much the families count as they are when left out of the fit, against as they are when in it.
         sparing: How many times as much it costs to lower an ordinary sample's factor as another's.
         crowd_margin: Added to a crowd's excess, as its directions were fitted on the very people judged.
+        relief: See ``Cohort``. At 1, a pair bears the factors of both its sides in full.
     """
 
     nuisances: int = 64
@@ -88,13 +89,21 @@ class Recipe:
     novelty: float = 0.3
     sparing: float = 1.0
     crowd_margin: float = 0.35
+    relief: float = 1.0
 
 
 class _Pairs(NamedTuple):
-    """Pairs of strangers: their cosines once damped, the means of their signs' ``levels``, and their weights."""
+    """Pairs of strangers.
+
+    Attributes:
+        scores: Their cosines once damped.
+        covered: The mean of the two sides' ``levels``.
+        gaps: Half the difference between those.
+    """
 
     scores: np.ndarray
     covered: np.ndarray
+    gaps: np.ndarray
     weights: np.ndarray
 
     @classmethod
@@ -104,7 +113,8 @@ class _Pairs(NamedTuple):
         pairs = np.argwhere(np.triu(group.person[:, None] != group.person))
         first, second = np.random.default_rng(0).permutation(pairs)[:_MOST_PAIRS].T
         weights = np.full(len(first), weight * len(vectors) / len(first))
-        return cls((vectors @ vectors.T)[first, second], (covered[first] + covered[second]) / 2, weights)
+        one, other = covered[first], covered[second]
+        return cls((vectors @ vectors.T)[first, second], (one + other) / 2, (one - other) / 2, weights)
 
     @classmethod
     def join(cls, parts: Sequence["_Pairs"]) -> "_Pairs":
@@ -152,16 +162,17 @@ def fit(groups: Sequence[Group], recipe: Recipe = Recipe()) -> Cohort:
         _Pairs.join(ordinary).scores,
         worth @ np.hstack(levels(np.concatenate(signs))) / np.count_nonzero(worth),
         most.ravel(),
+        recipe.relief,
     ).reshape(cohort.excess.shape)
     excess[0, : len(cohort.crowds)] += recipe.crowd_margin
-    return replace(cohort, excess=excess.astype(np.float32))
+    return replace(cohort, excess=excess.astype(np.float32), relief=recipe.relief)
 
 
 def write(matcher: VectorMatcher, cohort: Cohort) -> None:
     """Ship a cohort. Then raise the matcher's ``revision`` and fit its calibration again."""
     file = cohort_file(matcher)
     assert file is not None
-    np.savez_compressed(file, **{name: array.astype(np.float16) for name, array in vars(cohort).items()})
+    np.savez_compressed(file, **{name: np.float16(array) for name, array in vars(cohort).items()})
     shipped_cohort.cache_clear()
 
 
@@ -258,7 +269,9 @@ def _crowd(embeddings: np.ndarray, nuisances: np.ndarray) -> np.ndarray:
     return axes[:_CROWD_NUISANCES] * np.sqrt(taken)[:, None]
 
 
-def _least_excess(pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray, most: np.ndarray) -> np.ndarray:
+def _least_excess(
+    pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray, most: np.ndarray, relief: float
+) -> np.ndarray:
     """The excess that costs usable samples least, while pairs reach high scores no more often than ordinary ones.
 
     This is a quantile regression of the log scores at each of ``_RATES``, with its corner rounded. ``cost`` is the
@@ -268,11 +281,14 @@ def _least_excess(pairs: _Pairs, ordinary: np.ndarray, cost: np.ndarray, most: n
     usual = np.quantile(ordinary, 1 - rates)
     near = pairs.scores > usual.min() * np.exp(-10 * _SOFTNESS)  # the rest add nothing to the loss
     logs, covered = np.log(pairs.scores[near] / usual), pairs.covered[near].astype(float)
-    weights = pairs.weights[near] / rates / len(rates)
+    gaps, weights = pairs.gaps[near].astype(float), pairs.weights[near] / rates / len(rates)
 
     def loss(excess: np.ndarray) -> tuple[float, np.ndarray]:
-        over = (logs - covered @ excess) / _SOFTNESS
+        apart = gaps @ excess
+        spared = np.minimum(np.abs(apart), np.log(relief))  # the log of what ``pair_factor`` gives back
+        over = (logs - covered @ excess + spared) / _SOFTNESS
         value = (cost + _RIDGE * excess / 2) @ excess + _SOFTNESS * np.sum(weights * np.logaddexp(0, over))
-        return value, cost + _RIDGE * excess - (weights * expit(over)).sum(axis=0) @ covered
+        pull, sides = (weights * expit(over)).sum(axis=0), np.sign(apart) * (spared < np.log(relief))
+        return value, cost + _RIDGE * excess - pull @ covered + (pull * sides) @ gaps
 
     return np.asarray(minimize(loss, np.zeros(len(cost)), jac=True, bounds=[(0, top) for top in most]).x)

@@ -28,7 +28,7 @@ from scripts.harness.face_groups import (
 from scripts.harness.protocols import extract_set
 
 RECIPES = {
-    "sface": Recipe(nuisances=96, damping=2, caution=0.9, sparing=8),
+    "sface": Recipe(nuisances=96, damping=2, sparing=8, relief=1.25),
     "gabor": Recipe(nuisances=128, sparing=8),
 }
 CONDITIONS = {"sface": 14, "gabor": 10}  # of each family

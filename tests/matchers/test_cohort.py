@@ -1,9 +1,14 @@
 """The cohort on made-up embeddings, in which a condition adds one vector to everyone who shares it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from multibio.matchers import Groups, Templates
+from multibio.matchers.cohort import pair_factor
 from multibio.matchers.vectors import unit_rows
 from scripts.fitting.cohort import JUNK, ORDINARY, Group, Recipe, fit
 from scripts.synthetic.vectors import DIMENSIONS, Given
@@ -26,12 +31,12 @@ def poor(family, seed):
     )
 
 
-@pytest.fixture(scope="module")
-def cohort():
+@pytest.fixture(scope="module", params=[1.0, 1.25], ids=["plain", "relieved"])
+def cohort(request):
     groups = [group(ORDINARY, 0, 0, people=150), group("young", 0.7 * AXES[0], 1, people=60)]
     groups += [poor(f"poor {seed % 4}", seed) for seed in range(10, 34)]
     groups += [group("synthetic", 1.6 * AXES[1], 2, people=100), group(JUNK, 4 * AXES[2], 3)]
-    return fit(groups, Recipe(nuisances=32))
+    return fit(groups, Recipe(nuisances=32, relief=request.param))
 
 
 def matched(cohort, shared):
@@ -40,7 +45,8 @@ def matched(cohort, shared):
     def scores(own):
         vectors, factors = cohort(own.embeddings, own.quality)
         first, second = np.triu_indices(len(vectors), 1)
-        raw = (vectors @ vectors.T * np.outer(factors, factors))[first, second]
+        shrunk = pair_factor(factors[first], factors[second], cohort.relief)
+        raw = (vectors @ vectors.T)[first, second] * shrunk
         mates = own.person[first] == own.person[second]
         return raw[~mates], raw[mates]
 
@@ -54,10 +60,22 @@ def matched(cohort, shared):
     ids=["known", "crowd", "new"],
 )
 def test_strangers_who_share_a_condition_stay_apart_and_mates_match(cohort, shared):
-    assert matched(lambda embeddings, quality: (embeddings, quality), shared)[0] > 0.3
+    idle = replace(cohort, nuisances=0 * cohort.nuisances, crowds=cohort.crowds[:0], excess=0 * cohort.excess)
+    assert matched(idle, shared)[0] > 0.3
     strangers, mates = matched(cohort, shared)
     assert strangers <= 0.005
     assert mates >= 0.9
+
+
+@given(st.floats(0, 1), st.floats(0, 1), st.floats(1, 2))
+def test_only_a_pair_of_unlike_sides_is_relieved_and_only_so_far(first, second, relief):
+    assert pair_factor(first, second, 1) == first * second
+    assert pair_factor(first, first, relief) == pytest.approx(first**2)
+    assert first * second <= pair_factor(first, second, relief) <= min(relief * first * second, 1)
+
+
+def test_a_poor_sample_loses_less_against_a_clean_one_than_against_its_like():
+    assert pair_factor(0.9, np.array([1, 0.9]), 1.25) == pytest.approx([1, 0.81])
 
 
 def test_ordinary_samples_keep_their_scores(cohort):

@@ -4,19 +4,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.matchers import Groups, Templates
+from multibio.matchers.cohort import pair_factor
 from multibio.matchers.maths.scan import shortlist
 from multibio.matchers.vectors import unit_rows
 from scripts.synthetic.vectors import Given
 
 
-@given(st.integers(1, 70), st.integers(5, 200), st.integers(1, 40), st.integers(0, 99))
-def test_the_scan_keeps_the_highest_products(probes, references, pairs, seed):
+@given(
+    st.integers(1, 70),
+    st.integers(5, 200),
+    st.integers(1, 40),
+    st.sampled_from([1.0, 1.5]),
+    st.integers(0, 99),
+)
+def test_the_scan_keeps_the_highest_products(probes, references, pairs, relief, seed):
     random = np.random.default_rng(seed)
     asked = unit_rows(random.standard_normal((probes, 2 * pairs)))
     codes = random.integers(-127, 128, (references, 2 * pairs), dtype=np.int8)
     steps = random.uniform(0.5, 1, references).astype(np.float32)
-    products = asked @ (codes * steps[:, None]).T
-    kept = np.take_along_axis(products, shortlist(asked, codes, steps, 5), axis=1)
+    own, theirs = (random.uniform(0.3, 1, count).astype(np.float32) for count in (probes, references))
+    products = asked @ (codes * steps[:, None]).T * pair_factor(own[:, None], theirs, relief)
+    kept = np.take_along_axis(products, shortlist(asked, codes, steps, (own, theirs, relief), 5), axis=1)
     assert kept == pytest.approx(np.sort(products)[:, -5:], abs=0.1)
 
 

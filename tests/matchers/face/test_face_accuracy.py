@@ -16,15 +16,15 @@ pytestmark = pytest.mark.usefixtures("data")
 def test_sface_on_news_photos():
     matcher = get_matcher("face", "sface")
     figures = pairs(matcher, extract_set(matcher, load_set("face", "lfw")))
-    assert figures.eer <= 0.0065
-    assert figures.fnmr <= 0.011
+    assert figures.eer <= 0.005
+    assert figures.fnmr <= 0.008
 
 
 def test_sface_reads_every_head_shot():
     assert all(extract_set(get_matcher("face", "sface"), {"": spread("face", "orl", 80)})[""])
 
 
-@pytest.mark.parametrize(("name", "most"), [("cfp", 0.04), ("mfr2", 0.03), ("bollywood", 0.05)])
+@pytest.mark.parametrize(("name", "most"), [("cfp", 0.04), ("mfr2", 0.02), ("bollywood", 0.05)])
 def test_sface_on_side_views_masks_and_tight_crops(name, most):
     """The people are those whom the cohort was not fitted on, but for mfr2, which has too few."""
     matcher = get_matcher("face", "sface")
@@ -38,7 +38,7 @@ def test_sface_calls_tight_crops_poor_and_keeps_strangers_apart():
     matcher = get_matcher("face", "sface")
     crops = extract_set(matcher, {person: own[:9:4] for person, own in load_set("face", "yaleb").items()})
     assert max(template.quality for own in crops.values() for template in own) < 0.5
-    assert np.mean(pair_scores(matcher, crops)[1] > 0.3) < 0.02
+    assert np.mean(pair_scores(matcher, crops)[1] > 0.3) < 0.025
 
 
 @pytest.mark.parametrize("name", ["orl", "yaleb"])
