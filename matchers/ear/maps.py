@@ -33,12 +33,27 @@ SURE = 6.0  # log odds of an ear's texture, likewise
 _TINY = 1e-9
 
 
+class Signs(NamedTuple):
+    """What hints at a condition. Each has a value for every template, which is higher the stronger the hint."""
+
+    constant: np.ndarray
+    poorness: np.ndarray
+    hidden: np.ndarray
+    poor_and_hidden: np.ndarray
+    strangeness: np.ndarray
+    unclarity: np.ndarray
+    typicality: np.ndarray
+    unevenness: np.ndarray
+    smoothness: np.ndarray
+
+
 class Conditions(NamedTuple):
     """Summary statistics of ears in many conditions.
 
     Attributes:
         nuisances: Directions to damp, each as long as the root of the share taken off: (count, map size).
-        likeness: Weights of the ``signs``. They give the log of how many times the usual score strangers reach.
+            They come from synthetic ears alone.
+        likeness: Weights of the ``Signs``. They give the log of how many times the usual score strangers reach.
     """
 
     nuisances: np.ndarray
@@ -61,17 +76,17 @@ class Conditions(NamedTuple):
         clarity = seen.max(axis=(1, 2))
         shown = np.tensordot(seen, OVAL[..., 0]) / (clarity * OVAL.sum() + _TINY)
         poorness = np.maximum(GOOD - templates.quality, 0)
-        signs = [
-            np.ones(len(maps)),
-            poorness,
-            1 - shown,
-            poorness * (1 - shown),
-            np.clip(1 - by_texture / SURE, 0, 2),
-            1 - clarity,
-            typicality,
-            unevenness,
-            (maps * blurred(maps)).sum(axis=(1, 2, 3)),
-        ]
+        signs = Signs(
+            constant=np.ones(len(maps)),
+            poorness=poorness,
+            hidden=1 - shown,
+            poor_and_hidden=poorness * (1 - shown),
+            strangeness=np.clip(1 - by_texture / SURE, 0, 2),
+            unclarity=1 - clarity,
+            typicality=typicality,
+            unevenness=unevenness,
+            smoothness=(maps * blurred(maps)).sum(axis=(1, 2, 3)),
+        )
         return maps, np.column_stack(signs).astype(np.float32)
 
 
