@@ -29,8 +29,14 @@ def test_strangers_keep_the_rate(data, families, allowance):
     assert found.false_match_rate <= allowance * RATE
 
 
-def test_mates_still_match_when_shaken(data):
-    assert decisions(*spoilt(["shake"], views=2)).true_match_rate >= 0.35
+def test_shaken_mates_match_and_shaken_strangers_do_not(data):
+    found = decisions(*spoilt(["shake"], views=2))
+    assert found.true_match_rate >= 0.35
+    assert found.false_match_rate <= 3 * RATE
+
+
+def test_no_sign_of_a_condition_raises_a_score():
+    assert (conditions().likeness[1:] >= 0).all()
 
 
 def test_a_watermarked_minority_of_a_gallery_lets_few_strangers_in(data):
