@@ -133,9 +133,9 @@ def _try_seeds(
         measure_minutiae(first, second, alignment, trial)
         score = _weigh(weights[MINUTIAE], trial)
         if score > gates[MINUTIAE] and first.frame[PERIOD] > 0 and second.frame[PERIOD] > 0:
-            crossed = measure_ridges(first, second, alignment, trial)
+            discord = measure_ridges(first, second, alignment, trial)
             score = _weigh(weights[RIDGES], trial)
-            if score > STRANGER and only_marks_agree(first, second, alignment, crossed):
+            if score > STRANGER and only_marks_agree(first, second, alignment, discord):
                 score = STRANGER
         if score > best:
             best, pins, partners = score, alignment.first, alignment.second

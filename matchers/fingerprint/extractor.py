@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from multibio.matchers.fingerprint.cells import blur, disc, expand
+from multibio.matchers.fingerprint.cells import CELL, blur, disc, expand
 from multibio.matchers.fingerprint.enhancement import (
     POOR_ACROSS,
     clarity,
@@ -21,7 +21,7 @@ from multibio.matchers.fingerprint.enhancement import (
 from multibio.matchers.fingerprint.fingers import find_fingers, is_one_finger
 from multibio.matchers.fingerprint.flow import trace_flow
 from multibio.matchers.fingerprint.minutiae import Minutiae, find_minutiae
-from multibio.matchers.fingerprint.orientation import estimate_orientation
+from multibio.matchers.fingerprint.orientation import estimate_orientation, winding
 from multibio.matchers.fingerprint.resolution import DPI, USUAL_PERIODS
 from multibio.matchers.fingerprint.segmentation import (
     band_pass,
@@ -44,6 +44,10 @@ PLAIN_UNEVENNESS = 0.43  # the deviation of the log of the contrast
 PLAIN_SQUARENESS = 0.55  # 1 if all lines are parallel or at right angles, as in text, bricks and tables
 
 LEAST_CLARITY = 0.22  # of what a close look finds; the driest prints have 0.25, and a field of dots less
+# A patch's tangle is its winding, times its minutiae a cell, times its clarity.
+MOST_TANGLE = 5e-4  # prints have about 1e-4 and the poorest 4e-4; hatched drawings mostly have over 1e-3
+MOST_TANGLE_ALONE = 7e-4  # of a patch that fills most of its picture, as a tiny print does
+DRAWING_MARGIN = 2  # cells around a drawing that are left out with it
 FELLOW_CLARITY = 0.6  # of the clearest finger's
 FELLOW_CONTRAST = 0.5  # of the darkest finger's; less is the latent mark of an earlier touch
 MOST_FINGERS = 5
@@ -103,8 +107,12 @@ def glance(scan: np.ndarray) -> list[Stages]:
 def look_closely(scan: np.ndarray, wary: bool = False) -> list[Stages]:
     """The fingers in any grey pixels at 500 dpi, from the largest down. ``wary`` asks for surer ridges."""
     detail = band_pass(scan)
-    found = (analyse(scan, detail, mask, closely=True) for mask in find_fingers(detail, survey(detail), wary))
-    return _of_one_touch([finger for finger in found if finger.typical(finger.clarity) >= LEAST_CLARITY])
+    patches = _ridged_patches(scan, detail, wary)
+    if drawings := [mask for mask, patch in patches if _is_drawing(patch)]:
+        # A large, dark drawing makes a finger beside it pass for a fragment, or for blank paper.
+        covered = cv2.dilate(np.maximum.reduce(drawings), disc(DRAWING_MARGIN))
+        patches = _ridged_patches(scan, detail * expand(1 - covered, cv2.INTER_NEAREST), wary)
+    return _of_one_touch([patch for _, patch in patches if not _is_drawing(patch)])
 
 
 def analyse(scan: np.ndarray, detail: np.ndarray, mask: np.ndarray, closely: bool = False) -> Stages:
@@ -131,6 +139,25 @@ def analyse(scan: np.ndarray, detail: np.ndarray, mask: np.ndarray, closely: boo
     return Stages(
         scan, corner, mask, contrast, angle, period, clear, enhanced, quadrature, binary, skeleton, minutiae
     )
+
+
+def _ridged_patches(scan: np.ndarray, detail: np.ndarray, wary: bool) -> list[tuple[np.ndarray, Stages]]:
+    """Each patch that may be a finger: its cells in the whole picture, and what the stages made of it."""
+    masks = find_fingers(detail, survey(detail), wary)
+    found = ((mask, analyse(scan, detail, mask, closely=True)) for mask in masks)
+    return [(mask, patch) for mask, patch in found if patch.typical(patch.clarity) >= LEAST_CLARITY]
+
+
+def _is_drawing(patch: Stages) -> bool:
+    """Whether lines are clear, and yet turn and end all over, as no skin's do.
+
+    The survey judges a few lines at a time, and at that size hatching passes for ridges. Over a whole finger,
+    ridges turn sharply only at a few cores and deltas, and seem to end often only where they are unclear.
+    """
+    area = np.count_nonzero(patch.mask)
+    density, fills = len(patch.minutiae.x) / area, area * CELL**2 > patch.scan.size / 2
+    tangle = winding(patch.angle, patch.mask) * density * patch.typical(patch.clarity)
+    return bool(density > PLAIN_DENSITY and tangle > (MOST_TANGLE_ALONE if fills else MOST_TANGLE))
 
 
 def _of_one_touch(fingers: list[Stages]) -> list[Stages]:

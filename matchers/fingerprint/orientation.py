@@ -5,11 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from multibio.matchers.fingerprint.cells import blur, shrink
+from multibio.matchers.fingerprint.cells import blur, disc, shrink
 
 NEAR = 1.5  # cells of smoothing where the ridges are clear
 FAR = 3.5  # and where they are not
 CLEAR = 0.5  # the coherence around which one gives way to the other
+BEND = 3.0  # cells, a little over one ridge: the sigma within which the directions of lines are compared
+RIM = 4  # cells at the edge of a mask, where directions are unsure
 
 
 class Tensor(NamedTuple):
@@ -49,3 +51,12 @@ def estimate_orientation(ridges: np.ndarray, mask: np.ndarray) -> tuple[np.ndarr
     own, borrowed = trust / (near.energy + 1e-6), (1 - trust) / (far.energy + 1e-6)
     angle = cv2.phase(own * near.cos + borrowed * far.cos, own * near.sin + borrowed * far.sin) / 2
     return angle, coherence
+
+
+def winding(angle: np.ndarray, mask: np.ndarray) -> float:
+    """How far the lines around a typical cell of a mask differ in direction: 0 if parallel, and 1 at most."""
+    weight = mask.astype(np.float32)
+    cos, sin, total = (blur(part * weight, BEND) for part in (np.cos(2 * angle), np.sin(2 * angle), 1))
+    inside = cv2.erode(mask, disc(RIM)) > 0
+    cells = inside if inside.any() else mask > 0
+    return 1 - float(np.median(np.hypot(cos, sin)[cells] / total[cells]))

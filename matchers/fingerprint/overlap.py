@@ -1,5 +1,7 @@
 """What two aligned prints have in common where they overlap."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import float32, int32, uintp
 
@@ -57,6 +59,18 @@ _ALONG_X = np.cos(np.arange(HALF_TURN) * ANGLE_UNIT).astype(float32)
 _ALONG_Y = np.sin(np.arange(HALF_TURN) * ANGLE_UNIT).astype(float32)
 
 
+class Discord(NamedTuple):
+    """Shares of the whole overlap of two prints, however far from a pair of minutiae.
+
+    Attributes:
+        crossed: Where clear ridges cross.
+        astray: Where ridges, clear or not, cross or lie nearer to the other print's valleys than to its ridges.
+    """
+
+    crossed: float32
+    astray: float32
+
+
 @inner
 def measure_minutiae(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> None:
     """Fill in the measures from ``PAIRS`` to ``LONE``."""
@@ -82,8 +96,8 @@ def measure_minutiae(first: Print, second: Print, alignment: Alignment, out: np.
 
 
 @inner
-def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> float32:
-    """Fill in the measures from ``AREA`` on. Gives the share of the whole overlap in which ridges cross."""
+def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.ndarray) -> Discord:
+    """Fill in the measures from ``AREA`` on."""
     columns, motion = int(first.frame[COLUMNS]), alignment.skin.motion
     pitch = (columns + STRIDE - 1) // STRIDE + 1  # one more than a row has, so that rows do not touch
     count = pitch * ((len(first.nodes) // columns + STRIDE - 1) // STRIDE)
@@ -98,7 +112,7 @@ def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.nd
 
     turn = int(np.rint(np.arctan2(motion.sin, motion.cos) / ANGLE_UNIT))
     weight, lag, angle = np.zeros(count, float32), np.zeros(count, int32), np.zeros(count, int32)
-    area = in_step = overlap = crossed = float32(0)
+    area = in_step = overlap = crossed = points = astray = float32(0)
     for k in range(count):
         if (nodes[k] < 0) | (first.nodes[nodes[k], CLARITY] == 0):
             continue
@@ -110,13 +124,16 @@ def measure_ridges(first: Print, second: Print, alignment: Alignment, out: np.nd
         # An angle is known only up to half a circle, and the phase runs the other way when it flips.
         flipped = (askew + RIGHT_ANGLE) & HALF_TURN != 0
         lag[k] = (-phase if flipped else phase) - int32(first.nodes[uintp(nodes[k]), PHASE])
+        agreement, crossing, in_both = _agreement(lag[k]), _crossing(askew), float32(clarity > 0)
         area += weight[k]
-        in_step += weight[k] * _agreement(lag[k])
+        in_step += weight[k] * agreement
         overlap += clarity * clarity
-        crossed += clarity * clarity * _crossing(askew)
+        crossed += clarity * clarity * crossing
+        points += in_both
+        astray += in_both * max(crossing, float32(agreement < 0))
     out[AREA], out[IN_STEP] = np.sqrt(area), in_step / np.sqrt(area + FEW)
     out[IN_LINE] = _steadiness(weight, lag, angle, pitch)
-    return crossed / (overlap + float32(FEW))
+    return Discord(crossed / (overlap + float32(FEW)), astray / (points + float32(FEW)))
 
 
 @inner

@@ -1,10 +1,10 @@
 """What the product decides of prints from the field: python -m scripts.benchmarks.fingerprint_conditions [PART]...
 
-The parts are clean, patterns, tiny, searches, slaps and junk. All run at the default rates, through the public
-verbs. Patterns and slaps are made from the sets that the extractor and the weights were not fitted on.
+The parts are clean, patterns, further, tiny, searches, slaps and junk. All run at the default rates, through the
+public verbs. Patterns and slaps are made from the sets that the extractor and the weights were not fitted on.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +25,7 @@ from scripts.harness.protocols import data_folder, extract_set, load_set
 
 FIRST_SEED = 100  # of the patterns that are measured
 PATTERNS = 2  # of each family on each set
+FURTHER_SEED, FURTHER_PATTERNS = 500, 5  # the same, of the further ones
 IMPRESSIONS = 3  # of each finger under each pattern
 TINY_FINGERS = ("left-index", "right-thumb", "right-middle", "left-little")
 PHOTOGRAPHS = {"face": "cfp", "ear": "awe", "hand": "dorsal"}
@@ -46,17 +47,25 @@ def clean() -> None:
         print(f"{name:24}", decide(labelled(name, lambda sample: sample, 8), "fingerprint"))
 
 
+def under_patterns(family: str, sets: Iterable[str], first_seed: int) -> str:
+    """A line of figures, with one pattern of the family on each of the sets."""
+    each = [
+        decide(labelled(name, shared(family, seed), IMPRESSIONS), "fingerprint")
+        for seed, name in enumerate(sets, first_seed)
+    ]
+    title, worst = family + " (unseen)" * (family in UNSEEN_FAMILIES), max(d.false_match_rate for d in each)
+    return f"{title:24} {sum(each, Decisions())}; worst pattern {worst:.2%}"
+
+
 def patterns() -> None:
     for family in FAMILIES:
-        each = [
-            decide(labelled(name, shared(family, seed), IMPRESSIONS), "fingerprint")
-            for seed, name in enumerate(np.repeat(HELD_OUT, PATTERNS), FIRST_SEED)
-        ]
-        title, worst = (
-            family + " (unseen)" * (family in UNSEEN_FAMILIES),
-            max(d.false_match_rate for d in each),
-        )
-        print(f"{title:24} {sum(each, Decisions())}; worst pattern {worst:.2%}", flush=True)
+        print(under_patterns(family, np.repeat(HELD_OUT, PATTERNS), FIRST_SEED), flush=True)
+
+
+def further() -> None:
+    """The families that limits were set on, in patterns that were not in view then."""
+    for family in ("emblem", "residue"):
+        print(under_patterns(family, [*HELD_OUT] * FURTHER_PATTERNS, FURTHER_SEED), flush=True)
 
 
 def tiny() -> None:
@@ -128,4 +137,4 @@ def junk() -> None:
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    run_parts(clean, patterns, tiny, searches, slaps, junk)
+    run_parts(clean, patterns, further, tiny, searches, slaps, junk)

@@ -210,9 +210,10 @@ def fibres(shape: Shape, chance: np.random.Generator) -> Pattern:
 _ON_SENSORS = (scratches, residue, noise)
 _ON_PAPER = (text, rules, grid, border, stamp, barcode, handwriting, guilloche, halftone)
 TUNING_FAMILIES = {family.__name__: family for family in _ON_SENSORS + _ON_PAPER}
-UNSEEN_FAMILIES = {family.__name__: family for family in (cracks, droplets, emblem, fibres)}
+UNSEEN_FAMILIES = {family.__name__: family for family in (cracks, droplets, fibres)}
 """Nothing may be fitted on these, so that they show how the matcher meets a new kind of pattern."""
-FAMILIES = TUNING_FAMILIES | UNSEEN_FAMILIES
+FAMILIES = TUNING_FAMILIES | {"emblem": emblem} | UNSEEN_FAMILIES
+"""The survey is not fitted on emblems, but the extractor's limits for drawings were set on them."""
 
 
 def shared(family: str, seed: int) -> Callable[[Sample], Sample]:

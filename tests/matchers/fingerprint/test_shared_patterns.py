@@ -1,7 +1,10 @@
 """Strangers whose pictures share a form, a sensor or a small size must not match for that."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from multibio.datasets.images import read_image
 from multibio.pipeline import verify
@@ -28,11 +31,39 @@ def test_strangers_on_one_form_or_sensor_keep_the_rate(data, family):
     assert found.true_match_rate >= 0.8
 
 
-@pytest.mark.parametrize("family", ["residue", "barcode", *UNSEEN_FAMILIES])
+@pytest.mark.parametrize("family", ["barcode", *UNSEEN_FAMILIES])
 def test_patterns_that_pass_for_ridges_or_were_never_seen(data, family):
     found = decided(family, ["fvc2000-db4"])
     assert found.false_match_rate <= 10 * RATE
     assert found.true_matches
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"), [("fvc2000-db4", 100), ("fvc2000-db3", 302), ("fvc2000-db2", 332), ("fvc2004-db1", 307)]
+)
+def test_an_emblem_neither_passes_for_a_finger_nor_hides_one(data, name, seed):
+    """The survey takes each of these emblems for ridges."""
+    found = decide(labelled(name, shared("emblem", seed), 2), "fingerprint", verified=2)
+    assert found.false_match_rate <= 3 * RATE
+    assert found.true_match_rate >= 0.8
+    assert not found.refused
+
+
+def test_strong_latent_marks_keep_the_rate(data):
+    """Under each of these marks, some strangers' ridges hardly cross."""
+    patterns = [("fvc2000-db4", 101), ("fvc2004-db1", 307), ("fvc2004-db1", 327)]
+    each = [decide(labelled(name, shared("residue", seed), 3), "fingerprint") for name, seed in patterns]
+    assert sum(each, Decisions()).false_match_rate <= 10 * RATE
+
+
+@pytest.mark.parametrize("family", ["emblem", "residue"])
+def test_a_marked_print_matches_a_copy_that_was_cropped_and_saved_as_jpeg(data, family):
+    for one in labelled("fvc2000-db4", shared(family, 100), 1):
+        picture = Image.open(BytesIO(one.source))
+        picture.crop((0, 0, picture.width - 7, picture.height - 13)).save(
+            copy := BytesIO(), "JPEG", quality=60
+        )
+        assert verify(one.source, copy.getvalue(), "fingerprint")
 
 
 def test_tiny_prints_keep_the_rate(data):
