@@ -50,7 +50,7 @@ MOST_TANGLE_ALONE = 7e-4  # of a patch that fills most of its picture, as a tiny
 DRAWING_MARGIN = 2  # cells around a drawing that are left out with it
 FELLOW_CLARITY = 0.6  # of the clearest finger's
 FELLOW_CONTRAST = 0.5  # of the darkest finger's; less is the latent mark of an earlier touch
-MOST_FINGERS = 5
+MOST_FINGERS = 14  # as many as a ten-print card has boxes
 
 
 @dataclass(frozen=True)

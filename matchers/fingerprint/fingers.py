@@ -23,7 +23,7 @@ LEAST_PART = 40  # cells, or 8 mm, on each side of a cut
 SMOOTHING = 7  # cells over which a width is measured
 CUTS = np.arange(24) * np.pi / 24  # the directions that are tried
 
-MOST_PARTS = 8  # four fingers, and the joint under each
+MOST_PARTS = 20  # the fingers of a ten-print card, rolled and flat
 SMALLEST = 0.25  # of the largest part's area; less is a fragment
 
 

@@ -85,6 +85,12 @@ def test_a_slap_matches_any_of_its_fingers_and_no_other_hand(fingers):
     assert verify(hand, other, "fingerprint").decision == "no-match"
 
 
+def test_all_ten_fingers_of_a_card_are_kept(fingers):
+    boxes = [np.pad(read_image(own[0], "L").pixels, 30, constant_values=245) for own in fingers[:5]]
+    row = np.hstack(boxes)
+    assert len(MATCHER.extract_units(Sample(np.vstack([row, row[::-1]]), "fingerprint"))) == 10
+
+
 def test_a_faint_mark_beside_a_finger_is_no_second_finger(fingers, grey):
     mark = 245 - (245 - read_image(fingers[1][0], "L").pixels.clip(0, 245)) // 3
     assert len(MATCHER.extract_units(Sample(np.hstack([grey, mark]), "fingerprint"))) == 1
