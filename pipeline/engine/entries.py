@@ -71,6 +71,7 @@ class References:
     Attributes:
         count: How many templates each was made of.
         quality: Their mean quality.
+        several: Whether any of them came from one sample with others, as the fingers of a slap do.
     """
 
     groups: Groups
@@ -79,6 +80,7 @@ class References:
     kind: np.ndarray
     count: np.ndarray
     quality: np.ndarray
+    several: np.ndarray
 
     @classmethod
     def of(cls, entries: Entries, matcher: Matcher, state: State) -> Self:
@@ -91,6 +93,7 @@ class References:
             people.rows.kind[first],
             people.sizes.astype(np.int32),
             (people.sums(people.rows.quality) / people.sizes).astype(np.float32),
+            np.logical_or.reduceat(with_others(labels), first),
         )
 
     def __len__(self) -> int:
@@ -99,8 +102,14 @@ class References:
     def take(self, mask: np.ndarray) -> "References":
         """The references where this mask is true."""
         rows = np.flatnonzero(mask)
-        columns = (self.owner, self.unit, self.kind, self.count, self.quality)
+        columns = (self.owner, self.unit, self.kind, self.count, self.quality, self.several)
         return References(self.groups.take(rows), *(column[rows] for column in columns))
+
+
+def with_others(labels: np.ndarray) -> np.ndarray:
+    """Which templates came from one sample with others. Those of a sample are always in a row."""
+    same = (np.diff(labels["sample"]) == 0) & (np.diff(labels["owner"]) == 0)
+    return np.append(same, False) | np.append(False, same)
 
 
 def pair_quality(probe: np.ndarray, reference: np.ndarray) -> np.ndarray:

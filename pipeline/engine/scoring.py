@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multibio.fusion.calibration.evidence import Evidence, average, best_of, fuse
-from multibio.pipeline.engine.entries import UNNAMED, Entries, References, pair_quality
+from multibio.pipeline.engine.entries import UNNAMED, Entries, References, pair_quality, with_others
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.selection import Cells, match_all, match_best, pair_codes, split_pairs
 from multibio.pipeline.engine.table import ScoreTable, TraitScores
@@ -53,7 +53,10 @@ def score(
 
 
 def _best_by_unit(scorer: Scorer, probes: Entries, references: References, cells: Cells) -> _Best:
-    """A named unit meets its namesake. Where a side is unnamed, the best try counts, less their number."""
+    """A named unit meets its namesake. Where a side is unnamed, the best try counts, less their number.
+
+    Where both sides show several units in one sample, the best of them is passed over, so two must agree.
+    """
     row, column, raw = cells
     probe_quality, reference_quality = probes.templates.quality[row], references.quality[column]
     evidence = scorer.calibration.evidence(
@@ -69,15 +72,21 @@ def _best_by_unit(scorer: Scorer, probes: Entries, references: References, cells
     if unit.any():
         # An unnamed sample may repeat a named unit, so it counts only where no named units meet.
         usable &= (unit != UNNAMED) | ~np.isin(pair, pair[usable & (unit != UNNAMED)])
-    order = np.flatnonzero(usable)
-    order = order[np.lexsort((-evidence.score[order], unit[order], pair[order]))]
-    first = np.flatnonzero(
-        np.diff(pair[order], prepend=-1) | np.diff(unit[order].astype(np.int64), prepend=-1)
-    )
-    best, tries = order[first], np.diff(first, append=len(order))
+    if (several := with_others(probes.labels)).any():
+        # Two pictures of several fingers may share one that is not their person's, such as a clerk's.
+        both = np.flatnonzero(usable & several[row] & references.several[column])
+        usable[_leaders(both, evidence.score, probes.labels["sample"][row], pair)[0]] = False
+    best, tries = _leaders(np.flatnonzero(usable), evidence.score, unit, pair)
     corrected = Evidence(best_of(evidence.score[best], tries), evidence.mates[best])
     quality = np.minimum(probe_quality[best], reference_quality[best])
     return _Best(pair[best], unit[best], corrected, raw[best], quality, probes.labels["sample"][row[best]])
+
+
+def _leaders(cells: np.ndarray, score: np.ndarray, *keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of the cells that agree in all ``keys``, the one with the best score, and how many they are."""
+    order = cells[np.lexsort((-score[cells], *(key[cells] for key in keys)))]
+    first = np.flatnonzero(np.any([np.diff(key[order].astype(np.int64), prepend=-1) for key in keys], axis=0))
+    return order[first], np.diff(first, append=len(order))
 
 
 def _trait_scores(best: Mapping[str, _Best | None], pairs: np.ndarray) -> TraitScores:

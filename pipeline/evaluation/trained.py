@@ -100,7 +100,7 @@ class TrainedSplit:
 
 
 def _entries(groups: Sequence[Sequence[Extracted]]) -> dict[str, Entries]:
-    return entries_of((number, 0, one) for number, group in enumerate(groups) for one in group)
+    return entries_of((number, *one) for number, group in enumerate(groups) for one in enumerate(group))
 
 
 def _training_set(entries: Entries | None) -> Entries | None:

@@ -85,6 +85,16 @@ def test_a_slap_matches_any_of_its_fingers_and_no_other_hand(fingers):
     assert verify(hand, other, "fingerprint").decision == "no-match"
 
 
+def test_one_finger_that_two_slaps_share_is_no_match(fingers):
+    chance, clerk = np.random.default_rng(0), fingers[7]
+    ours, theirs = (
+        slap([*(own[n] for own in fingers[first : first + 3]), clerk[n]], chance, 20)
+        for first, n in ((0, 0), (3, 1))
+    )
+    assert verify(ours, clerk[1].source, "fingerprint")
+    assert verify(ours, theirs, "fingerprint").decision == "no-match"
+
+
 def test_all_ten_fingers_of_a_card_are_kept(fingers):
     boxes = [np.pad(read_image(own[0], "L").pixels, 30, constant_values=245) for own in fingers[:5]]
     row = np.hstack(boxes)

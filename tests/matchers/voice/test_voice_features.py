@@ -64,7 +64,8 @@ def test_lbg_scores_by_the_published_distance():
 @given(count=st.integers(80, 5000))
 def test_windows_have_few_lengths_and_keep_nearly_all(count):
     bands, every = np.random.default_rng(0).random((count, BANDS)), np.ones(count, bool)
-    found = windows(Speech(np.empty(0), bands, np.empty(0), every, every))
+    unused = np.empty(0)
+    found = windows(Speech(unused, bands, unused, every, every, unused, unused))
     assert found.shape[1] in range(200, 501, 20)
     assert len(found) * found.shape[1] > 0.9 * count
     assert found.mean(axis=(0, 1)) == pytest.approx(0, abs=1e-6)

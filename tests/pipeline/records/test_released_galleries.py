@@ -14,11 +14,17 @@ from multibio.pipeline.store.contract import FORMAT
 from scripts.fixtures.gallery_fixtures import FOLDER, PASSPHRASE, path_of, search_probes, search_vectors
 
 DECISIONS = json.loads((FOLDER / "decisions.json").read_text())
+TOP = 5
 MATCHERS = [get_matcher(modality, name) for modality, names in catalogue().items() for name in names]
 
 
 def names_of(matcher):
     return {path_of(matcher, format).name for format in range(1, FORMAT + 1)}
+
+
+def ranked(found):
+    """The candidates' scores. Those at zero are tied, so any of them may fill the list."""
+    return {name: score for name, score in found["scores"].items() if score or len(found["scores"]) < TOP}
 
 
 @pytest.mark.parametrize("name", DECISIONS)
@@ -35,7 +41,7 @@ def test_a_released_gallery_decides_as_it_did(name, request, tmp_path):
     for now, then in zip(found, DECISIONS[name], strict=True):
         assert now["subject"] == then["subject"]
         # Processors differ in their last bits, and so does the precision at which they run a network.
-        assert revised or now["scores"] == pytest.approx(then["scores"], rel=0.1, abs=0.3)
+        assert revised or ranked(now) == pytest.approx(ranked(then), rel=0.1, abs=0.3)
     assert (tmp_path / name).read_bytes() == (FOLDER / name).read_bytes()
 
 

@@ -56,7 +56,7 @@ def test_a_stray_copy_in_a_page_is_erased_in_place(filled, monkeypatch):
         connection.execute("DELETE FROM people WHERE id = 9999")
     before = filled.path.stat()
     with monkeypatch.context() as cut_short, pytest.raises(KeyboardInterrupt):
-        cut_short.setattr(SqliteStore, "scrub", lambda _: signal.raise_signal(signal.SIGINT))
+        cut_short.setattr(SqliteStore, "scrub", lambda _: signal.default_int_handler(signal.SIGINT, None))
         filled.remove("<person 7>")
     assert holders(filled.path.parent, "<person 7>") == ["g"]
     with pytest.raises(InputError, match="nobody is enrolled"):
