@@ -49,7 +49,7 @@ class Likeness:
         samples = np.unique(np.concatenate([own.labels["sample"] for own in entries.values()]))
         apart = {}
         for key, own in entries.items():
-            apart[key] = own.owned_by(np.searchsorted(samples, own.labels["sample"]))
+            apart[key] = own.with_person(np.searchsorted(samples, own.labels["sample"]))
             apart[key].labels["unit"] = UNNAMED
         scorers = [scorer for scorer in scorers if scorer.key in entries]
         table = score(scorers, apart, references_of(scorers, apart))

@@ -1,4 +1,4 @@
-"""Templates with their owners, and the references that are made of them."""
+"""Templates with their people, and the references that are made of them."""
 
 import zlib
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from multibio.matchers import Groups, Matcher, State, Template, Templates
 
-LABELS = np.dtype([("owner", np.int64), ("unit", np.uint32), ("sample", np.int64)])
+LABELS = np.dtype([("person", np.int64), ("unit", np.uint32), ("sample", np.int64)])
 """Whose a template is (a person's or a probe's number), its ``unit_code``, and its sample's number."""
 
 UNNAMED = 0
@@ -29,8 +29,8 @@ class Entries:
 
     @classmethod
     def of(cls, rows: Sequence[tuple[int, str, int, Template]]) -> Self:
-        """From rows of owner, unit, sample and template."""
-        labels = np.array([(owner, unit_code(unit), sample) for owner, unit, sample, _ in rows], LABELS)
+        """From rows of person, unit, sample and template."""
+        labels = np.array([(person, unit_code(unit), sample) for person, unit, sample, _ in rows], LABELS)
         return cls(Templates.of(row[-1] for row in rows), labels)
 
     @classmethod
@@ -41,23 +41,23 @@ class Entries:
         return len(self.labels)
 
     @property
-    def owner(self) -> np.ndarray:
-        return self.labels["owner"]
+    def person(self) -> np.ndarray:
+        return self.labels["person"]
 
     def take(self, rows: np.ndarray) -> "Entries":
         """The entries at these positions, or where this mask is true."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Entries(self.templates.take(rows), self.labels[rows])
 
-    def owned_by(self, owner: np.ndarray | int) -> "Entries":
-        """The same templates under other owners."""
+    def with_person(self, person: np.ndarray | int) -> "Entries":
+        """The same templates under other people."""
         labels = self.labels.copy()
-        labels["owner"] = owner
+        labels["person"] = person
         return replace(self, labels=labels)
 
     def grouped(self) -> tuple[Groups, np.ndarray]:
-        """The templates grouped by owner, unit and kind, and the labels of their rows."""
-        keys = np.stack([self.templates.kind, self.labels["unit"], self.owner])
+        """The templates grouped by person, unit and kind, and the labels of their rows."""
+        keys = np.stack([self.templates.kind, self.labels["unit"], self.person])
         order = np.lexsort(keys)
         entries = self if np.all(order[1:] > order[:-1]) else self.take(order)
         starts = np.flatnonzero(np.diff(keys[:, order], prepend=-1, append=-1).any(axis=0))
@@ -66,7 +66,7 @@ class Entries:
 
 @dataclass(frozen=True, eq=False)
 class References:
-    """What one matcher searches: a reference for each owner, unit and kind, in the order of the owners.
+    """What one matcher searches: a reference for each person, unit and kind, in the order of the people.
 
     Attributes:
         count: How many templates each was made of.
@@ -75,7 +75,7 @@ class References:
     """
 
     groups: Groups
-    owner: np.ndarray
+    person: np.ndarray
     unit: np.ndarray
     kind: np.ndarray
     count: np.ndarray
@@ -88,7 +88,7 @@ class References:
         first = people.starts[:-1]
         return cls(
             matcher.reference(people, state),
-            labels["owner"][first],
+            labels["person"][first],
             labels["unit"][first],
             people.rows.kind[first],
             people.sizes.astype(np.int32),
@@ -97,18 +97,18 @@ class References:
         )
 
     def __len__(self) -> int:
-        return len(self.owner)
+        return len(self.person)
 
     def take(self, mask: np.ndarray) -> "References":
         """The references where this mask is true."""
         rows = np.flatnonzero(mask)
-        columns = (self.owner, self.unit, self.kind, self.count, self.quality, self.several)
+        columns = (self.person, self.unit, self.kind, self.count, self.quality, self.several)
         return References(self.groups.take(rows), *(column[rows] for column in columns))
 
 
 def with_others(labels: np.ndarray) -> np.ndarray:
     """Which templates came from one sample with others. Those of a sample are always in a row."""
-    same = (np.diff(labels["sample"]) == 0) & (np.diff(labels["owner"]) == 0)
+    same = (np.diff(labels["sample"]) == 0) & (np.diff(labels["person"]) == 0)
     return np.append(same, False) | np.append(False, same)
 
 

@@ -121,15 +121,17 @@ def _everyone(matcher: Matcher, sample: Sample | SampleError) -> list[Found]:
         return [Found(None, str(error))]
 
 
-def entries_of(owned: Iterable[tuple[int, int, Extracted]]) -> dict[str, Entries]:
-    """Each matcher's entries, from rows of owner, sample number and templates."""
+def entries_of(samples: Iterable[tuple[int, int, Extracted]]) -> dict[str, Entries]:
+    """Each matcher's entries, from rows of person, sample number and templates."""
     rows: dict[str, list[tuple[int, str, int, Template]]] = {}
-    for owner, number, extracted in owned:
+    for person, number, extracted in samples:
         for key, templates in extracted.templates.items():
-            rows.setdefault(key, []).extend((owner, extracted.unit, number, one) for one in templates)
+            rows.setdefault(key, []).extend((person, extracted.unit, number, one) for one in templates)
     return {key: Entries.of(some) for key, some in rows.items()}
 
 
 def probe_entries(probes: Iterable[Probe]) -> dict[str, Entries]:
     """Each matcher's entries, numbered by the position of their probe, and of their sample in it."""
-    return entries_of((owner, *one) for owner, probe in enumerate(probes) for one in enumerate(probe.samples))
+    return entries_of(
+        (person, *one) for person, probe in enumerate(probes) for one in enumerate(probe.samples)
+    )

@@ -75,8 +75,8 @@ def _held_out_scores(fitted: Sequence[Scorer], stored: Mapping[str, Entries]) ->
 
 
 def _spare(entries: Entries) -> np.ndarray:
-    """Where the last template is of each owner who has several. ``entries`` are in the order of their owners."""
-    return (np.diff(entries.owner, append=-1) != 0) & (np.diff(entries.owner, prepend=-1) == 0)
+    """Where the last template is of each person who has several. ``entries`` are in the order of their people."""
+    return (np.diff(entries.person, append=-1) != 0) & (np.diff(entries.person, prepend=-1) == 0)
 
 
 def _columns(table: ScoreTable, traits: Sequence[str]) -> np.ndarray:

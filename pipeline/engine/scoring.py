@@ -66,7 +66,7 @@ def _best_by_unit(scorer: Scorer, probes: Entries, references: References, cells
         references.count[column],
     )
     ours, theirs = probes.labels["unit"][row], references.unit[column]
-    pair = pair_codes(probes.owner[row], references.owner[column])
+    pair = pair_codes(probes.person[row], references.person[column])
     unit = np.where(ours == theirs, ours, UNNAMED)
     usable = ~np.isnan(evidence.score) & ((ours == theirs) | (ours == UNNAMED) | (theirs == UNNAMED))
     if unit.any():

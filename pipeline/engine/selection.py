@@ -46,14 +46,14 @@ def match_best(
 ) -> dict[str, Cells]:
     """Each matcher names every template's ``keep`` best references; all matchers then compare those people.
 
-    With ``shortlist``, only the matchers of those traits name people. ``probes`` are in the order of their owners.
+    With ``shortlist``, only the matchers of those traits name people. ``probes`` are in the order of their people.
     """
     found = {
         scorer.key: _search(scorer, probes[scorer.key], references[scorer.key], keep)
         for scorer in scorers
         if not shortlist or scorer.matcher.modality in shortlist
     }
-    named = [pair_codes(probes[k].owner[c.row], references[k].owner[c.column]) for k, c in found.items()]
+    named = [pair_codes(probes[k].person[c.row], references[k].person[c.column]) for k, c in found.items()]
     nothing = Cells(np.empty(0, int), np.empty(0, int), np.empty(0))
     pairs = np.unique(np.concatenate([nothing.row, *named]))
     return {
@@ -74,8 +74,8 @@ def _complete(
 ) -> Cells:
     """``known``, and every other comparison between the probes and people of ``pairs``."""
     probe, person = split_pairs(pairs)
-    pair, row = _rows_of(probe, probes.owner)
-    wanted, column = _rows_of(person[pair], references.owner)
+    pair, row = _rows_of(probe, probes.person)
+    wanted, column = _rows_of(person[pair], references.person)
     if len(column) == len(known.raw):
         return known
     row, column = split_pairs(
@@ -91,8 +91,8 @@ def _complete(
     )
 
 
-def _rows_of(wanted: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For every row that a wanted owner has in sorted ``owners``: the place in ``wanted``, and the row."""
-    starts = np.searchsorted(owners, wanted)
-    counts = np.searchsorted(owners, wanted, side="right") - starts
+def _rows_of(wanted: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For every row that a wanted person has in sorted ``people``: the place in ``wanted``, and the row."""
+    starts = np.searchsorted(people, wanted)
+    counts = np.searchsorted(people, wanted, side="right") - starts
     return np.repeat(np.arange(len(wanted)), counts), spans(starts, counts)

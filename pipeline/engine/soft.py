@@ -115,11 +115,11 @@ class SoftFit:
     @classmethod
     def of(cls, people: Sequence[Sequence[Values]], form: str) -> Self:
         coding = Coding.of(people)
-        owner = [number for number, rows in enumerate(people) for _ in rows[1:]]
+        whose = [number for number, rows in enumerate(people) for _ in rows[1:]]
         values = coding.encode([*map(_first, people), *(row for rows in people for row in rows[1:])])
         population, observed = np.split(values, [len(people)])
         kinds = [Discrete if isinstance(value, str) else Continuous for value in coding.examples.values()]
-        return cls(coding, SoftModel.fit(kinds, population, population[owner], observed, form))
+        return cls(coding, SoftModel.fit(kinds, population, population[whose], observed, form))
 
 
 def _first(rows: Sequence[Values]) -> Values:

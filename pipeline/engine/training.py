@@ -20,7 +20,7 @@ _SOURCE = "this gallery"
 def train(matcher: Matcher, entries: Entries | None, prior: Calibration | None = None) -> Scorer:
     """Fit and cross-validate a matcher that learns. For any other, refine the ``prior`` or shipped calibration."""
     shipped = Scorer(matcher, {}, prior) if prior else Scorer.unfitted(matcher)
-    people = 0 if entries is None else len(np.unique(entries.owner))
+    people = 0 if entries is None else len(np.unique(entries.person))
     if entries is None or people < _LEAST_PEOPLE:
         return shipped
     if state := matcher.fit(entries.grouped()[0]):

@@ -27,7 +27,7 @@ def cross_validated_trials(matcher: Matcher, entries: Entries, most: int) -> Tri
     """Trials whose probes the fit has not seen: each fold holds out some people, and a sample of the rest."""
     people, labels = entries.grouped()
     entries = Entries(people.rows, labels)
-    person = np.unique(entries.owner, return_inverse=True)[1]
+    person = np.unique(entries.person, return_inverse=True)[1]
     size, place = people.sizes[people.labels], np.arange(len(entries)) - people.starts[people.labels]
 
     def fold(number: int) -> Trials | None:
@@ -67,7 +67,7 @@ def _trials(
         raw = matcher.compare(asked.templates, matcher.reference(groups, state), state)
         ours, theirs = asked.labels[:, None], labels[firsts]
         fair = ~(probes[:, None, None] == labels["sample"][rows]).any(axis=2) & ~np.isnan(raw)
-        fair &= (ours["owner"] != theirs["owner"]) | (ours["unit"] == theirs["unit"])
+        fair &= (ours["person"] != theirs["person"]) | (ours["unit"] == theirs["unit"])
         if count == 1 and not state:
             fair &= probes[:, None] > theirs["sample"]  # else each pair would count both ways round
         row, column = np.nonzero(fair)
@@ -77,8 +77,8 @@ def _trials(
                 pair_quality(asked.templates.quality[row], people.rows.quality[rows].mean(axis=1)[column]),
                 np.maximum(asked.templates.kind[row], people.rows.kind[firsts][column]),
                 np.full(len(row), count),
-                asked.owner[row],
-                theirs["owner"][column],
+                asked.person[row],
+                theirs["person"][column],
             )
         )
     return Trials.join(parts)

@@ -27,8 +27,8 @@ def concatenated(trained: TrainedSplit, fusable: np.ndarray) -> Scored:
         known, new = np.split(vectors, [len(enrolled)])
         for unit in np.unique(enrolled.labels["unit"]):
             ours, theirs = asked.labels["unit"] == unit, enrolled.labels["unit"] == unit
-            probes.append(average_templates(new[ours], asked.owner[ours], len(trained.probes)))
-            people.append(average_templates(known[theirs], enrolled.owner[theirs], len(trained.enrolled)))
+            probes.append(average_templates(new[ours], asked.person[ours], len(trained.probes)))
+            people.append(average_templates(known[theirs], enrolled.person[theirs], len(trained.enrolled)))
     if not used:
         raise FusionError("none of these matchers has templates of a fixed length")
     joined = Concatenation().fit(people)

@@ -81,7 +81,7 @@ class TrainedSplit:
         batches = np.array_split(np.arange(probes), min(max(probes * people // _BATCH, 4 * cores()), probes))
 
         def compare(batch: np.ndarray) -> ScoreTable:
-            rows = {key: np.isin(entries.owner, batch) for key, entries in self.asked.items()}
+            rows = {key: np.isin(entries.person, batch) for key, entries in self.asked.items()}
             return score(
                 self.scorers, {k: self.asked[k].take(r) for k, r in rows.items() if r.any()}, references
             )
@@ -106,7 +106,7 @@ def _entries(groups: Sequence[Sequence[Extracted]]) -> dict[str, Entries]:
 def _training_set(entries: Entries | None) -> Entries | None:
     if entries is None:
         return None
-    people = np.unique(entries.owner)
+    people = np.unique(entries.person)
     return entries.take(
-        np.isin(entries.owner, thinned(people, MOST_TRAINED * len(people) // len(entries) + 1))
+        np.isin(entries.person, thinned(people, MOST_TRAINED * len(people) // len(entries) + 1))
     )

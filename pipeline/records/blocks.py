@@ -43,9 +43,9 @@ class Blocks:
             firsts = sorted({person - person % column.span for person in people}) if column.span else []
             if blocks := [block for first in firsts if (block := self._read(key, first))]:
                 entries = Entries.join(blocks)
-                rows = np.flatnonzero(np.isin(entries.owner, people))
+                rows = np.flatnonzero(np.isin(entries.person, people))
                 if len(rows):
-                    found[key] = entries.take(rows[np.argsort(entries.owner[rows], kind="stable")])
+                    found[key] = entries.take(rows[np.argsort(entries.person[rows], kind="stable")])
         return found
 
     def sample(self, key: str, most: int) -> Entries | None:
@@ -60,9 +60,9 @@ class Blocks:
     def add(self, key: str, entries: Entries) -> None:
         column = self._columns[key]
         if not column.span:
-            fitting = _BLOCK_BYTES * len(np.unique(entries.owner)) // _size(entries)
+            fitting = _BLOCK_BYTES * len(np.unique(entries.person)) // _size(entries)
             column.span = 2 ** int(np.log2(np.clip(fitting, 1, MOST_IN_BLOCK)))
-        firsts = entries.owner - entries.owner % column.span
+        firsts = entries.person - entries.person % column.span
         for first in np.unique(firsts).tolist():
             old, new = self._read(key, first), entries.take(firsts == first)
             self._write(key, first, old, Entries.join([old, new]) if old else new)
@@ -76,7 +76,7 @@ class Blocks:
     def move(self, person: int, units: Mapping[int, int], under: int) -> None:
         """File the templates of some of a person's samples ``under`` a person, with each sample's unit code."""
         for key, first, block, own in self._holding(person, units):
-            moved = block.take(own).owned_by(under)
+            moved = block.take(own).with_person(under)
             samples = moved.labels["sample"].tolist()
             # A sample with several templates shows several units, so it cannot be one named unit.
             moved.labels["unit"] = [units[n] if samples.count(n) == 1 else UNNAMED for n in samples]

@@ -71,7 +71,7 @@ def _templates(session: Session, key: str, samples: dict[int, tuple[int, str]]) 
     for block in session.blocks.encoded(key):
         labels = decode_entries(block).labels
         count += len(labels)
-        for person, sample in labels[["owner", "sample"]].tolist():
+        for person, sample in labels[["person", "sample"]].tolist():
             if samples.get(sample) != (person, column.modality):
                 yield f"a {column.name} template of person {person} has lost its sample"
     if count != column.templates:

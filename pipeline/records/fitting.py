@@ -141,8 +141,8 @@ def _provisional(session: Session, key: str) -> Scorer:
             "Run `multibio enroll` on it, even with nothing new.",
             matcher.name,
         )
-        order = np.argsort(entries.owner, kind="stable")
-        turn = np.arange(len(order)) - np.searchsorted(entries.owner[order], entries.owner[order])
+        order = np.argsort(entries.person, kind="stable")
+        turn = np.arange(len(order)) - np.searchsorted(entries.person[order], entries.person[order])
         entries = entries.take(order[turn < _MOST_OF_ONE][:_MOST_IN_MEMORY])
     return training.train(matcher, entries)
 

@@ -51,20 +51,20 @@ def _best_in_shard(
 ) -> ScoreTable:
     probes, shard = task
     if among is not None:
-        shard = {key: some for key, all_ in shard.items() if (some := all_.take(np.isin(all_.owner, among)))}
+        shard = {key: some for key, all_ in shard.items() if (some := all_.take(np.isin(all_.person, among)))}
     return score(scorers, probes, shard, keep, shortlist).top(top)
 
 
 def _split(probes: Mapping[str, Entries], parts: int) -> list[Mapping[str, Entries]]:
     """Whole probes in about equal parts, so that a gallery of few shards still uses every core."""
-    count = max((int(entries.owner[-1]) + 1 for entries in probes.values()), default=0)
+    count = max((int(entries.person[-1]) + 1 for entries in probes.values()), default=0)
     if min(parts, count) <= 1:
         return [probes]
     return [
         {
             key: some
             for key, all_ in probes.items()
-            if (some := all_.take(all_.owner * parts // count == part))
+            if (some := all_.take(all_.person * parts // count == part))
         }
         for part in range(parts)
     ]

@@ -72,7 +72,7 @@ class Comparison:
         """The scores of ``step`` files from ``start`` against those of the other side that they pair with."""
         if not self._second:
             references = {
-                key: some for key, all_ in references.items() if (some := all_.take(all_.owner > start))
+                key: some for key, all_ in references.items() if (some := all_.take(all_.person > start))
             }
         table = score(self._scorers, probe_entries(first[start : start + step]), references)
         scores = np.full((step, width), np.nan)

@@ -112,11 +112,11 @@ def _search(index: Index, people: Sequence[int], threshold: float) -> Iterator[_
 def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold: float) -> Iterator[_Hit]:
     labels = np.concatenate([entries.labels for entries in stored.values()])
     samples, first = np.unique(labels["sample"], return_index=True)
-    owners = labels["owner"][first]
+    whose = labels["person"][first]
     probes = {}
     for key, entries in stored.items():
         entries = entries.take(np.argsort(entries.labels["sample"]))
-        probes[key] = entries.owned_by(np.searchsorted(samples, entries.labels["sample"]))
+        probes[key] = entries.with_person(np.searchsorted(samples, entries.labels["sample"]))
     view, table = best_people(index, [modality], probes, _TOP, keep=_TOP)
     judges = _judges(view.scorers)
 
@@ -124,8 +124,8 @@ def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold:
     def references(other: int) -> Shard:
         return references_of(judges, lookups.entries_of(index.database, [other]))
 
-    table = table[(table.score >= threshold) & (table.person != owners[table.probe])]
-    rows = np.stack([owners[table.probe], samples[table.probe], table.person], axis=1).tolist()
+    table = table[(table.score >= threshold) & (table.person != whose[table.probe])]
+    rows = np.stack([whose[table.probe], samples[table.probe], table.person], axis=1).tolist()
     for (person, sample, other), value in zip(rows, table.score.tolist(), strict=True):
         itself, siblings = _parted(stored, person, sample)
         at_home = _score(judges, itself, references_of(judges, siblings))
@@ -139,7 +139,7 @@ def _mixed(index: Index, people: Sequence[int], misfiled: Collection[int]) -> It
         with index.database.reading() as session:
             stored = session.blocks.entries_of(batch)
             judges = _judges([index.fitted.scorer(session, key) for key in stored])
-            several = {int(p) for own in stored.values() for p in own.owner[1:][np.diff(own.owner) == 0]}
+            several = {int(p) for own in stored.values() for p in own.person[1:][np.diff(own.person) == 0]}
             session.people.expect(numbers=several)
             names, samples = (
                 session.people.names(several),
@@ -170,7 +170,7 @@ def _parted(
     itself, siblings = {}, {}
     for key, entries in stored.items():
         own = entries.labels["sample"] == sample
-        itself[key], siblings[key] = entries.take(own), entries.take((entries.owner == person) & ~own)
+        itself[key], siblings[key] = entries.take(own), entries.take((entries.person == person) & ~own)
     return itself, siblings
 
 

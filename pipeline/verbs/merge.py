@@ -110,7 +110,7 @@ def _unconfirmed(
     """The names in both galleries whose samples do not match. Unless forced, a clear mismatch is an error."""
     shared = {number: person for number, name in names.items() if (person := ours.people.find(name))}
     for number, person in shared.items():
-        own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.owner == number))}
+        own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.person == number))}
         found = kinship(own, scorers(), ours.blocks.entries_of([person]))
         if found == "different" and not force:
             raise InputError(
@@ -147,6 +147,6 @@ def _copy(
     for key, entries in stored.items():
         if entries := entries.take(np.isin(entries.labels["sample"], list(moved))):
             labels = entries.labels.copy()
-            labels["owner"], labels["sample"] = np.array([moved[s] for s in labels["sample"].tolist()]).T
+            labels["person"], labels["sample"] = np.array([moved[s] for s in labels["sample"].tolist()]).T
             ours.blocks.add(key, replace(entries, labels=labels))
     return list({person for person, _ in moved.values()})

@@ -42,7 +42,7 @@ Judged = tuple[Trials, Evidence]
 def unseen(matcher: Matcher) -> Iterator[tuple[str, Calibration, np.ndarray]]:
     """Each set with a calibration that has not seen the people to be judged, and those people."""
     for name in calibration_sets.SETS[matcher.modality]:
-        people = np.unique(calibration_sets.entries(matcher, name).owner)
+        people = np.unique(calibration_sets.entries(matcher, name).person)
         for judged in [people[::2], people[1::2]] if matcher.modality in BY_HALVES else [people]:
             yield name, calibrate(matcher, without=(name, judged)), judged
 
@@ -124,13 +124,13 @@ def galleries(matcher: Matcher) -> None:
     outcomes: dict[tuple[str, int], list[tuple[np.ndarray, np.ndarray]]] = {}
     for name, calibration, judged in unseen(matcher):
         entries = calibration_sets.entries(matcher, name)
-        people = np.unique(entries.owner)
+        people = np.unique(entries.person)
         for size, draws in ((5, 8), (min(50, len(people) * 4 // 5), 3)):
             chance = np.random.default_rng(size)
             for _ in range(draws):
-                inside = np.isin(entries.owner, chance.choice(people, size, replace=False))
+                inside = np.isin(entries.person, chance.choice(people, size, replace=False))
                 enrolled = inside & _first_half(entries)
-                probes = entries.take(~enrolled & np.isin(entries.owner, judged))
+                probes = entries.take(~enrolled & np.isin(entries.person, judged))
                 scorer = train(matcher, entries.take(enrolled), calibration)
                 outcomes.setdefault((name, size), []).append(_search(scorer, entries.take(enrolled), probes))
     for (name, size), own in outcomes.items():
@@ -195,11 +195,11 @@ def forgeries(matcher: Matcher) -> None:
 
 def _search(scorer: Scorer, enrolled: Entries, probes: Entries) -> tuple[np.ndarray, np.ndarray]:
     """Whether anyone passes for each stranger, and whether the right person does for each mate."""
-    numbered = {scorer.key: probes.owned_by(np.arange(len(probes)))}
+    numbered = {scorer.key: probes.with_person(np.arange(len(probes)))}
     table = score([scorer], numbered, {scorer.key: scorer.references(enrolled)})
-    passed = table[table.score >= identify_threshold(FPIR, len(np.unique(enrolled.owner)))]
-    stranger = ~np.isin(probes.owner, enrolled.owner)
-    right = passed.probe[passed.person == probes.owner[passed.probe]]
+    passed = table[table.score >= identify_threshold(FPIR, len(np.unique(enrolled.person)))]
+    stranger = ~np.isin(probes.person, enrolled.person)
+    right = passed.probe[passed.person == probes.person[passed.probe]]
     return np.isin(np.flatnonzero(stranger), passed.probe), np.isin(np.flatnonzero(~stranger), right)
 
 
@@ -208,7 +208,7 @@ def _joined(parts: Sequence[Evidence]) -> Evidence:
 
 
 def _first_half(entries: Entries) -> np.ndarray:
-    subject = entries.owner << 32 | entries.labels["unit"]
+    subject = entries.person << 32 | entries.labels["unit"]
     return np.array(
         [
             np.sum(subject[:row] == own) < min(np.sum(subject == own) // 2, 5)

@@ -18,11 +18,11 @@ def held_out_trials(name: str, dataset: str, entries: Entries) -> Trials:
 
     In ``entries``, a person's number is the position of one of their folders in the set.
     """
-    subjects, people = np.array(list(extracted(name, dataset))), np.unique(entries.owner)
+    subjects, people = np.array(list(extracted(name, dataset))), np.unique(entries.person)
     parts = []
     for first, second in combinations(range(FOLDS), 2):
         one, other = people[first::FOLDS], people[second::FOLDS]
-        rows = np.flatnonzero(np.isin(entries.owner, [*one, *other]))
+        rows = np.flatnonzero(np.isin(entries.person, [*one, *other]))
         trials = plain_trials(matcher_without(name, subjects[[*one, *other]]), entries.take(rows), len(rows))
         # Two people of one fold meet in several rounds, and count in the one with the next fold.
         own = one if second == first + 1 else other if second - first == FOLDS - 1 else one[:0]
