@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from multibio.datasets.formats.audio import RATE
 from multibio.matchers import Groups, Template, Templates, get_matcher
-from multibio.matchers.voice.campplus import windows
+from multibio.matchers.voice.campplus import window_frames, windows
 from multibio.matchers.voice.lbg import CENTROIDS, FILTERS, cepstra, codebook
 from multibio.matchers.voice.pitch import track_pitch
 from multibio.matchers.voice.spectra import BANDS, filterbank, mel, mel_edges
@@ -65,7 +65,8 @@ def test_lbg_scores_by_the_published_distance():
 def test_windows_have_few_lengths_and_keep_nearly_all(count):
     bands, every = np.random.default_rng(0).random((count, BANDS)), np.ones(count, bool)
     unused = np.empty(0)
-    found = windows(Speech(unused, bands, unused, every, every, unused, unused))
+    speech = Speech(unused, bands, unused, every, every, unused, unused)
+    found = windows(speech, window_frames(speech))
     assert found.shape[1] in range(200, 501, 20)
     assert len(found) * found.shape[1] > 0.9 * count
     assert found.mean(axis=(0, 1)) == pytest.approx(0, abs=1e-6)
