@@ -196,6 +196,7 @@ class Enrolment:
         created: Those of ``added`` who were not in the gallery before. The others were added to.
         unconfirmed: Those who were added to, though nothing new matches their earlier samples: it may be
             another trait or finger, or else a namesake.
+        mixed: Those whose new samples do not all match each other: hard samples, or else two people's.
         removed: The source names of each person's samples that ``replace`` erased.
         new_traits: For each trait, those who gained it beside others. Their claims now need it too.
         updated: Those enrolled before whose attributes a manifest or a merge changed.
@@ -213,6 +214,7 @@ class Enrolment:
     duplicates: list[Duplicate] = field(default_factory=list)
     created: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
+    mixed: list[str] = field(default_factory=list)
     removed: dict[str, list[str]] = field(default_factory=dict)
     new_traits: dict[str, list[str]] = field(default_factory=dict)
     updated: list[str] = field(default_factory=list)

@@ -114,6 +114,8 @@ def show_enrolment(report: Enrolment, gallery: str, dry_run: bool) -> None:
         say(
             f"Check: nothing new matches the earlier samples of {_some(report.unconfirmed)}; is it a namesake?"
         )
+    if report.mixed:
+        say(f"Check: the samples of {_some(report.mixed)} do not all match each other; is each one person?")
     for doubt in (*report.namesakes, *report.duplicates):
         say(f"Check: {doubt}")
 

@@ -29,10 +29,12 @@ class Admission:
     Attributes:
         refused: Why, by the positions of the new samples.
         confirmed: Some new sample matches an earlier one, so this is the same person.
+        mixed: Samples of one unit do not all match each other, though they are not clearly two people's.
     """
 
     refused: dict[int, Objection] = field(default_factory=dict)
     confirmed: bool = False
+    mixed: bool = False
 
 
 def admit(
@@ -53,7 +55,7 @@ def admit(
     first = max(units, default=0) + 1  # the new samples are numbered on from the earlier ones
     arriving = dict(enumerate(new, first))
     refused: dict[int, Objection] = {}
-    conflict, foreign, confirmed = "", set[int](), False
+    conflict, foreign, confirmed, mixed = "", set[int](), False, False
     for modality in dict.fromkeys(one.sample.modality for one in new):
         own = {number: one for number, one in arriving.items() if one.sample.modality == modality}
         judges = [scorer for scorer in scorers if scorer.matcher.modality == modality]
@@ -73,7 +75,9 @@ def admit(
             people = likeness.people(group, together=anchor)
             if anchor:
                 foreign.update(number for person in people if anchor.isdisjoint(person) for number in person)
-            elif len(people) > 1:
+            elif len(people) == 1:
+                mixed |= not likeness.all_tied(group)
+            else:
                 cause = different_people([own[number].sample.name for number in person] for person in people)
                 if len(people[1]) == 1 and len(people[0]) >= _MAJORITY * (len(people) - 1):
                     refused |= {
@@ -97,7 +101,7 @@ def admit(
             )
             | refused
         )
-    return Admission({number - first: cause for number, cause in sorted(refused.items())}, confirmed)
+    return Admission({number - first: cause for number, cause in sorted(refused.items())}, confirmed, mixed)
 
 
 def _latest(stored: Mapping[str, Entries]) -> dict[str, Entries]:

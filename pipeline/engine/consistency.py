@@ -73,6 +73,10 @@ class Likeness:
         """Whether any of some samples matches any of the others."""
         return bool((self.between(these, those) >= _ALIKE).any())
 
+    def all_tied(self, among: Collection[int]) -> bool:
+        """Whether matches tie some samples together, directly or not. True where even mates seldom match."""
+        return self.usual < _LEAST_USUAL or not _components(self.between(among, among) >= _ALIKE).any()
+
     def people(self, among: Collection[int], together: Collection[int] = ()) -> list[list[int]]:
         """Some samples of one unit, split into clearly different people, the largest group first.
 

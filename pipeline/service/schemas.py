@@ -168,6 +168,7 @@ class Enrolment(BaseModel):
     unchanged: int = Field(description="How many were enrolled already.")
     created: bool = Field(description="Whether the person is new. If not, they were added to.")
     unconfirmed: bool = Field(description="Nothing new matches the person's earlier samples.")
+    mixed: bool = Field(description="The new samples do not all match each other.")
     removed: list[str] = Field(description="The source names of the samples that `replace` erased.")
     new_traits: list[str] = Field(description="Those gained beside others. Claims now need them too.")
     advice: list[str] = Field(description="Of a better matcher.")

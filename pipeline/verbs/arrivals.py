@@ -107,7 +107,7 @@ class Change:
         earlier, going: The samples that they have, and those of them that are replaced.
         objections: As in an ``Enrolment``.
         unchanged: How many files they have already.
-        confirmed: Something that is coming matches an earlier sample.
+        confirmed, mixed: As in an ``Admission``.
     """
 
     subject: str
@@ -120,6 +120,7 @@ class Change:
     objections: dict[str, str] = field(default_factory=dict)
     unchanged: int = 0
     confirmed: bool = False
+    mixed: bool = False
 
     @classmethod
     def of(
@@ -140,7 +141,8 @@ class Change:
             for position, objection in admission.refused.items():
                 change._refuse(change.coming[position], objection)
             change.coming = [one for n, one in enumerate(change.coming) if n not in admission.refused]
-        change.going, change.confirmed = change._replaced(files) if replace else {}, admission.confirmed
+        change.going = change._replaced(files) if replace else {}
+        change.confirmed, change.mixed = admission.confirmed, admission.mixed
         return change
 
     def store(self, session: Session, attributes: Attributes) -> list[tuple[int, int, Extracted]]:

@@ -200,6 +200,8 @@ class Enroller:
         self._note_person(subject, {one.extracted.sample.modality for one in change.coming}, earlier)
         if change.earlier and not change.confirmed:
             report.unconfirmed.append(subject)
+        if change.mixed:
+            report.mixed.append(subject)
         if gone := [sample.source for sample in change.going.values() if sample.digest not in again]:
             report.removed[subject] = gone
 

@@ -57,6 +57,7 @@ def _described(report: Enrolment, subject: str) -> dict[str, Any]:
         "unchanged": report.unchanged,
         "created": subject in report.created,
         "unconfirmed": subject in report.unconfirmed,
+        "mixed": subject in report.mixed,
         "removed": report.removed.get(subject, []),
         "new_traits": list(report.new_traits),
         "namesakes": report.namesakes,

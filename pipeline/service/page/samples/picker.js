@@ -125,7 +125,7 @@ export function samplePicker({ title, traits, side = "", largest, reading, hints
   }
 
   const replacing = el("small", {}, "The next sample that you add replaces these.");
-  const reuse = el("div.reuse", { hidden: true }, replacing, button("small", keep, "Keep them"));
+  const reuse = el("div.reuse.note.warn", { hidden: true }, replacing, button("small", keep, "Keep them"));
   const element = el(
     "fieldset.section",
     {},

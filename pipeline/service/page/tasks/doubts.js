@@ -14,7 +14,8 @@ export async function settleDoubts(subject, check, insisting) {
   const doubts = doubtsOf(report, insisting);
   if (!report.added || !doubts.length) return subject;
   const others = report.created ? [...new Set(report.duplicates.map(({ other }) => other).filter(Boolean))] : [];
-  const label = others.length ? "Enrol as a different person" : report.removed.length ? "Erase and enrol" : "Enrol";
+  const plain = report.unconfirmed && !insisting ? ["Add to ", own(subject), " all the same"] : "Enrol";
+  const label = others.length ? "Enrol as a different person" : report.removed.length ? "Erase and enrol" : plain;
   const chosen = await choose(
     others.length ? "Is this person enrolled already?" : ["Enrol ", own(subject), "?"],
     doubts,
@@ -26,13 +27,14 @@ export async function settleDoubts(subject, check, insisting) {
   return chosen && chosen !== subject ? settleDoubts(chosen, check, insisting) : chosen;
 }
 
-function doubtsOf({ subject, unconfirmed, namesakes, duplicates, removed }, insisting) {
+function doubtsOf({ subject, unconfirmed, mixed, namesakes, duplicates, removed }, insisting) {
   const doubt = (...words) => note("warn", words);
   return [
     ...duplicates.map((one) => doubt(likeness(one))),
     duplicates.length > 0 && el("p", {}, "With one person under two names, a search names neither."),
     unconfirmed &&
-      doubt(own(subject), " is enrolled already, and nothing here matches their samples. It may be a namesake."),
+      doubt(own(subject), " is enrolled already, and nothing here matches. A namesake needs a name of their own."),
+    mixed && doubt("These samples do not all match each other. Make sure that they show one person."),
     ...namesakes.map((words) => doubt(`${words}.`)),
     insisting && doubt("These samples seem to be someone else's. Whoever they show will pass as ", own(subject), "."),
     removed.length > 0 &&

@@ -39,7 +39,7 @@ export function enrolView(about) {
     inputs.discard(sent.samples.filter((sample) => !refused.includes(sample)));
     if (!inputs.samples().length) inputs.clear();
     const who = isAdmin(about) ? personLink(report.subject) : own(report.subject);
-    const title = [who, report.created ? " is enrolled" : " was enrolled before"];
+    const title = [who, report.created ? " is enrolled" : report.added ? " has new samples" : " was enrolled before"];
     return [verdict(refused.length ? "warn" : "good", title, tally(report)), remarks(report), override(report.skipped)];
   }
 

@@ -44,7 +44,9 @@ export function taskInputs(about, task) {
   /** Under another name, what is left of a refused request may be the last person's. New samples replace it. */
   function retireRefused() {
     const refused = samples().filter((sample) => sample.refused);
-    (refused.length < samples().length ? discard : markUsed)(refused);
+    if (refused.length < samples().length) return discard(refused);
+    for (const sample of refused) sample.used || cardOf(sample).check(); // its cause spoke of the last name
+    markUsed(refused);
   }
 
   /** What must be added before the form can be sent, in words; empty if nothing. */

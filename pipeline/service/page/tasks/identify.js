@@ -18,7 +18,7 @@ export const identifyView = (about) =>
     title: "Identify",
     lead: isAdmin(about)
       ? "Search everyone for one person. Any trait will do, and more make it surer."
-      : `Give ${listed(about.require) || "any trait that you enrolled"}.`,
+      : `Give a sample of ${listed(about.require) || "any trait that you enrolled"}.`,
     idle: ["search", "The person will appear here."],
     options: !about.token.fmr && falseNameRate(),
     run: async (sent, signal) => (isAdmin(about) ? inFull : inBrief)(await call("identify", sent.parts, signal)),

@@ -32,6 +32,7 @@ export function taskView(about, task) {
   const result = outlet(el("section.card.stack.result", { "aria-label": "Result", tabindex: -1 }));
   const submit = el("button.primary", {}, task.verb ?? task.title);
   const running = () => Boolean(result.element.ariaBusy);
+  let givenUnder = ""; // the name in the form when its samples last changed
 
   const lock = (locked) => (inputs.controls.disabled = submit.disabled = locked);
   const withdraw = (content) => result.show(content || empty(...task.idle));
@@ -94,7 +95,17 @@ export function taskView(about, task) {
     scrollTo(0, 0);
   }
 
-  function oninput() {
+  /** At a kiosk, samples go with the name that they were given under. Another name is the next person's. */
+  function dropLeftovers(changed) {
+    if (changed !== task.name) givenUnder = task.name.value;
+    else if (!task.name.value.startsWith(givenUnder)) {
+      inputs.discard(inputs.samples());
+      givenUnder = "";
+    }
+  }
+
+  function oninput({ target }) {
+    if (kiosk && task.name) dropLeftovers(target);
     if (!inputs.controls.disabled) withdraw();
     watch?.changed();
   }

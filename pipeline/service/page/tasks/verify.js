@@ -12,7 +12,7 @@ import { taskView } from "./task.js";
 
 export function verifyView(about) {
   const name = nameInput("claim");
-  const needs = about.require.length ? listed(about.require) : "every trait that was enrolled";
+  const needs = `a sample of ${listed(about.require) || "every trait that was enrolled"}`;
 
   async function run(sent, signal) {
     const result = await call("verify", sent.parts, signal);

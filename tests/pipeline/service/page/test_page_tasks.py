@@ -152,8 +152,20 @@ def test_someone_under_another_name_is_asked_about_before_saving(visit, serve, s
     assert service.gallery.people() == {"ada": {"signature": 3}, "bo": {"signature": 3}}
     user.press("Enrol")
     user.answer("Add to ada")
-    expect(user.verdict).to_have_text("ada was enrolled before")
+    expect(user.verdict).to_have_text("ada has new samples")
     assert service.gallery.people() == {"ada": {"signature": 4}, "bo": {"signature": 3}}
+
+
+def test_a_kiosk_drops_samples_whose_name_is_replaced(visit, serve, signed):
+    service = serve()
+    user = visit(service, token=service.gallery.add_token("door", "verify"))
+    user.add("signature", signed(1)[3])
+    user.name.press_sequentially("ad")
+    user.add("signature", signed(1)[2])
+    user.name.press_sequentially("a")
+    expect(user.samples).to_have_count(2)
+    user.name.fill("bo")
+    expect(user.samples).to_have_count(0)
 
 
 def test_refused_samples_stay_with_their_causes(visit, serve, signed):
