@@ -4,6 +4,7 @@
 
 Times are wall-clock milliseconds, after a first run has compiled. A small input is one sample, and a large one
 is up to 200. Then come the start-up times, beside those of importing the libraries that a command uses.
+Enrolment is forced: its checks run, but hold nobody up.
 """
 
 import shutil
@@ -57,7 +58,9 @@ class Job:
                     parents=True, exist_ok=True
                 )
                 shutil.copy(str(sample.source), home)
-        Gallery(self.gallery).enroll(self.folder / "people", self.matcher.modality, matcher=self.matcher.name)
+        Gallery(self.gallery).enroll(
+            self.folder / "people", self.matcher.modality, matcher=self.matcher.name, force=True
+        )
 
 
 def through_library(job: Job) -> list[Work | None]:
@@ -69,7 +72,7 @@ def through_library(job: Job) -> list[Work | None]:
         lambda: gallery.verify(first, first.parent.name),
         lambda: gallery.identify(first),
         lambda: Gallery(job.folder / f"library-{next(fresh)}").enroll(
-            job.folder / "people", trait, matcher=name
+            job.folder / "people", trait, matcher=name, force=True
         ),
         lambda: gallery.identify(job.folder / "probes"),
         lambda: list(compare(job.folder / "probes", None, trait, matcher=name, gallery=lent)),
@@ -84,7 +87,9 @@ def through_commands(job: Job) -> list[Work | None]:
         partial(multibio, "verify", first, second, *chosen, *lent),
         partial(multibio, "verify", first, "--gallery", job.gallery, "--claim", first.parent.name),
         partial(multibio, "identify", job.gallery, first),
-        lambda: multibio("enroll", job.folder / f"command-{next(fresh)}", job.folder / "people", *chosen),
+        lambda: multibio(
+            "enroll", job.folder / f"command-{next(fresh)}", job.folder / "people", "--force", *chosen
+        ),
         partial(multibio, "identify", job.gallery, job.folder / "probes", "--out", "-"),
         partial(multibio, "compare", job.folder / "probes", *chosen, *lent, "--out", "-"),
     ]
@@ -107,6 +112,7 @@ def through_service(job: Job, address: str, empty: str) -> list[Work | None]:
             "/enroll",
             {trait: [f.read_bytes() for f in home.iterdir()]},
             subject=home.name,
+            force="true",
             matcher=job.matcher.name,
         )
         for home in (job.folder / "people").iterdir()
