@@ -149,4 +149,5 @@ def test_a_lesser_patch_that_two_pictures_share_exactly_counts_for_nothing(finge
     one, other = (np.hstack([read_image(own[0], "L").pixels, mark]) for own in fingers[:2])
     assert [len(MATCHER.extract_units(Sample(pixels, "fingerprint"))) for pixels in (one, other)] == [2, 2]
     assert verify(one, other, "fingerprint").decision == "no-match"
-    assert verify(one, one, "fingerprint")
+    assert verify(one, fingers[0][0].source, "fingerprint")
+    assert not verify(other, fingers[0][0].source, "fingerprint")
