@@ -1,9 +1,9 @@
 """Templates with their people, and the references that are made of them."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -104,6 +104,14 @@ class References:
         rows = np.flatnonzero(mask)
         columns = (self.person, self.unit, self.kind, self.count, self.quality, self.several)
         return References(self.groups.take(rows), *(column[rows] for column in columns))
+
+
+Held = TypeVar("Held", Entries, References)
+
+
+def of_people(by_matcher: Mapping[str, Held], chosen: Callable[[np.ndarray], np.ndarray]) -> dict[str, Held]:
+    """Each matcher's rows of the people whose numbers are ``chosen``. A matcher with none is left out."""
+    return {key: some for key, all_ in by_matcher.items() if (some := all_.take(chosen(all_.person)))}
 
 
 def with_others(labels: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.entries import Entries, of_people
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.engine.table import ScoreTable
@@ -51,7 +51,7 @@ def _best_in_shard(
 ) -> ScoreTable:
     probes, shard = task
     if among is not None:
-        shard = {key: some for key, all_ in shard.items() if (some := all_.take(np.isin(all_.person, among)))}
+        shard = of_people(shard, lambda person: np.isin(person, among))
     return score(scorers, probes, shard, keep, shortlist).top(top)
 
 
@@ -60,11 +60,8 @@ def _split(probes: Mapping[str, Entries], parts: int) -> list[Mapping[str, Entri
     count = max((int(entries.person[-1]) + 1 for entries in probes.values()), default=0)
     if min(parts, count) <= 1:
         return [probes]
-    return [
-        {
-            key: some
-            for key, all_ in probes.items()
-            if (some := all_.take(all_.person * parts // count == part))
-        }
-        for part in range(parts)
-    ]
+
+    def share(part: int) -> dict[str, Entries]:
+        return of_people(probes, lambda person: person * parts // count == part)
+
+    return [*map(share, range(parts))]

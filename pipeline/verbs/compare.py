@@ -10,6 +10,7 @@ from multibio.datasets import InputError, Sample
 from multibio.datasets.notices import progress
 from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
 from multibio.pipeline.engine.decision import Policy, decide_pairs, failure
+from multibio.pipeline.engine.entries import of_people
 from multibio.pipeline.engine.extraction import Probe, extract_probes, probe_entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
@@ -71,9 +72,7 @@ class Comparison:
     def _scores(self, first: list[Probe], references: Shard, width: int, step: int, start: int) -> np.ndarray:
         """The scores of ``step`` files from ``start`` against those of the other side that they pair with."""
         if not self._second:
-            references = {
-                key: some for key, all_ in references.items() if (some := all_.take(all_.person > start))
-            }
+            references = of_people(references, lambda person: person > start)
         table = score(self._scorers, probe_entries(first[start : start + step]), references)
         scores = np.full((step, width), np.nan)
         scores[table.probe, table.person] = table.score

@@ -10,7 +10,7 @@ import numpy as np
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
 from multibio.pipeline.engine.consistency import kinship
-from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.entries import Entries, of_people
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.execution import batched
 from multibio.pipeline.records.blocks import MOST_IN_BLOCK
@@ -110,7 +110,7 @@ def _unconfirmed(
     """The names in both galleries whose samples do not match. Unless forced, a clear mismatch is an error."""
     shared = {number: person for number, name in names.items() if (person := ours.people.find(name))}
     for number, person in shared.items():
-        own = {key: some for key, all_ in stored.items() if (some := all_.take(all_.person == number))}
+        own = of_people(stored, partial(np.equal, number))
         found = kinship(own, scorers(), ours.blocks.entries_of([person]))
         if found == "different" and not force:
             raise InputError(
