@@ -1,6 +1,7 @@
 """What the SFace network (Zhong et al., 2021) makes of one found face, at a glance or from several views."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,6 +33,19 @@ CONFIRMATION = (0.78, 0.85)  # confidences of the best close look, in doubt and 
 RECOGNISABLE = (6.3, 4.5)  # clearness that a face needs at each
 
 
+class View(NamedTuple):
+    """One crop of a face that a network sees, and how much its embedding weighs among the others."""
+
+    face: Face
+    frame: Frame = CROP
+    mirrored: bool = False
+    weight: float = 1.0
+
+    def cut(self, rgb: np.ndarray) -> np.ndarray:
+        crop = brighten(self.frame.cut(rgb, self.face, cv2.BORDER_CONSTANT))
+        return crop[:, ::-1] if self.mirrored else crop
+
+
 @dataclass(frozen=True)
 class Sighting:
     """A face in a picture.
@@ -39,6 +53,7 @@ class Sighting:
     Attributes:
         aligned: The crop that the network saw first.
         embedding: (128,), as long as the face is clear.
+        views: Those that the embedding is the weighted mean of.
         confirmation: The detector's confidence on the best of the further looks, if there were any.
     """
 
@@ -46,14 +61,15 @@ class Sighting:
     face: Face
     aligned: np.ndarray
     embedding: np.ndarray
+    views: tuple[View, ...]
     confirmation: float = 0.0
 
     @classmethod
     def glance(cls, rgb: np.ndarray, face: Face) -> "Sighting":
         """From one view."""
         face = yunet.look_again(rgb, face)
-        aligned = _cut(rgb, face, CROP)
-        return cls(rgb, face, aligned, _embed(aligned))
+        aligned = View(face).cut(rgb)
+        return cls(rgb, face, aligned, _embed(aligned), (View(face),))
 
     @property
     def length(self) -> float:
@@ -69,11 +85,15 @@ class Sighting:
             return self
         upright = yunet.look_closely(self.rgb, self.face, yunet.CLOSE_UP.to_picture(self.face))
         far, near = (yunet.look_at_box(self.rgb, self.face, share) for share in BOX_SHARES)
-        mirrored = [_embed(_cut(self.rgb, face, WIDER_CROP)[:, ::-1]) for face in (upright, far)]
-        views = np.array([self.embedding, _embed(_cut(self.rgb, near, CROP)), *mirrored])
-        weights = np.maximum([clearness(view) for view in views], 1, dtype=np.float32) ** VIEW_POWER
-        mean = np.average(views, axis=0, weights=weights)
-        return replace(self, embedding=mean, confirmation=max(f.confidence for f in (upright, far, near)))
+        views = [View(self.face), View(near), *(View(f, WIDER_CROP, mirrored=True) for f in (upright, far))]
+        embeddings = np.array([self.embedding, *(_embed(view.cut(self.rgb)) for view in views[1:])])
+        weights = np.maximum([clearness(one) for one in embeddings], 1, dtype=np.float32) ** VIEW_POWER
+        return replace(
+            self,
+            embedding=np.average(embeddings, axis=0, weights=weights),
+            views=tuple(view._replace(weight=weight) for view, weight in zip(views, weights, strict=True)),
+            confirmation=max(face.confidence for face in (upright, far, near)),
+        )
 
     def template(self) -> Template:
         if self.face.span < SMALLEST_SPAN:
@@ -87,10 +107,6 @@ class Sighting:
         clarity = ramp(self.length, *CLARITY)
         quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
         return Template({"vector": self.embedding / np.linalg.norm(self.embedding)}, quality, advice=advice)
-
-
-def _cut(rgb: np.ndarray, face: Face, frame: Frame) -> np.ndarray:
-    return brighten(frame.cut(rgb, face, cv2.BORDER_CONSTANT))
 
 
 def _embed(aligned: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,14 +29,18 @@ class Network:
     Nothing is loaded until ``load`` or the first call.
 
     Args:
-        model: Its name in the model store.
+        model: Its name in the model store, or a function that finds a user's own file.
         shape: The input's shape, with -1 for a length that varies.
         exact: Compute in float32 even on a processor that has the quicker bfloat16.
         edit: Changes the ``openvino.Model`` in place before it is compiled.
     """
 
     def __init__(
-        self, model: str, shape: Sequence[int], exact: bool = False, edit: Callable[[Any], None] | None = None
+        self,
+        model: str | Callable[[], Path],
+        shape: Sequence[int],
+        exact: bool = False,
+        edit: Callable[[Any], None] | None = None,
     ) -> None:
         self._model, self._shape, self._exact, self._edit = model, list(shape), exact, edit
         self._loaded, self._waits = False, 0
@@ -64,7 +69,7 @@ class Network:
             self._idle.put(request)
 
     def _start(self) -> Any:
-        path = model_path(self._model)
+        path = model_path(self._model) if isinstance(self._model, str) else self._model()
         with _starting:
             settings = {
                 "INFERENCE_PRECISION_HINT": "f32" if self._exact else precision(),
@@ -74,19 +79,28 @@ class Network:
                 "CACHE_DIR": _cache_folder(),
             }
             try:
-                graph = _core().read_model(path)
-                for weights in graph.get_parameters()[1:]:  # some exports list these as inputs, unused
-                    graph.remove_parameter(weights)
+                graph = read_graph(path)
                 if self._edit:
                     self._edit(graph)
                 graph.reshape(self._shape)
                 request = _core().compile_model(graph, "CPU", settings).create_infer_request()
             except RuntimeError as error:
+                if not isinstance(self._model, str):
+                    raise  # its owner knows what the user must be told
                 raise ModelUnavailable(
                     f"{path} is damaged, or is not the model {self._model}; "
                     f"run `multibio models get --to {path.parent}`"
                 ) from error
         return request
+
+
+def read_graph(path: Path) -> Any:
+    """A file as an ``openvino.Model``, or a ``RuntimeError``."""
+    graph = _core().read_model(path)
+    for weights in graph.get_parameters():  # some exports list these as inputs, unused
+        if not weights.output(0).get_target_inputs():
+            graph.remove_parameter(weights)
+    return graph
 
 
 def precision() -> str:
