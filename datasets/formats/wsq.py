@@ -1,40 +1,32 @@
-"""WSQ fingerprint images, checked before they are decoded.
+"""WSQ, the FBI's compression of fingerprint images: Huffman-coded, quantised subbands of a wavelet tree.
 
-The decoder, from NIST's NBIS, trusts its input, and WSQ has no checksum. Given coded data that does not fill the
-image exactly, it prints, returns a scrambled picture or crashes the process. Only reading the codes shows that,
-so they are counted here first. The decoder keeps its tables in global variables, but never lets go of the
-interpreter's lock, so threads take turns.
+The only decoder that Python can install has no wheel for ARM, and crashes the process on a damaged file. The tests
+hold this one to it.
 """
 
 import re
 import struct
 from collections.abc import Iterator
-from importlib import import_module
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from multibio.datasets.formats import wsq_subbands
 from multibio.datasets.formats.pixels import require_size
+from multibio.datasets.formats.wsq_codes import Codes, decode_block, huffman_tables
 
 MAGIC = b"\xff\xa0"
 
 _END, _FRAME, _BLOCK, _TRANSFORM, _QUANTIZER, _HUFFMAN, _RESTART, _COMMENT = range(0xA1, 0xA9)
 _MARKER = re.compile(rb"\xff[^\x00]")
 _MIN_SIDE = 32  # pixels; the coarsest subbands are a 32nd of each side
-# Each subband's level in the wavelet tree, and its place in Z order among the squares of that level.
-_SUBBANDS = [(5, z) for z in range(4)] + [(4, z) for z in range(1, 48)] + [(2, z) for z in range(3, 16)]
-_FRAME_FIELDS = struct.Struct(">2xHH9x")  # the height and the width
-_BIN_FIELDS = struct.Struct(">BH3x")  # a subband's bin width; the width of its zero bin follows
-_BIN_CENTRE_BYTES, _TAP_BYTES = 3, 6
-_MAX_DECIMALS = 38  # past this, a bin's width is zero in float32
-_MAX_TABLES, _MAX_SYMBOLS = 8, 256  # of Huffman codes
-_CODE_BITS = 16  # of the longest Huffman code
-_MAX_ZERO_RUN = 100  # a symbol up to this is that many zeros
-_EXTRA_BITS = {101: 8, 102: 8, 103: 16, 104: 16, 105: 8, 106: 16}  # symbols that a value follows
-_LONG_RUNS = (105, 106)  # where that value is a number of zeros
-
-Codes = list[tuple[int, int]]  # the length and symbol of the code that each 16 bits start with
+# A fraction is stored as its count of decimals and its digits.
+_FRAME_FIELDS = struct.Struct(">2xHHBHBH3x")  # height, width, and the pixels' mean and scale
+_TAP_FIELDS = struct.Struct(">?BI")  # whether it is negative, and its size
+_BIN_FIELDS = struct.Struct(">BH")
+_MAX_TAPS = 32
 
 
 class Segment(NamedTuple):
@@ -44,21 +36,21 @@ class Segment(NamedTuple):
     body: bytes
     coded: bytes
 
-    def __bytes__(self) -> bytes:
-        return bytes([0xFF, self.marker]) + (len(self.body) + 2).to_bytes(2) + self.body + self.coded
-
 
 def decode_wsq(data: bytes) -> Image.Image:
     """The image, with the resolution that its comment gives. Damage gives ``ValueError`` or ``struct.error``."""
     segments = list(_segments(data))
-    size, widths = _layout(segments)
-    require_size(*size)
-    if _coded_area(size, widths) != _count_coefficients(segments):
-        raise ValueError("the WSQ data does not fit the size of the image")
-    import_module("wsq")  # gives Pillow the decoder
-    # The decoder fails on a comment that gives no resolution, so it is shown none.
-    kept = b"".join(bytes(segment) for segment in segments if segment.marker != _COMMENT)
-    image = Image.frombytes("L", size, MAGIC + kept + bytes([0xFF, _END]), "wsq")
+    height, width, *levels = _FRAME_FIELDS.unpack(_table(segments, _FRAME))
+    require_size(width, height)
+    if min(width, height) < _MIN_SIDE:
+        raise ValueError("the WSQ image is too small")
+    subbands = _subbands(segments, wsq_subbands.shapes(height, width))
+    mean, scale = _fraction(*levels[:2]), _fraction(*levels[2:])
+    with np.errstate(over="ignore", invalid="ignore"):
+        pixels = wsq_subbands.synthesise(subbands, *_filters(_table(segments, _TRANSFORM))) * scale + mean
+    if not np.isfinite(pixels).all():
+        raise ValueError("the WSQ filters are invalid")
+    image = Image.fromarray(np.clip(pixels + 0.5, 0, 255).astype(np.uint8))
     comments = b"\n".join(segment.body for segment in segments if segment.marker == _COMMENT)
     if ppi := re.search(rb"^PPI +(\d{1,6})", comments, re.MULTILINE):
         image.info["dpi"] = (int(ppi[1]),) * 2
@@ -79,87 +71,57 @@ def _segments(data: bytes) -> Iterator[Segment]:
         at = stop
 
 
-def _layout(segments: list[Segment]) -> tuple[tuple[int, int], list[tuple[int, int]]]:
-    """The image's width and height, and each subband's bin width as its count of decimals and its digits."""
-    markers = [segment.marker for segment in segments]
-    leading = markers[: markers.index(_BLOCK)] if _BLOCK in markers else []
-    if any(marker not in leading or markers.count(marker) > 1 for marker in (_FRAME, _TRANSFORM, _QUANTIZER)):
+def _table(segments: list[Segment], marker: int) -> bytes:
+    found = [segment.body for segment in segments if segment.marker == marker]
+    if len(found) != 1:
         raise ValueError("a WSQ table is missing or repeated")
-    frame, filters, bins = (segments[markers.index(m)].body for m in (_FRAME, _TRANSFORM, _QUANTIZER))
-    taps = sum((length + 1) // 2 for length in filters[:2])  # the filters are symmetric, so half is stored
-    if 0 in filters[:2] or len(filters) != 2 + _TAP_BYTES * taps:
+    return found[0]
+
+
+def _fraction(decimals: int, digits: int) -> np.float32:
+    """Rounded after each division, as in NIST's decoder, so that the pixels are the same to the last bit."""
+    return reduce(lambda value, _: value / 10, range(decimals), np.float32(digits))
+
+
+def _filters(table: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The low-pass and high-pass analysis filters. Each is symmetric, so only its second half is stored."""
+    low, high = table[:2]
+    taps = [(-1) ** negative * _fraction(*size) for negative, *size in _TAP_FIELDS.iter_unpack(table[2:])]
+    split = (low + 1) // 2
+    if not (0 < low <= _MAX_TAPS and 0 < high <= _MAX_TAPS) or (low + high) % 2:
+        raise ValueError("the WSQ filters are invalid")
+    if len(taps) != split + (high + 1) // 2:
         raise ValueError("a WSQ table has the wrong length")
-    height, width = _FRAME_FIELDS.unpack(frame)
-    if min(width, height) < _MIN_SIDE:
-        raise ValueError("the WSQ image is too small")
-    return (width, height), list(_BIN_FIELDS.iter_unpack(bins[_BIN_CENTRE_BYTES:]))
+    low_half, high_half, odd = np.array(taps[:split]), np.array(taps[split:]), low % 2
+    mirror = 1 if odd else -1  # an even high-pass filter is antisymmetric
+    return np.r_[low_half[odd:][::-1], low_half], np.r_[mirror * high_half[odd:][::-1], high_half]
 
 
-def _coded_area(size: tuple[int, int], widths: list[tuple[int, int]]) -> int:
-    """The area of the subbands that are coded: those whose bins have a width."""
-    return sum(
-        _subband_side(size[0], level, z) * _subband_side(size[1], level, z >> 1)
-        for (level, z), (decimals, digits) in zip(_SUBBANDS, widths, strict=True)
-        if digits and decimals < _MAX_DECIMALS
-    )
+def _subbands(segments: list[Segment], shapes: list[tuple[int, int]]) -> list[np.ndarray]:
+    """Each subband's coefficients. One whose bins have no width was not coded, and is all zeros."""
+    centre, *bins = (_fraction(*size) for size in _BIN_FIELDS.iter_unpack(_table(segments, _QUANTIZER)))
+    widths, zero_widths = bins[::2], bins[1::2]
+    areas = [rows * columns * bool(width) for (rows, columns), width in zip(shapes, widths, strict=True)]
+    coded = np.split(_bin_numbers(segments, sum(areas)).astype(np.float32), np.cumsum(areas[:-1]))
+    return [
+        (np.sign(numbers) * ((abs(numbers) - centre) * width + zero_width / 2)).reshape(shape)
+        if width
+        else np.zeros(shape, np.float32)
+        for numbers, shape, width, zero_width in zip(coded, shapes, widths, zero_widths, strict=True)
+    ]
 
 
-def _subband_side(side: int, level: int, z: int) -> int:
-    """Halve a side once a level. The low-pass half gets the odd pixel; it is the second under a second."""
-    above = 0
-    for shift in reversed(range(level)):
-        half = z >> 2 * shift & 1
-        side, above = (side + (half == above)) // 2, half
-    return side
-
-
-def _count_coefficients(segments: list[Segment]) -> int:
+def _bin_numbers(segments: list[Segment], count: int) -> np.ndarray:
+    """The bin of every coded coefficient. WSQ has no checksum, so only their count shows that data was lost."""
     tables: dict[bytes, Codes] = {}
-    total = 0
+    numbers, filled = np.zeros(count, np.int32), 0
     for segment in segments:
         if segment.marker == _HUFFMAN:
-            tables.update(_huffman_tables(segment.body))
+            tables.update(huffman_tables(segment.body))
         elif segment.marker == _BLOCK:
             if segment.body not in tables:
                 raise ValueError("a WSQ table is missing")
-            total += _count_in_block(segment.coded.replace(b"\xff\x00", b"\xff"), tables[segment.body])
-    return total
-
-
-def _huffman_tables(body: bytes) -> Iterator[tuple[bytes, Codes]]:
-    """Each table is its number, how many codes there are of each length, then their symbols in order."""
-    while body:
-        counts = body[1 : 1 + _CODE_BITS]
-        lengths = [length for length, count in enumerate(counts, 1) for _ in range(count)]
-        end = 1 + _CODE_BITS + len(lengths)
-        overfull = sum(0.5**length for length in lengths) > 1
-        if body[0] >= _MAX_TABLES or end > len(body) or len(lengths) > _MAX_SYMBOLS or overfull:
-            raise ValueError("a WSQ code table is invalid")
-        codes: Codes = []
-        for length, symbol in zip(lengths, body[1 + _CODE_BITS : end], strict=True):
-            codes += [(length, symbol)] * (1 << _CODE_BITS - length)
-        yield body[:1], codes + [(_CODE_BITS, 0)] * ((1 << _CODE_BITS) - len(codes))
-        body = body[end:]
-
-
-def _count_in_block(coded: bytes, codes: Codes) -> int:
-    octets = np.frombuffer(coded + b"\xff" * 6, np.uint8).astype(np.int32)
-    windows = (octets[:-2] << 16 | octets[1:-1] << 8 | octets[2:]).tolist()  # 24 bits from each byte on
-    at, total, size = 0, 0, 8 * len(coded)
-    while at < size:
-        length, symbol = codes[windows[at >> 3] >> 8 - (at & 7) & 0xFFFF]
-        if at + length > size and size - at < 8:  # the padding of the last byte
-            break
-        if symbol in (0, 0xFF):
-            raise ValueError("the WSQ data has an invalid code")
-        at += length
-        if symbol in _EXTRA_BITS:
-            bits = _EXTRA_BITS[symbol]
-            value = (windows[at >> 3] >> 8 - (at & 7) & 0xFFFF) >> 16 - bits
-            total += value if symbol in _LONG_RUNS else 1
-            at += bits
-        else:
-            total += symbol if symbol <= _MAX_ZERO_RUN else 1
-    if at > size:
-        raise ValueError("the WSQ file is cut short")
-    return total
+            filled += decode_block(segment.coded, tables[segment.body], numbers[filled:])
+    if filled != count:
+        raise ValueError("the WSQ data does not fit the size of the image")
+    return numbers

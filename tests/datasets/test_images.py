@@ -1,3 +1,4 @@
+import struct
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,7 +10,6 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-import wsq  # noqa: F401 - lets Pillow write WSQ
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
@@ -29,6 +29,7 @@ FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "HEIF
 def saved(image, kind, **options):
     file = BytesIO()
     if kind == "WSQ":  # the plug-in's way to save does not work with Pillow 13
+        pytest.importorskip("wsq", reason="NIST's WSQ encoder has no wheel for ARM")
         return image.tobytes("wsq", 12)
     if kind == "HEIF":
         pillow_heif.from_pillow(image).save(file, quality=90, **options)
@@ -273,6 +274,22 @@ def test_wsq_of_any_size_decodes_alike_in_threads():
     with ThreadPoolExecutor(4) as pool:
         for file, picture in zip(files, pool.map(read, files), strict=True):
             assert_close(file, picture.pixels, 0)
+
+
+@pytest.mark.parametrize("size", [(160, 128), (157, 127), (130, 121)])
+@pytest.mark.parametrize(
+    ("lengths", "taps"),
+    [
+        ((5, 3), [1.06, 0.35, -0.18, 0.71, -0.35]),
+        ((6, 10), [0.79, 0.05, -0.13, 0.62, -0.13, -0.07, -0.01, 0.02]),
+    ],
+)
+def test_wsq_decodes_as_in_nists_decoder_with_any_filters(size, lengths, taps):
+    usual = saved(Image.fromarray(GREY).crop((0, 0, *size)), "WSQ")
+    table = bytes(lengths) + b"".join(struct.pack(">?BI", tap < 0, 2, round(100 * abs(tap))) for tap in taps)
+    before, after = usual[: usual.index(b"\xff\xa4") + 2], usual[usual.index(b"\xff\xa5") :]
+    for content in (usual, before + (len(table) + 2).to_bytes(2) + table + after):
+        assert_close(content, np.asarray(Image.frombytes("L", size, content, "wsq")), 0)
 
 
 def test_wsq_with_a_piece_missing_is_not_decoded(capfd):
