@@ -21,7 +21,7 @@ FOLDER_VARIABLE = "MULTIBIO_MODELS"
 
 @dataclass(frozen=True)
 class Model:
-    """One file on the Hugging Face hub, pinned by its checksum."""
+    """One file on the Hugging Face hub, pinned by its commit and its checksum."""
 
     name: str
     purpose: str
@@ -29,7 +29,7 @@ class Model:
     repository: str
     file: str
     sha256: str
-    revision: str = "main"
+    revision: str
 
 
 MODELS = {
@@ -42,6 +42,7 @@ MODELS = {
             "opencv/face_detection_yunet",
             "face_detection_yunet_2023mar_int8bq.onnx",
             "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+            "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
         ),
         Model(
             "sface",
@@ -50,6 +51,7 @@ MODELS = {
             "opencv/face_recognition_sface",
             "face_recognition_sface_2021dec_int8bq.onnx",
             "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+            "3d7082438a6e4551e840c9b2bb60b71e8da4b524",
         ),
         Model(
             "campplus",
@@ -142,7 +144,7 @@ def _fetch(model: Model, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=path.parent) as drafts:
-            draft = Path(drafts, model.file)
+            draft = Path(drafts, path.name)
             if _intact(model, usual):
                 shutil.copyfile(usual, draft)
             else:
@@ -157,7 +159,7 @@ def _download(model: Model, path: Path) -> None:
 
     log.info("Downloading the model %s (%s) from %s, once.", model.name, model.licence, model.repository)
     try:
-        download(model.repository, model.file, model.revision, path.parent)
+        download(model.repository, model.file, model.revision, path)
     except Exception as error:  # the classes belong to whichever HTTP client the hub's library chose
         cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
         raise _unavailable(model, f"the download failed: {cause}") from error

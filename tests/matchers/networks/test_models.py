@@ -3,15 +3,17 @@
 import hashlib
 import logging
 import os
+import re
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import close_session, constants
 
 from multibio.datasets import InputError
 from multibio.matchers import ModelUnavailable
@@ -30,6 +32,10 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self)
         self.fault = self.server.faults.pop(0) if self.server.faults else None
+        if self.fault == "hung up":
+            self.close_connection = True
+            return
+        time.sleep(2 if self.fault == "slow" else 0)
         self.send_response(self.fault if isinstance(self.fault, int) else 200)
         for name, value in [
             ("X-Repo-Commit", "a" * 40),
@@ -81,7 +87,7 @@ def test_a_model_is_downloaded_once_with_progress(hub, caplog):
     assert path.read_bytes() == CONTENTS
     assert list(path.parent.iterdir()) == [path]
     assert [r.path for r in hub.requests if r.command == "GET"] == [
-        f"/{TOY.repository}/resolve/main/toy.onnx"
+        f"/{TOY.repository}/resolve/{TOY.revision}/toy.onnx"
     ]
     assert [r.progress for r in caplog.records if hasattr(r, "progress")][-1][1:] == (len(CONTENTS),) * 2
     assert list_models() == [(TOY, path, True)]
@@ -103,8 +109,8 @@ def test_a_damaged_copy_is_replaced(hub):
     assert model_path("toy").read_bytes() == CONTENTS
 
 
-@pytest.mark.parametrize("faults", [[503, 503, 503], [None, None, "cut"]])
-def test_a_busy_hub_or_a_broken_transfer_is_tried_again(hub, faults):
+@pytest.mark.parametrize("faults", [[503, 503, 503], [429, 429], ["slow"], ["hung up"], [None, None, "cut"]])
+def test_a_busy_or_slow_hub_or_a_broken_transfer_is_tried_again(hub, faults):
     hub.faults = list(faults)
     assert model_path("toy").read_bytes() == CONTENTS
     assert not hub.faults
@@ -129,6 +135,22 @@ def test_without_a_network_there_is_one_attempt(hub, monkeypatch):
     with pytest.raises(ModelUnavailable, match="no such name"):
         model_path("toy")
     assert len(attempts) == 1
+
+
+def test_the_download_goes_through_a_proxy(hub, monkeypatch):
+    """The hub's name cannot be looked up here, so only our own server, as the proxy, can answer for it."""
+    monkeypatch.setenv("http_proxy", os.environ["HF_ENDPOINT"])
+    monkeypatch.setenv("HF_ENDPOINT", "http://hub.invalid")
+    close_session()  # a session reads the proxies as it opens
+    try:
+        assert model_path("toy").read_bytes() == CONTENTS
+    finally:
+        close_session()
+    assert hub.requests[-1].path.startswith("http://hub.invalid/")
+
+
+def test_every_model_is_pinned_to_a_commit():
+    assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models.MODELS.values())
 
 
 def test_offline_mode_sends_nothing(hub, monkeypatch):
