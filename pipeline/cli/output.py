@@ -91,6 +91,8 @@ def write_bytes(path: Path, content: bytes, private: bool = False) -> None:
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if path == STANDARD_OUTPUT:
+        # As in a file. Windows would otherwise write a pipe in its code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
         write_table(sys.stdout, header, rows)
         return
     with (

@@ -2,6 +2,9 @@
 
 import csv
 import io
+import os
+import subprocess
+import sys
 import unicodedata
 
 import numpy as np
@@ -112,3 +115,19 @@ def test_a_file_of_another_trait_does_not_match_itself(modality, synthetic):
     others = {other: synthetic(other, 1)[0].source for other in TRAIT_FOLDERS if other != modality}
     decisions = {other: verify(file, file, modality=modality).decision for other, file in others.items()}
     assert decisions == dict.fromkeys(others, "error")
+
+
+def test_a_table_on_standard_output_is_utf_8_whatever_the_code_page(synthetic, tmp_path):
+    for name, sample in zip(("José.txt", "李雷.txt"), synthetic("signature", 1), strict=False):
+        (tmp_path / name).write_bytes(sample.source)
+    command = [
+        sys.executable,
+        "-m",
+        "multibio.pipeline",
+        "compare",
+        tmp_path,
+        "--modality=signature",
+        "--out=-",
+    ]
+    written = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "\nJosé.txt,李雷.txt," in written.decode("utf-8")
