@@ -103,7 +103,7 @@ def _open(file: BinaryIO) -> Image.Image:
     if start.startswith(tiff.MAGICS):
         return tiff.open_tiff(file)
     if boxed and b"avi" not in start:
-        return import_module("pillow_heif").HeifImageFile(file)
+        return import_module("pi_heif").HeifImageFile(file)
     return Image.open(file, formats=["AVIF"] if boxed else _FORMATS)
 
 

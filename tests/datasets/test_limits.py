@@ -27,7 +27,7 @@ for path in map(Path, sys.argv[1:]):
         READERS[path.stem](Sample(path, path.stem))
     except SampleError as error:
         print(error)
-print("plug-ins:", *{"wsq", "pillow_heif", "cv2"} & set(sys.modules))
+print("plug-ins:", *{"pi_heif", "cv2"} & set(sys.modules))
 """
 
 
