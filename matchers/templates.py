@@ -19,12 +19,15 @@ class Template:
         quality: From 0 to 1, higher for a sample that gives fewer errors. Under 0.5 is poor.
         kind: An index into the matcher's ``kinds``.
         advice: What would improve a poor sample. It is shown, not stored.
+        place: Where in the sample the trait was found, for the check of liveness. It is not stored either. For
+            a photo it is the ``Face``, scaled to a picture 1 wide, and for a clip the face's ``Track``.
     """
 
     arrays: Mapping[str, np.ndarray] = field(repr=False)
     quality: float = 1.0
     kind: int = 0
     advice: str = ""
+    place: object = field(default=None, repr=False)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]

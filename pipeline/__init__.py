@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from multibio.datasets import InputError, Sample
+    from multibio.matchers.liveness import Camera, LiveCheck, Liveness
     from multibio.pipeline.evaluation import evaluate
     from multibio.pipeline.gallery import Gallery
     from multibio.pipeline.results import Candidate, Enrolment, Identification, Result
@@ -12,9 +13,11 @@ if TYPE_CHECKING:
     from multibio.pipeline.verbs.compare import compare
     from multibio.pipeline.verbs.export import export
     from multibio.pipeline.verbs.inspect import inspect
+    from multibio.pipeline.verbs.liveness import learn_camera, liveness
     from multibio.pipeline.verbs.verify import verify
 
 __all__ = [
+    "Camera",
     "Candidate",
     "CommitInDoubt",
     "Enrolment",
@@ -22,25 +25,34 @@ __all__ = [
     "GalleryError",
     "Identification",
     "InputError",
+    "LiveCheck",
+    "Liveness",
     "Result",
     "Sample",
     "compare",
     "evaluate",
     "export",
     "inspect",
+    "learn_camera",
+    "liveness",
     "verify",
 ]
 
 _HOMES = {
+    "Camera": "matchers.liveness",
     "CommitInDoubt": "pipeline.store.errors",
     "Gallery": "pipeline.gallery",
     "GalleryError": "pipeline.store.errors",
     "InputError": "datasets",
+    "LiveCheck": "matchers.liveness",
+    "Liveness": "matchers.liveness",
     "Sample": "datasets",
     "compare": "pipeline.verbs.compare",
     "evaluate": "pipeline.evaluation",
     "export": "pipeline.verbs.export",
     "inspect": "pipeline.verbs.inspect",
+    "learn_camera": "pipeline.verbs.liveness",
+    "liveness": "pipeline.verbs.liveness",
     "verify": "pipeline.verbs.verify",
 }
 

@@ -14,6 +14,7 @@ from multibio.datasets.tables.soft import Soft
 from multibio.datasets.traits import clean_modality
 from multibio.fusion.decision import DEFAULT_FMR
 from multibio.fusion.soft.model import DEFAULT_FORM
+from multibio.matchers.liveness import Camera, LiveCheck
 from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Samples, Source, name_of, require_name
 from multibio.pipeline.records import lookups
@@ -101,6 +102,7 @@ class Gallery:
         new_only: bool = False,
         dry_run: bool = False,
         check: bool = False,
+        live: bool | LiveCheck = False,
         attributes: Mapping[str, Mapping[str, object] | Iterable[str]] | None = None,
         soft: Soft | None = None,
         method: str | None = None,
@@ -123,6 +125,7 @@ class Gallery:
             new_only: Stop at a name that is enrolled already, in any case.
             dry_run: Only report what would be tried, and what ``replace`` would erase.
             check: A dry run that also reads and checks every sample, and looks for the people under other names.
+            live: Refuse each file whose face is not live, even with ``force``.
             attributes: Each name's, as for ``set``.
             soft: Soft traits: a table with a ``subject`` column, or values by name.
             method, normalize: How the gallery fuses its traits from now on. It starts with ``llr``.
@@ -134,7 +137,16 @@ class Gallery:
             reader.attributes.setdefault(require_name(name), {}).update(clean_attributes(given))
         readmit, dry_run = readmit or isinstance(people, Mapping), dry_run or check
         options = EnrolOptions(
-            matcher, reader.attributes, fusion, replace, force, readmit, new_only, dry_run, check
+            matcher,
+            reader.attributes,
+            fusion,
+            replace,
+            force,
+            readmit,
+            new_only,
+            dry_run,
+            check,
+            LiveCheck.of(live),
         )
         with self._database.store.connected():
             observations = {} if soft is None else self._soft.read(soft)
@@ -153,6 +165,7 @@ class Gallery:
         fmr: float = DEFAULT_FMR,
         require: Names = None,
         serial: bool = False,
+        live: bool | LiveCheck = False,
         where: Where = None,
         soft: Soft | None = None,
         soft_form: str = DEFAULT_FORM,
@@ -171,7 +184,7 @@ class Gallery:
             where: Attributes that the person must have, or else the name counts as unknown.
             soft: The probe's soft traits: values by trait, or a table.
             soft_form: ``likelihood`` or ``weighted``.
-            modality, fmr, rate, dpi, channel: As for ``verify``.
+            modality, fmr, live, rate, dpi, channel: As for ``verify``.
         """
         name = name_of(probe, "probe")
         samples = Reader(modality, rate, dpi, channel).assume(self.matchers()).person(probe, "probe")
@@ -180,7 +193,7 @@ class Gallery:
             self.index,
             name,
             samples,
-            Claim(claim, matcher, fmr, require, serial, evidence, conditions(where)),
+            Claim(claim, matcher, fmr, require, serial, evidence, conditions(where), LiveCheck.of(live)),
         )
 
     @overload
@@ -228,6 +241,7 @@ class Gallery:
         all_speakers: bool = False,
         shortlist: Names = None,
         require: Names = None,
+        live: bool | LiveCheck = False,
         where: Where = None,
         soft: Soft | None = None,
         soft_form: str = DEFAULT_FORM,
@@ -248,7 +262,7 @@ class Gallery:
             require: Traits that the probe and the person must both have. None can then carry a match alone.
             where: Search only people with these attributes: ``{"site": "north"}``, or ``"site=north"``.
             soft: Soft traits: a table with a ``probe`` column, values by probe, or a list of them in order.
-            modality, soft_form, rate, dpi, channel: As for ``verify``.
+            modality, live, soft_form, rate, dpi, channel: As for ``verify``.
         """
         crowded = crowded_trait(faces=all_faces, speakers=all_speakers)
         reader = Reader(modality or crowded, rate, dpi, channel).assume(self.matchers())
@@ -262,6 +276,7 @@ class Gallery:
             evidence,
             conditions(where),
             required_traits(require),
+            LiveCheck.of(live),
         )
         return identify(self.index, named, search, reader.skipped)
 
@@ -446,7 +461,16 @@ class Gallery:
         return report
 
     def add_token(
-        self, name: str, can: Names, *, require: Names = None, fmr: float | None = None, where: Where = None
+        self,
+        name: str,
+        can: Names,
+        *,
+        require: Names = None,
+        fmr: float | None = None,
+        where: Where = None,
+        live: bool | None = None,
+        camera: Camera | None = None,
+        challenge: bool = False,
     ) -> str:
         """Make a token for the service, and give its secret. Only a hash is kept. It creates a missing gallery.
 
@@ -455,8 +479,12 @@ class Gallery:
             require: The traits that its claims, searches and enrolments need, or ``any``.
             fmr: The share of strangers that may pass one of its claims or searches.
             where: The attributes of the people whom it admits. Those whom it enrols are given them.
+            live: The faces of its claims, searches and enrolments must be live. By default, so they must if
+                it has the right ``verify`` or ``identify``.
+            camera: The profile by which those faces are judged.
+            challenge: They must come as a clip of the turn that the service asked for.
         """
-        return tokens.add_token(self._database, name, can, require, fmr, where)
+        return tokens.add_token(self._database, name, can, require, fmr, where, live, camera, challenge)
 
     def tokens(self, *, revoked: bool = False) -> list[Token]:
         """The tokens that are in force, from the oldest, and on request also those ``revoked``."""

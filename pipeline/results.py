@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from multibio.matchers.liveness import Liveness
+
 Decision = Literal["match", "no-match", "error"]
 
 
@@ -49,6 +51,7 @@ class Result:
         next_trait: What to capture next, when a serial verification is undecided.
         attributes: Those of the enrolled person. A search has them for a match, and for each candidate.
         warnings: What made it weaker than it should be, such as a stand-in for a default matcher.
+        liveness: The finding on each face, if that check was asked for. A match needs them all to be live.
     """
 
     decision: Decision
@@ -62,6 +65,7 @@ class Result:
     next_trait: str | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
+    liveness: Sequence[Liveness] = ()
 
     def __bool__(self) -> bool:
         return self.decision == "match"
@@ -78,6 +82,7 @@ class Result:
             **{name: value for name in ("soft", "next_trait") if (value := getattr(self, name)) is not None},
             **({"attributes": dict(self.attributes)} if self.attributes else {}),
             **({"warnings": list(self.warnings)} if self.warnings else {}),
+            **({"liveness": [*map(asdict, self.liveness)]} if self.liveness else {}),
         }
 
 
@@ -202,7 +207,7 @@ class Enrolment:
         updated: Those enrolled before whose attributes a manifest or a merge changed.
         advice: Of a better matcher that is at hand.
         namesakes: A line for each new name that differs from another only by case.
-        warnings: As in a ``Result``.
+        warnings, liveness: As in a ``Result``.
     """
 
     reading: str = ""
@@ -221,3 +226,4 @@ class Enrolment:
     advice: list[str] = field(default_factory=list)
     namesakes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    liveness: list[Liveness] = field(default_factory=list)

@@ -17,9 +17,9 @@ class EarDtcwt(Dtcwt):
     modality = "ear"
     revision = 2
 
-    def frame(self, sample: Sample) -> tuple[np.ndarray, float, str]:
+    def frame(self, sample: Sample) -> tuple[np.ndarray, float, str, None]:
         ear = locate(sample)
-        return ear.cut(EAR).pixels, *judge(ear).assessment
+        return ear.cut(EAR).pixels, *judge(ear).assessment, None
 
     def explain(self, sample: Sample) -> list[Panel]:
         return [detection_panel(locate(sample)), *super().explain(sample)]

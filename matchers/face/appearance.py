@@ -31,7 +31,9 @@ class _Appearance(Matcher):
     def extract(self, sample: Sample) -> Template:
         grey, face = locate(sample)
         quality, advice = assess(grey, face)
-        return Template({"picture": HEAD.cut(grey, face)}, quality, advice=advice)
+        return Template(
+            {"picture": HEAD.cut(grey, face)}, quality, advice=advice, place=face.scaled(1 / grey.shape[1])
+        )
 
     def explain(self, sample: Sample) -> list[Panel]:
         grey, face = locate(sample)

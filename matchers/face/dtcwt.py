@@ -16,9 +16,9 @@ HEAD = Frame(-4, -8, 128 / 120, (128, 128))
 class FaceDtcwt(Dtcwt):
     modality = "face"
 
-    def frame(self, sample: Sample) -> tuple[np.ndarray, float, str]:
+    def frame(self, sample: Sample) -> tuple[np.ndarray, float, str, object]:
         grey, face = locate(sample)
-        return HEAD.cut(grey, face), *assess(grey, face)
+        return HEAD.cut(grey, face), *assess(grey, face), face.scaled(1 / grey.shape[1])
 
     def explain(self, sample: Sample) -> list[Panel]:
         return [detection_panel(*locate(sample)), *super().explain(sample)]

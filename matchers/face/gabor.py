@@ -34,7 +34,7 @@ class Gabor(VectorMatcher):
             "jets": np.rint(127 * roots).astype(np.int8),
             "coverage": np.array([FACE.coverage(face, grey.shape)], np.float32),
         }
-        return Template(arrays, quality, advice=advice)
+        return Template(arrays, quality, advice=advice, place=face.scaled(1 / grey.shape[1]))
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:

@@ -106,7 +106,8 @@ class Sighting:
             )
         clarity = ramp(self.length, *CLARITY)
         quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
-        return Template({"vector": self.embedding / np.linalg.norm(self.embedding)}, quality, advice=advice)
+        arrays = {"vector": self.embedding / np.linalg.norm(self.embedding)}
+        return Template(arrays, quality, advice=advice, place=self.face.scaled(1 / self.rgb.shape[1]))
 
 
 def _embed(aligned: np.ndarray) -> np.ndarray:

@@ -54,12 +54,12 @@ class Dtcwt(Matcher):
     ceiling = 0.0
 
     @abstractmethod
-    def frame(self, sample: Sample) -> tuple[np.ndarray, float, str]:
-        """The trait in grey levels at the paper's size, its quality, and advice if that is poor."""
+    def frame(self, sample: Sample) -> tuple[np.ndarray, float, str, object]:
+        """The trait in grey levels at the paper's size, and its template's quality, advice and place."""
 
     def extract(self, sample: Sample) -> Template:
-        picture, quality, advice = self.frame(sample)
-        return Template({"feature": feature(picture / np.float32(255))}, quality, advice=advice)
+        picture, quality, advice, place = self.frame(sample)
+        return Template({"feature": feature(picture / np.float32(255))}, quality, advice=advice, place=place)
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE or len(people.rows) == len(people):

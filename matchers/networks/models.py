@@ -62,6 +62,22 @@ MODELS = {
             "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2",
             "0743f301363dec56491a490f6d6cbc9d67f9a3bf",
         ),
+        Model(
+            "minifasnet-v2",
+            "checks liveness",
+            "Apache-2.0",
+            "yakhyo/uniface-weights",
+            "minifasnet_v2.onnx",
+            "b32929adc2d9c34b9486f8c4c7bc97c1b69bc0ea9befefc380e4faae4e463907",
+        ),
+        Model(
+            "minifasnet-v1se",
+            "checks liveness",
+            "Apache-2.0",
+            "yakhyo/uniface-weights",
+            "minifasnet_v1se.onnx",
+            "ebab7f90c7833fbccd46d3a555410e78d969db5438e169b6524be444862b3676",
+        ),
     ]
 }
 

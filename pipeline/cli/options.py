@@ -9,6 +9,7 @@ from typer import Argument, Option
 from multibio.pipeline.cli.addresses import as_given
 
 if TYPE_CHECKING:
+    from multibio.matchers.liveness import LiveCheck
     from multibio.pipeline.gallery import Gallery
 
 GalleryPath = Annotated[
@@ -42,6 +43,11 @@ SoftForm = Annotated[str, Option(metavar="NAME", help="How soft traits count: li
 Where = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="Only people with this attribute. Repeatable.")
 ]
+Live = Annotated[bool, Option("--live", help="Refuse a face that is not live.")]
+CameraFile = Annotated[
+    Path | None,
+    Option("--camera", metavar="FILE", help="Check liveness by this profile, from `liveness --learn`."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")]
 KeyFile = Annotated[
@@ -52,6 +58,12 @@ KeyFile = Annotated[
         help="The gallery's key; a new gallery is encrypted with it. Or set MULTIBIO_PASSPHRASE.",
     ),
 ]
+
+
+def live_check(live: bool, camera: Path | None) -> "bool | LiveCheck":
+    from multibio.matchers.liveness import Camera, LiveCheck
+
+    return LiveCheck(Camera.read(camera)) if camera else live
 
 
 def open_gallery(gallery: str, key_file: Path | None, scheduler: str | None = None) -> "Gallery":

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from multibio.pipeline.cli.options import (
+    CameraFile,
     Channel,
     CsvOut,
     Dpi,
@@ -15,12 +16,14 @@ from multibio.pipeline.cli.options import (
     KeyFile,
     Layout,
     LentGallery,
+    Live,
     Matchers,
     Modality,
     Scheduler,
     Soft,
     SoftForm,
     Where,
+    live_check,
     open_gallery,
 )
 from multibio.pipeline.cli.status import FAILED, NO_MATCH, finish_batch
@@ -42,6 +45,8 @@ def enroll(
         bool, Option("--force", help="Also enrol samples that seem to be someone else's.")
     ] = False,
     readmit: Annotated[bool, Option("--readmit", help="Also enrol files that were erased.")] = False,
+    live: Live = False,
+    camera: CameraFile = None,
     soft: Soft = None,
     method: Annotated[
         str | None,
@@ -65,6 +70,7 @@ def enroll(
         force=force,
         readmit=readmit,
         dry_run=dry_run,
+        live=live_check(live, camera),
         soft=soft,
         method=method,
         normalize=normalize,
@@ -90,6 +96,8 @@ def verify(
         Option(metavar="TRAITS", help="The traits needed, or 'any'. A claim needs all that were enrolled."),
     ] = None,
     serial: Annotated[bool, Option("--serial", help="Let the first trait that decides a claim do.")] = False,
+    live: Live = False,
+    camera: CameraFile = None,
     where: Where = None,
     soft: Soft = None,
     soft_form: SoftForm = "likelihood",
@@ -116,6 +124,7 @@ def verify(
                 gallery=lent,
                 fmr=fmr,
                 require=require,
+                live=live_check(live, camera),
                 dpi=dpi,
                 channel=channel,
             )
@@ -128,6 +137,7 @@ def verify(
                 fmr=fmr,
                 require=require,
                 serial=serial,
+                live=live_check(live, camera),
                 where=where,
                 soft=soft,
                 soft_form=soft_form,
@@ -145,7 +155,7 @@ def verify(
     if json:
         show_json(result.to_dict())
     else:
-        show_result(result)
+        show_result(result, live or bool(camera))
     if not result:
         raise Exit(FAILED if result.decision == "error" else NO_MATCH)
 
@@ -173,6 +183,8 @@ def identify(
         list[str] | None,
         Option(metavar="TRAITS", help="What a match needs. None of them can then carry it alone."),
     ] = None,
+    live: Live = False,
+    camera: CameraFile = None,
     where: Where = None,
     soft: Soft = None,
     soft_form: SoftForm = "likelihood",
@@ -186,7 +198,7 @@ def identify(
     from multibio.pipeline.cli.output import check_output
     from multibio.pipeline.cli.reports import Columns, report_identifications
 
-    check_output(out, [probes, gallery, key_file, soft], b"probe,rank,")
+    check_output(out, [probes, gallery, key_file, soft, camera], b"probe,rank,")
     opened = open_gallery(gallery, key_file, scheduler)
     found = opened.identify_each(
         probes,
@@ -197,6 +209,7 @@ def identify(
         all_speakers=all_speakers,
         shortlist=shortlist,
         require=require,
+        live=live_check(live, camera),
         where=where,
         soft=soft,
         soft_form=soft_form,
@@ -204,9 +217,8 @@ def identify(
         channel=channel,
     )
     places = ["box"] if all_faces else ["times", "channel"] if all_speakers else []
-    finish_batch(
-        *report_identifications(found, Columns(list(opened.matchers()), places, opened.attributes()), out)
-    )
+    columns = Columns(list(opened.matchers()), places, opened.attributes(), live or bool(camera))
+    finish_batch(*report_identifications(found, columns, out))
 
 
 def compare(

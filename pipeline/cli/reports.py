@@ -24,13 +24,14 @@ class Columns(NamedTuple):
     traits: Sequence[str]
     places: Sequence[str]
     attributes: Sequence[str]
+    live: bool = False
 
     @property
     def names(self) -> list[str]:
-        taken = {*_SEARCH_COLUMNS, *self.traits, *self.places}
+        own = [*self.traits, *self.places, *(["liveness"] if self.live else [])]
+        taken = {*_SEARCH_COLUMNS, *own}
         return [
-            *self.traits,
-            *self.places,
+            *own,
             *(f"attribute.{a}" if a in taken or a.startswith("attribute.") else a for a in self.attributes),
         ]
 
@@ -41,7 +42,13 @@ class Columns(NamedTuple):
             "channel": one.channel,
         }
         scores = (_rounded(result.traits[t].score) if t in result.traits else None for t in self.traits)
-        return [*scores, *map(where.get, self.places), *map(result.attributes.get, self.attributes)]
+        findings = [" ".join(finding.decision for finding in one.liveness)] if self.live else []
+        return [
+            *scores,
+            *map(where.get, self.places),
+            *findings,
+            *map(result.attributes.get, self.attributes),
+        ]
 
 
 def describe_person(name: str, attributes: Mapping[str, str]) -> str:
@@ -120,15 +127,20 @@ def show_enrolment(report: Enrolment, gallery: str, dry_run: bool) -> None:
         say(f"Check: {doubt}")
 
 
-def show_result(result: Result) -> None:
+def show_result(result: Result, live: bool = False) -> None:
+    """``live`` says that liveness was asked for."""
     if result.score is None:
-        show(f"error: {result.reason}")
+        show(f"{result.decision}: {result.reason}")
         return
     show(f"{result.decision}: score {result.score:.2f}, where a match needs {result.threshold:.2f}")
     if result.reason:
         show(result.reason)
     rows = [(name, trait.matcher, trait.score, trait.quality) for name, trait in result.traits.items()]
     show_table(["trait", "matcher", "score", "quality"], rows)
+    if result.liveness:
+        show_table(["face", "liveness", "score"], [(f.file, f.decision, f.score) for f in result.liveness])
+    elif live:
+        say("Note: only faces are checked for liveness, and none was compared.")
     if result.attributes:
         show(describe_person("Attributes", result.attributes))
     if result.soft is not None:
@@ -227,7 +239,15 @@ def _csv_rows(one: Identification, columns: Columns) -> Iterator[list[object]]:
 
 def _table_rows(one: Identification, columns: Columns) -> Iterator[list[object]]:
     if not one.candidates:
-        yield [one.probe, "error", None, None, None, *columns.cells(one, one), one.reason]
+        yield [
+            one.probe,
+            "unknown" if one.decision == "no-match" else "error",
+            None,
+            None,
+            None,
+            *columns.cells(one, one),
+            one.reason,
+        ]
     for c in one.candidates:
         lead = [one.probe, one.subject or "unknown"] if c.rank == 1 else ["", ""]
         yield [*lead, c.rank, c.subject, c.score, *columns.cells(one, c), c.reason]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from multibio.pipeline.cli.options import GalleryPath, Json, KeyFile, Where, open_gallery
+from multibio.pipeline.cli.options import CameraFile, GalleryPath, Json, KeyFile, Where, open_gallery
 
 Name = Annotated[str, Argument(metavar="NAME", help="What the audit logs call it, such as north-door.")]
 
@@ -24,14 +24,30 @@ def add(
         float | None, Option(metavar="RATE", help="The share of strangers that may pass a claim or a search.")
     ] = None,
     where: Where = None,
+    live: Annotated[
+        bool | None,
+        Option(
+            "--live/--no-live", help="Whether its faces must be live. They must if it can verify or identify."
+        ),
+    ] = None,
+    camera: CameraFile = None,
+    challenge: Annotated[
+        bool, Option("--challenge", help="Take a face only as a clip of the turn that the service asked for.")
+    ] = False,
     key_file: KeyFile = None,
 ) -> None:
     """Make a token, and print it. The gallery keeps only its hash, so it cannot be shown again."""
+    from multibio.matchers.liveness import Camera
     from multibio.pipeline.cli.console import say, show
 
     opened = open_gallery(gallery, key_file)
     existed = opened.exists()
-    show(opened.add_token(name, can, require=require, fmr=fmr, where=where))
+    profile = Camera.read(camera) if camera else None
+    show(
+        opened.add_token(
+            name, can, require=require, fmr=fmr, where=where, live=live, camera=profile, challenge=challenge
+        )
+    )
     if not existed:
         say(f"There was no gallery at {opened.path}, so an empty one was created.")
 
@@ -61,11 +77,12 @@ def list_(
             ",".join(token.require),
             token.fmr and f"{token.fmr:g}",
             " ".join(f"{attribute}={value}" for attribute, values in token.where.items() for value in values),
+            ",".join(demand for demand in ("live", "camera", "challenge") if getattr(token, demand)),
             token.created,
         ]
         for token in tokens
     )
-    show_table(["name", "can", "require", "fmr", "where", "created"], rows)
+    show_table(["name", "can", "require", "fmr", "where", "liveness", "created"], rows)
 
 
 def revoke(gallery: GalleryPath, name: Name, key_file: KeyFile = None) -> None:

@@ -20,6 +20,7 @@ from multibio.matchers.quality import POOR
 from multibio.pipeline.engine.consistency import different_people, resemble
 from multibio.pipeline.engine.entries import unit_code
 from multibio.pipeline.engine.extraction import Probe
+from multibio.pipeline.engine.liveness import overruled
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.results import Candidate, Decision, Identification, Result
@@ -60,6 +61,13 @@ def decide(
 
     ``sides`` are the probes that the caller gave, the table's first. ``person`` is the row's, if enrolled.
     """
+    findings = [one for side in sides for one in side.liveness]
+    return overruled(_decide_by_scores(table, policy, sides, person), findings)
+
+
+def _decide_by_scores(
+    table: ScoreTable, policy: Policy, sides: Sequence[Probe], person: Enrolled | None
+) -> Result:
     skipped = [one for side in sides for one in side.skipped]
     given = {one.sample.modality for side in sides for one in side.samples}
     row = 0 if len(table) and not any(side.conflict for side in sides) else None
@@ -118,7 +126,7 @@ def decide_search(
     if not probe.conflict:
         probe = replace(probe, conflict=_names_several(table, policy, probe, scorers))
     people = [enrolled[person] for person in table.person.tolist()]
-    first = _decide_best(table, policy, probe, next(iter(people), None))
+    first = overruled(_decide_best(table, policy, probe, next(iter(people), None)), probe.liveness)
     if first and len(table) > 1:
         rival = 1 + int(table.score[1:].argmax())
         if table.score[rival] >= policy.threshold and too_close(table.score[0], table.score[rival]):
@@ -174,10 +182,10 @@ def _decide_best(table: ScoreTable, policy: Policy, probe: Probe, person: Enroll
         return Result(
             decision="error", reason=f"this search also needs: {', '.join(absent)}", code="missing-trait"
         )
-    result = decide(table, policy, [probe], person)
+    result = _decide_by_scores(table, policy, [probe], person)
     if person is None or result.code != "not-comparable":
         return result
-    result = decide(table, replace(policy, required=()), [probe], person)
+    result = _decide_by_scores(table, replace(policy, required=()), [probe], person)
     lacking = (
         trait
         for trait in sorted(policy.required)

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice, tee
+from itertools import chain, islice, tee
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.traits import trait_of
 from multibio.matchers import Matcher, Template
 from multibio.matchers.contract import Found
+from multibio.matchers.liveness import LiveCheck, Liveness
+from multibio.pipeline.engine import liveness
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.execution import LOCAL, Executor
@@ -20,11 +22,15 @@ bytes(8 << 20)
 
 @dataclass(frozen=True)
 class Extracted:
-    """One sample's templates by matcher key, one for each unit in it. If there are none, ``cause`` says why."""
+    """One sample's templates by matcher key, one for each unit in it. If there are none, ``cause`` says why.
+
+    ``liveness`` is the finding on the face that the templates were made from, if one was asked for.
+    """
 
     sample: Sample
     templates: Mapping[str, Sequence[Template]] = field(default_factory=dict)
     cause: str = ""
+    liveness: Liveness | None = None
 
     @property
     def unit(self) -> str:
@@ -55,6 +61,10 @@ class Probe:
         return [Skipped(one.sample.name, one.cause) for one in self.samples if not one.templates]
 
     @property
+    def liveness(self) -> list[Liveness]:
+        return [one.liveness for one in self.samples if one.liveness is not None]
+
+    @property
     def modalities(self) -> set[str]:
         """The traits that have a usable sample."""
         return {one.sample.modality for one in self.samples if one.templates}
@@ -67,43 +77,64 @@ class Probe:
 
 
 def extract_samples(
-    samples: Iterable[Sample], matchers: Sequence[Matcher], executor: Executor = LOCAL
+    samples: Iterable[Sample],
+    matchers: Sequence[Matcher],
+    executor: Executor = LOCAL,
+    live: LiveCheck | None = None,
 ) -> Iterator[Extracted]:
     """Run every matcher of each sample's trait, in order. A sample is usable if any of them can use it."""
+    liveness.require_models(live, {matcher.modality for matcher in matchers})
     kept, sent = tee(samples)
-    extract = partial(_templates, matchers)
+    extract = partial(_templates, matchers, live)
     # Networks leave the interpreter free, and would only be loaded again in each process.
     holds_gil = not all(matcher.models for matcher in matchers)
     done = executor.map(extract, map(executor.portable, sent), ahead=32, holds_gil=holds_gil)
-    return (Extracted(sample, *outcome) for outcome, sample in zip(done, kept, strict=True))
+    return (_extracted(sample, live, *outcome) for outcome, sample in zip(done, kept, strict=True))
 
 
 def extract_probes(
-    probes: Sequence[tuple[str, Sequence[Sample]]], matchers: Sequence[Matcher], executor: Executor = LOCAL
+    probes: Sequence[tuple[str, Sequence[Sample]]],
+    matchers: Sequence[Matcher],
+    executor: Executor = LOCAL,
+    live: LiveCheck | None = None,
 ) -> Iterator[Probe]:
     """Each named list of samples as a probe, in order."""
-    done = extract_samples((sample for _, samples in probes for sample in samples), matchers, executor)
+    done = extract_samples((sample for _, samples in probes for sample in samples), matchers, executor, live)
     return (Probe(name, list(islice(done, len(samples)))) for name, samples in probes)
 
 
 def extract_everyone(
-    samples: Sequence[Sample], matcher: Matcher, executor: Executor
+    samples: Sequence[Sample], matcher: Matcher, executor: Executor, live: LiveCheck | None = None
 ) -> Iterator[list[Probe]]:
     """For each sample, a probe for each person that it shows."""
-    done = executor.map(partial(_everyone, matcher), map(executor.portable, samples))
+    liveness.require_models(live, [matcher.modality])
+    done = executor.map(partial(_everyone, matcher, live), map(executor.portable, samples))
     for sample, found in zip(samples, done, strict=True):
-        usable = ({key_of(matcher): [one.template]} if one.template else {} for one in found)
+        usable = ({key_of(matcher): [one.template]} if one.template else {} for one, _ in found)
         yield [
-            Probe(sample.name, [Extracted(sample, templates, one.cause)], one)
-            for one, templates in zip(found, usable, strict=True)
+            Probe(sample.name, [_extracted(sample, live, templates, one.cause, finding)], one)
+            for (one, finding), templates in zip(found, usable, strict=True)
         ]
 
 
+def _extracted(
+    sample: Sample,
+    live: LiveCheck | None,
+    templates: Mapping[str, Sequence[Template]],
+    cause: str,
+    finding: Liveness | None,
+) -> Extracted:
+    """A face that no worker could read needs a finding too."""
+    return Extracted(
+        sample, templates, cause, finding if templates else liveness.examine(live, sample, [], cause)
+    )
+
+
 def _templates(
-    matchers: Sequence[Matcher], sample: Sample | SampleError
-) -> tuple[dict[str, list[Template]], str]:
+    matchers: Sequence[Matcher], live: LiveCheck | None, sample: Sample | SampleError
+) -> tuple[dict[str, list[Template]], str, Liveness | None]:
     if isinstance(sample, SampleError):
-        return {}, str(sample)
+        return {}, str(sample), None
     templates, causes = {}, []
     for matcher in matchers:
         if matcher.modality == sample.modality:
@@ -111,14 +142,22 @@ def _templates(
                 templates[key_of(matcher)] = matcher.extract_units(sample)
             except SampleError as error:
                 causes.append(str(error))
-    return templates, next(iter(causes), f"nobody is enrolled by {sample.modality}")
+    cause = next(iter(causes), f"nobody is enrolled by {sample.modality}")
+    return templates, cause, liveness.examine(live, sample, [*chain.from_iterable(templates.values())], cause)
 
 
-def _everyone(matcher: Matcher, sample: Sample | SampleError) -> list[Found]:
+def _everyone(
+    matcher: Matcher, live: LiveCheck | None, sample: Sample | SampleError
+) -> list[tuple[Found, Liveness | None]]:
+    if isinstance(sample, SampleError):
+        return [(Found(None, str(sample)), None)]
     try:
-        return [Found(None, str(sample))] if isinstance(sample, SampleError) else matcher.extract_all(sample)
+        found = matcher.extract_all(sample)
     except SampleError as error:
-        return [Found(None, str(error))]
+        return [(Found(None, str(error)), None)]
+    return [
+        (one, liveness.examine(live, sample, [*filter(None, [one.template])], one.cause)) for one in found
+    ]
 
 
 def entries_of(samples: Iterable[tuple[int, int, Extracted]]) -> dict[str, Entries]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
+from multibio.matchers.liveness import Camera
 from multibio.pipeline.store.contract import Rows
 from multibio.pipeline.store.sealing import Seal
 
@@ -23,6 +24,9 @@ class Token:
         fmr: The share of strangers that may pass one of its claims or searches, if it fixes that.
         where: For each attribute, the values of which the people whom it admits must have one.
         created, revoked: When, in ISO 8601.
+        live: The faces of its claims, searches and enrolments must be live.
+        camera: The profile by which they are judged.
+        challenge: They must come as a clip of the turn that the service asked for.
     """
 
     name: str
@@ -32,6 +36,9 @@ class Token:
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     created: str | None = None
     revoked: str | None = None
+    live: bool = False
+    camera: Camera | None = None
+    challenge: bool = False
 
     @property
     def is_admin(self) -> bool:
@@ -49,6 +56,9 @@ class Tokens:
         """Every token there has been, from the first, by the hash of its secret."""
         sealed = self._rows.document(_DOCUMENT)
         stored = {} if sealed is None else json.loads(self._seal.open(sealed, _DOCUMENT))
+        for fields in stored.values():
+            if fields.get("camera"):
+                fields["camera"] = Camera(**fields["camera"])
         return {digest: Token(**fields) for digest, fields in stored.items()}
 
     def write(self, tokens: Mapping[str, Token]) -> None:

@@ -10,7 +10,7 @@ from hmac import compare_digest
 from multibio.datasets import InputError
 from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.forms import Form, Kind
-from multibio.pipeline.service.options import ComparisonOptions, Options
+from multibio.pipeline.service.options import ComparisonOptions, LiveOptions, Options
 from multibio.pipeline.service.schemas import Refusal
 from multibio.pipeline.verbs.tokens import FULL, VERIFY_ONLY, Token
 
@@ -84,8 +84,8 @@ def bound(form: Form[Kind], token: Token) -> Form[Kind]:
 
 
 def _fixed(token: Token, kind: type[Options]) -> dict[str, object]:
-    if not issubclass(kind, ComparisonOptions):
-        return {}
-    where = [f"{name}={value}" for name, values in token.where.items() for value in values]
-    fixed = {"require": [*token.require], "fmr": token.fmr, "fpir": token.fmr, "where": where}
+    fixed: dict[str, object] = {"live": token.live} if issubclass(kind, LiveOptions) else {}
+    if issubclass(kind, ComparisonOptions):
+        where = [f"{name}={value}" for name, values in token.where.items() for value in values]
+        fixed |= {"require": [*token.require], "fmr": token.fmr, "fpir": token.fmr, "where": where}
     return {name: value for name, value in fixed.items() if value and name in kind.model_fields}

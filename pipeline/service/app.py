@@ -15,6 +15,7 @@ from multibio.datasets import InputError
 from multibio.pipeline.service.access import Tokens
 from multibio.pipeline.service.audit import AuditLog
 from multibio.pipeline.service.backend import Backend
+from multibio.pipeline.service.challenges import Challenges
 from multibio.pipeline.service.errors import refusal_for
 from multibio.pipeline.service.gate import PAGE_FILES, Gate
 from multibio.pipeline.service.metrics import Metrics
@@ -34,8 +35,9 @@ def create_app(backend: Backend, tokens: Tokens, audit: AuditLog, ready: threadi
     )
     router = APIRouter(responses={"4XX": {"model": Error}, 503: {"model": Error}})
     throttle, metrics = throttle_for(backend.gallery), Metrics(backend.gallery)
+    challenges = Challenges(backend.gallery.ledger)
     for route in ROUTES:
-        route.add_to(router, backend, throttle, metrics)
+        route.add_to(router, backend, throttle, challenges, metrics)
     app.include_router(router)
 
     @app.get("/health", operation_id="health", response_model=Health, responses={503: {"model": Health}})

@@ -11,6 +11,7 @@ from multibio.datasets import InputError, Sample
 from multibio.datasets.attributes import Where
 from multibio.datasets.traits import clean_modality
 from multibio.matchers import Matcher, catalogue
+from multibio.matchers.liveness import LiveCheck
 from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.execution import cores
 from multibio.pipeline.gallery import Gallery
@@ -42,6 +43,7 @@ class _Search(NamedTuple):
 
     traits: tuple[str, ...]
     options: str  # as JSON
+    live: LiveCheck | bool
 
 
 class Backend:
@@ -119,6 +121,7 @@ class Backend:
             soft=soft and {options.subject: soft},
             check=check,
             new_only=new_only,
+            live=form.live,
             **options.model_dump(include={"replace", "force", "dpi", "channel"}),
         )
 
@@ -132,6 +135,7 @@ class Backend:
             fmr=options.fmr or self.settings.fmr,
             require=options.require or self.settings.require,
             serial=options.serial,
+            live=form.live,
             where=options.where,
             soft=soft_values(options.soft),
             soft_form=options.soft_form,
@@ -150,19 +154,22 @@ class Backend:
             gallery=self.gallery if lent else None,
             fmr=options.fmr or self.settings.fmr,
             require=options.require,
+            live=form.live,
             dpi=options.dpi,
             channel=options.channel,
         )
 
     async def identify(self, form: Form[SearchOptions]) -> Identification:
-        search = _Search(tuple(form.traits), form.options.model_dump_json())
+        search = _Search(tuple(form.traits), form.options.model_dump_json(), form.live)
         batch, position = self._searches.submit(search, form.samples)
         return (await asyncio.shield(asyncio.wrap_future(batch)))[position]
 
     def identify_everyone(self, form: Form[SearchOptions], crowd: Mapping[str, Any]) -> list[Identification]:
         """``crowd`` is the library's option that says whom to search, such as ``all_faces``."""
         self.require_gallery()
-        return self.gallery.identify(form.samples, **_search_options(form.options, 1), **crowd)
+        return self.gallery.identify(
+            form.samples, **_search_options(form.options, 1), live=form.live, **crowd
+        )
 
     def existing(self, work: Callable[[], Output]) -> Callable[[], Output]:
         """The same work, refused if there is no gallery yet."""
@@ -192,13 +199,13 @@ class Backend:
     def _search(self, search: _Search, probes: list[list[Sample]]) -> list[Identification]:
         self.require_gallery()
         options = SearchOptions.model_validate_json(search.options)
-        return self.gallery.identify(probes, **_search_options(options, len(probes)))
+        return self.gallery.identify(probes, **_search_options(options, len(probes)), live=search.live)
 
 
 def _search_options(options: SearchOptions, probes: int) -> dict[str, Any]:
     """The library's, for so many probes that share them."""
     soft = soft_values(options.soft)
-    return options.model_dump() | {"soft": soft and [soft] * probes}
+    return options.model_dump(exclude={"live", "challenge"}) | {"soft": soft and [soft] * probes}
 
 
 async def _on(threads: Executor, work: Callable[[], Output]) -> Output:

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from multibio.datasets import Sample
 from multibio.datasets.traits import clean_modality, clean_unit
+from multibio.matchers.liveness import LiveCheck
 from multibio.pipeline.service.options import Options
 from multibio.pipeline.service.schemas import Refusal
 
@@ -31,12 +32,13 @@ logging.getLogger("python_multipart").addHandler(logging.NullHandler())
 class Form(Generic[Kind]):
     """``sides`` has the samples of each of the options' prefixes, in the order sent.
 
-    ``files`` are the contents of its ``upload`` field.
+    ``files`` are the contents of its ``upload`` field, and ``live`` is what its faces must pass.
     """
 
     options: Kind
     sides: list[list[Sample]]
     files: list[bytes]
+    live: LiveCheck | bool = False
 
     @property
     def samples(self) -> list[Sample]:

@@ -12,6 +12,7 @@ from multibio.pipeline.results import Enrolment
 from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.forms import Form
 from multibio.pipeline.service.options import EnrolOptions
+from multibio.pipeline.service.redaction import without_scores
 from multibio.pipeline.service.schemas import Refusal, coded
 from multibio.pipeline.verbs.choice import required_traits
 from multibio.pipeline.verbs.tokens import Token
@@ -40,7 +41,11 @@ def enroll_newcomer(backend: Backend, token: Token, form: Form[EnrolOptions], ch
         for one in report.skipped
     ]
     return Enrolment(
-        added=report.added, created=report.created, skipped=skipped, objections=report.objections
+        added=report.added,
+        created=report.created,
+        skipped=skipped,
+        objections=report.objections,
+        liveness=without_scores(report.liveness),
     )
 
 

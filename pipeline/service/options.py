@@ -72,8 +72,15 @@ class SampleOptions(Options):
     )
 
 
-class EnrolOptions(SampleOptions):
-    unrestricted = frozenset({"subject", "attribute", "soft", "dpi", "channel"})
+class LiveOptions(SampleOptions):
+    """Those of the requests whose faces can be checked for liveness."""
+
+    live: bool = Field(False, description="Refuse a face that is not live.")
+    challenge: str = Field("", max_length=_LONGEST_NAME, description="From `/challenge`. It implies `live`.")
+
+
+class EnrolOptions(LiveOptions):
+    unrestricted = frozenset({"subject", "attribute", "soft", "dpi", "channel", "challenge"})
 
     subject: Name
     attribute: list[Pair] = Field([], description="As `site=north`.")
@@ -83,10 +90,10 @@ class EnrolOptions(SampleOptions):
     force: bool = Field(False, description="Also enrol samples that seem to be someone else's.")
 
 
-class ComparisonOptions(SampleOptions):
+class ComparisonOptions(LiveOptions):
     """Those of the requests that a token's fixed traits, rate and attributes bind."""
 
-    unrestricted = frozenset({"claim", "channel"})
+    unrestricted = frozenset({"claim", "channel", "challenge"})
 
     require: list[str] = Field([], description="The traits needed, or `any`. A claim needs all enrolled.")
 
@@ -222,3 +229,8 @@ class TokenOptions(Options):
     require: list[str] = Field([], description="The traits that its requests need, or `any`.")
     fmr: Rate | None = Field(None, description="The share of strangers that may pass a claim or a search.")
     where: Where = []
+    live: bool | None = Field(
+        None, description="Its faces must be live; by default, if it verifies or identifies."
+    )
+    camera: str | None = Field(None, description="The text of a camera's profile.")
+    challenge: bool = Field(False, description="Its faces must come as a clip that answers a `/challenge`.")

@@ -1,4 +1,4 @@
-"""What a token without ``admin`` is told: match or no match, whom a search found, and why a capture is unusable.
+"""What a token without ``admin`` is told: match or no match, whom a search found, and a capture's faults.
 
 All else would help an impostor. A score or a quality shows the way to a better forgery, and an unknown name
 or a missing trait shows who is enrolled, and by what.
@@ -6,12 +6,14 @@ or a missing trait shows who is enrolled, and by what.
 
 import asyncio
 import time
-from collections.abc import Awaitable
-from dataclasses import replace
+from collections.abc import Awaitable, Iterable
+from dataclasses import asdict, replace
 from typing import Any
 
 from multibio.datasets import InputError
 from multibio.matchers.contract import ModelUnavailable
+from multibio.matchers.liveness import LiveCheck, Liveness
+from multibio.pipeline.engine import liveness
 from multibio.pipeline.engine.extraction import Probe, extract_probes
 from multibio.pipeline.results import Identification, Result
 from multibio.pipeline.service.backend import Backend
@@ -27,12 +29,18 @@ _HELD_SECONDS = 0.25
 
 def bare(result: Result) -> dict[str, Any]:
     told: dict[str, Any] = {"decision": result.decision, "reason": ""}
-    if result.decision == "error":
+    if result.decision == "error" or result.code in liveness.CODES:
         told |= {"reason": result.reason, "code": result.code}
+    if result.liveness:
+        told["liveness"] = [*map(asdict, without_scores(result.liveness))]
     if isinstance(result, Identification):
         places = ("probe", "subject", "box", "times", "channel")
         told |= {name: value for name, value in result.to_dict().items() if name in places}
     return told
+
+
+def without_scores(findings: Iterable[Liveness]) -> list[Liveness]:
+    return [Liveness(one.file, one.decision, one.reason) for one in findings]
 
 
 async def quietly(search: Awaitable[list[Identification]]) -> list[Identification]:
@@ -60,10 +68,11 @@ async def redacted_claim(backend: Backend, form: Form[ClaimOptions]) -> tuple[Re
         return decided, decided
     probe, seconds = await backend.read(lambda: _read(backend, form))
     await asyncio.sleep(start + _HELD_READINGS * seconds + _HELD_SECONDS - time.monotonic())
-    if probe.modalities == set(form.traits):
-        return decided, Result(decision="no-match")
-    reason = "capture again: " + "; ".join(map(str, probe.skipped))
-    return decided, Result(decision="error", reason=reason, code="unusable-sample", skipped=probe.skipped)
+    told = Result(decision="no-match")
+    if probe.modalities != set(form.traits) or any(one.decision == "error" for one in probe.liveness):
+        reason = "capture again: " + "; ".join(map(str, probe.skipped))
+        told = Result(decision="error", reason=reason, code="unusable-sample", skipped=probe.skipped)
+    return decided, liveness.overruled(told, probe.liveness)
 
 
 def _decide(backend: Backend, form: Form[ClaimOptions]) -> Result:
@@ -78,5 +87,7 @@ def _decide(backend: Backend, form: Form[ClaimOptions]) -> Result:
 def _read(backend: Backend, form: Form[ClaimOptions]) -> tuple[Probe, float]:
     """All the samples, whatever the claimed person enrolled, and how many seconds they take to read."""
     start = time.monotonic()
-    [probe] = extract_probes([("probe", form.samples)], backend.matchers(form.traits))
+    [probe] = extract_probes(
+        [("probe", form.samples)], backend.matchers(form.traits), live=LiveCheck.of(form.live)
+    )
     return probe, time.monotonic() - start

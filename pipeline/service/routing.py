@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 from multibio.pipeline.service import schemas
 from multibio.pipeline.service.access import Caller, bound, check_fields
 from multibio.pipeline.service.backend import Backend
+from multibio.pipeline.service.challenges import Challenges
 from multibio.pipeline.service.forms import describe_form, read_form
 from multibio.pipeline.service.metrics import Metrics
 from multibio.pipeline.service.options import Options
@@ -25,6 +26,7 @@ class Call:
 
     backend: Backend
     throttle: Throttle
+    challenges: Challenges
     metrics: Metrics
     token: Token
     facts: dict[str, Any]
@@ -56,6 +58,7 @@ class Route:
         answer: The model of its JSON, or else its media type.
         form: The text fields of a POST; None for a GET.
         too_large: What to do about an upload over the limit.
+        rehearsal: It decides and saves nothing, so it leaves a challenge for the real request.
     """
 
     path: str
@@ -64,11 +67,19 @@ class Route:
     answer: Any
     form: type[Options] | None = None
     too_large: str = "send fewer or smaller files"
+    rehearsal: bool = False
 
-    def add_to(self, router: APIRouter, backend: Backend, throttle: Throttle, metrics: Metrics) -> None:
+    def add_to(
+        self,
+        router: APIRouter,
+        backend: Backend,
+        throttle: Throttle,
+        challenges: Challenges,
+        metrics: Metrics,
+    ) -> None:
         async def endpoint(request: Request) -> Response:
             caller: Caller = request.state.caller
-            call = Call(backend, throttle, metrics, caller.token, request.state.audit)
+            call = Call(backend, throttle, challenges, metrics, caller.token, request.state.audit)
             if self.form is None:
                 answer = await self.handler(call)
             else:
@@ -79,7 +90,8 @@ class Route:
                 await caller.confirm()
                 if form.traits:
                     call.facts["traits"] = form.traits
-                answer = await self.handler(call, bound(form, call.token))
+                form = await challenges.applied(bound(form, call.token), call.token, self.rehearsal)
+                answer = await self.handler(call, form)
             return answer if isinstance(answer, Response) else schemas.Json(answer)
 
         is_file = isinstance(self.answer, str)
@@ -107,7 +119,7 @@ class Routes(list[Route]):
         form: type[Options] | None = None,
         *,
         path: str = "",
-        **more: str,
+        **more: Any,
     ) -> Callable[[Handler], Handler]:
         """Declares a handler. The arguments are a ``Route``'s, whose path is by default the handler's name."""
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fastapi import Response
 from pydantic import BaseModel, Field
 
+from multibio.matchers.liveness import Direction, Liveness
 from multibio.pipeline.results import Decision, TraitResult
 from multibio.pipeline.verbs.show import SampleInfo
 from multibio.pipeline.verbs.tokens import Token
@@ -126,6 +127,13 @@ class Verification(BaseModel):
     threshold: float | None = Field(None, description="The score that a match needs.")
     traits: dict[str, TraitResult] = {}
     next_trait: str | None = Field(None, description="What to capture next, if a serial claim is undecided.")
+    liveness: list[Liveness] = Field([], description="The finding on each face, if that was checked.")
+
+
+class Challenge(BaseModel):
+    challenge: str = Field(description="To send with the clip.")
+    turn: Direction = Field(description="The person's own left or right.")
+    seconds: float = Field(description="How long it holds.")
 
 
 class Candidate(Verification):
@@ -176,6 +184,7 @@ class Enrolment(BaseModel):
     matchers: dict[str, list[str]]
     skipped: list[Refused]
     duplicates: list[Duplicate] = Field(description="Warnings: the samples are enrolled all the same.")
+    liveness: list[Liveness] = Field([], description="The finding on each new face, if that was checked.")
 
 
 class Person(BaseModel):

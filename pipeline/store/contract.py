@@ -172,6 +172,9 @@ class Ledger(Protocol):
     def end_turn(self, turn: Turn, failures: int, failed: bool) -> bool:
         """Store the count, and if this claim ``failed``, the time. False if the turn had been taken away."""
 
+    def spend_turn(self, key: str) -> bool:
+        """Drop a key. It is true for just one caller, and only while the key's turn lasts."""
+
     def forget_failures(self, seconds: float) -> None:
         """Drop the keys that have not failed for so long."""
 

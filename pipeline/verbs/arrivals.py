@@ -9,6 +9,7 @@ from multibio.datasets.attributes import Attributes
 from multibio.datasets.traits import trait_of
 from multibio.pipeline.engine.admission import Objection, admit
 from multibio.pipeline.engine.extraction import Extracted
+from multibio.pipeline.engine.liveness import refusal
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.records.audit import now
 from multibio.pipeline.records.people import Person
@@ -83,6 +84,19 @@ def looked_up(session: Session, files: Sequence[Arrival], again: bool, readmit: 
         return one
 
     return [*map(marked, files)]
+
+
+def only_live(files: Sequence[Arrival], objections: dict[str, str]) -> list[Arrival]:
+    """One person's files, with those refused whose face is not live, and their codes put in ``objections``.
+
+    A clip's voice goes with its face. Nothing forces such a file in.
+    """
+    causes = {}
+    for one in files:
+        if one.extracted.templates and (finding := one.extracted.liveness) is not None and not finding:
+            objections[finding.file], words = refusal(finding)
+            causes[finding.file] = f"{words}: {finding.reason}"
+    return [one.refused(cause) if (cause := causes.get(one.extracted.sample.name)) else one for one in files]
 
 
 def _renamed(session: Session, files: Sequence[Arrival]) -> list[Arrival]:

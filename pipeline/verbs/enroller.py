@@ -10,6 +10,7 @@ from multibio.datasets import InputError, Sample
 from multibio.datasets.attributes import Attributes
 from multibio.datasets.notices import log, progress
 from multibio.matchers import Matcher
+from multibio.matchers.liveness import LiveCheck
 from multibio.matchers.registry import stands_in
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
@@ -18,7 +19,7 @@ from multibio.pipeline.records import lookups
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs.arrivals import Arrival, Change, expect, looked_up
+from multibio.pipeline.verbs.arrivals import Arrival, Change, expect, looked_up, only_live
 from multibio.pipeline.verbs.choice import Names
 from multibio.pipeline.verbs.edit import set_attributes
 
@@ -39,6 +40,7 @@ class EnrolOptions:
     new_only: bool
     dry_run: bool
     check: bool
+    live: LiveCheck | None = None
 
 
 @dataclass
@@ -122,7 +124,7 @@ class Enroller:
     def _extracted(self, files: Iterator[Arrival]) -> Iterator[Arrival]:
         files, ahead = tee(files)
         new = (one.extracted.sample for one in ahead if one.is_new)
-        done = extract_samples(new, self.matchers, self.index.executor)
+        done = extract_samples(new, self.matchers, self.index.executor, self.options.live)
         return (one._replace(extracted=next(done)) if one.is_new else one for one in files)
 
     def _usable(self, files: Iterable[Arrival], usable: Callable[[Arrival], object]) -> Iterator[Arrival]:
@@ -137,6 +139,10 @@ class Enroller:
                 self.report.skipped.append(one.skipped())
 
     def _commit(self, people: Sequence[list[Arrival]]) -> None:
+        self.report.liveness += (
+            f for own in people for one in own if (f := one.extracted.liveness) is not None
+        )
+        people = [only_live(own, self.report.objections) for own in people]
         read = self._usable(chain.from_iterable(people), lambda one: one.extracted.templates)
         if not (traits := {one.extracted.sample.modality for one in read}):
             return

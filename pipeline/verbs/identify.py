@@ -13,6 +13,8 @@ from multibio.datasets.notices import progress
 from multibio.datasets.tables.soft import Soft
 from multibio.datasets.traits import vocabulary
 from multibio.fusion.decision import identify_threshold
+from multibio.matchers.liveness import LiveCheck
+from multibio.pipeline.engine import liveness
 from multibio.pipeline.engine.consistency import screened
 from multibio.pipeline.engine.decision import Policy, decide_search, each_name_once
 from multibio.pipeline.engine.extraction import Probe, extract_everyone, extract_probes, probe_entries
@@ -38,6 +40,7 @@ class SearchOptions(TypedDict, total=False):
     all_speakers: bool
     shortlist: Names
     require: Names
+    live: bool | LiveCheck
     where: Where
     soft: Soft | None
     soft_form: str
@@ -57,6 +60,7 @@ class Search:
     soft: SoftEvidence | None = None
     conditions: Mapping[str, Collection[str]] = field(default_factory=dict)
     required: Collection[str] = ()
+    live: LiveCheck | None = None
 
     def __post_init__(self) -> None:
         require_rate("fpir", self.fpir)
@@ -108,10 +112,11 @@ def identify(
         scorer.require_calibrated()
         scorer.matcher.load()
     matchers = [scorer.matcher for scorer in scorers]
+    liveness.require_models(search.live, {matcher.modality for matcher in matchers})
     if search.everyone and matchers:
-        inputs = _counted(extract_everyone(samples, matchers[0], index.executor), len(samples))
+        inputs = _counted(extract_everyone(samples, matchers[0], index.executor, search.live), len(samples))
     else:
-        extracted = extract_probes(probes, matchers, index.executor)
+        extracted = extract_probes(probes, matchers, index.executor, search.live)
         inputs = _counted(([screened(probe, scorers)] for probe in extracted), len(probes))
     found = (
         one

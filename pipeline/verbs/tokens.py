@@ -8,6 +8,7 @@ from typing import cast, get_args
 
 from multibio.datasets import InputError
 from multibio.datasets.attributes import Where, conditions
+from multibio.matchers.liveness import Camera
 from multibio.pipeline.inputs import require_rate
 from multibio.pipeline.records.audit import now
 from multibio.pipeline.records.database import Database
@@ -25,7 +26,15 @@ _SECRET_BYTES = 32  # beyond any search, so a fast hash with no salt is enough
 
 
 def add_token(
-    database: Database, name: str, can: Names, require: Names, fmr: float | None, where: Where
+    database: Database,
+    name: str,
+    can: Names,
+    require: Names,
+    fmr: float | None,
+    where: Where,
+    live: bool | None,
+    camera: Camera | None,
+    challenge: bool,
 ) -> str:
     """Store a token, and give its secret. The arguments are those of ``Gallery.add_token``."""
     if not _NAME.fullmatch(name):
@@ -35,7 +44,14 @@ def add_token(
     require_rate("fmr", fmr)
     traits = sorted(required_traits(require)) or ([ANY] if listed(require) else [])
     admitted = {attribute: sorted(values) for attribute, values in conditions(where).items()}
-    token = Token(name, _rights(can), traits, fmr, admitted, now())
+    if not isinstance(camera, Camera | None):
+        raise TypeError(f"camera must be a Camera, such as Camera.read(file), not {camera!r}")
+    rights = _rights(can)
+    if live is None:
+        live = bool(camera or challenge or {"verify", "identify"}.intersection(rights))
+    if not live and (camera or challenge):
+        raise InputError("a token that does not check liveness can have no camera and no challenge")
+    token = Token(name, rights, traits, fmr, admitted, now(), live=live, camera=camera, challenge=challenge)
     if token.is_admin and admitted:
         raise InputError(
             "an admin token reaches everyone, so it cannot be held to people with some attributes"

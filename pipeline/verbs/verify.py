@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from multibio.datasets import InputError, Sample
 from multibio.datasets.attributes import meets, why_barred
 from multibio.fusion.decision import CLEAR_MISMATCH, DEFAULT_FMR, verify_threshold
+from multibio.matchers.liveness import CHECKED_TRAIT, LiveCheck
 from multibio.pipeline.engine.consistency import screened
 from multibio.pipeline.engine.decision import Policy, decide
 from multibio.pipeline.engine.entries import Entries
@@ -43,6 +44,7 @@ def verify(
     gallery: OpenGallery | Place | None = None,
     fmr: float = DEFAULT_FMR,
     require: Names = None,
+    live: bool | LiveCheck = False,
     rate: float | None = None,
     dpi: float | None = None,
     channel: int | None = None,
@@ -57,6 +59,7 @@ def verify(
         gallery: Lends its matchers, what they learnt and their calibration. Nobody in it is searched.
         fmr: The share of strangers that may match.
         require: Traits without which the result is an error. None of them can then carry the match alone.
+        live: Every face, on both sides, must be live. A ``LiveCheck`` can name the camera, and ask for a turn.
         rate: Samples a second of audio arrays.
         dpi: The resolution of fingerprint images, in place of what their files say.
         channel: The one channel of recordings to hear, from 1.
@@ -75,7 +78,7 @@ def verify(
     if absent := required - shared:
         return _lacking(absent, "both sides must have")
     scorers = pair_scorers(sorted(shared), matcher, index)
-    sides = _extracted(scorers, {"a": first, "b": second})
+    sides = _extracted(scorers, {"a": first, "b": second}, LiveCheck.of(live))
     table = _table(scorers, Rescoring(index.fusion() if index else None), sides[0], probe_entries(sides[1:]))
     result = decide(table, Policy(verify_threshold(fmr), required, units_agree=True), sides)
     return replace(result, warnings=fallback_warnings(sorted(shared), matcher, enrolled))
@@ -92,6 +95,7 @@ class Claim:
     serial: bool = False
     soft: SoftEvidence | None = None
     conditions: Mapping[str, set[str]] = field(default_factory=dict)
+    live: LiveCheck | None = None
 
     def __post_init__(self) -> None:
         require_rate("fmr", self.fmr)
@@ -122,17 +126,22 @@ def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Clai
         return _lacking(enrolled, "this claim needs one of")
     scorers = named_scorers(scorers, claim.matcher)
     traits = list(dict.fromkeys(sample.modality for sample in samples if sample.modality in enrolled))
+    if claim.live:  # first, or a serial claim could be decided before its face is judged
+        traits.sort(key=lambda trait: trait != CHECKED_TRAIT)
 
     # A serial claim adds a trait at each stage, and each stage gets an equal share of the rate.
     stages, shares = ([[trait] for trait in traits], len(enrolled)) if claim.serial else ([traits], 1)
     policy, probe = Policy(verify_threshold(claim.fmr / shares), required, units_agree=True), Probe(name, [])
     for stage in stages:
-        [more] = _extracted(scorers, {name: [sample for sample in samples if sample.modality in stage]})
+        [more] = _extracted(
+            scorers, {name: [sample for sample in samples if sample.modality in stage]}, claim.live
+        )
         probe = replace(more, samples=[*probe.samples, *more.samples], notes=[*probe.notes, *more.notes])
         table = _table(scorers, rescoring, probe, stored)
         result = decide(table, policy, [probe], person)
         barred = why_barred(person.name, person.attributes)
-        if result or not claim.serial or barred or probe.conflict or any(table.llr <= _RULED_OUT):
+        refused = barred or probe.conflict or not all(probe.liveness) or any(table.llr <= _RULED_OUT)
+        if result or not claim.serial or refused:
             return result
     if following := next((modality for modality in enrolled if modality not in traits), None):
         reason = f"undecided: capture {following} next; {result.reason}"
@@ -140,12 +149,14 @@ def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Clai
     return result
 
 
-def _extracted(scorers: Sequence[Scorer], sides: Mapping[str, Sequence[Sample]]) -> list[Probe]:
+def _extracted(
+    scorers: Sequence[Scorer], sides: Mapping[str, Sequence[Sample]], live: LiveCheck | None
+) -> list[Probe]:
     """Each named side as a probe, with its samples of the scorers' traits."""
     matchers = [scorer.matcher for scorer in scorers]
     traits = {matcher.modality for matcher in matchers}
     named = [(name, [s for s in samples if s.modality in traits]) for name, samples in sides.items()]
-    return [screened(probe, scorers) for probe in extract_probes(named, matchers)]
+    return [screened(probe, scorers) for probe in extract_probes(named, matchers, live=live)]
 
 
 def _table(

@@ -32,7 +32,7 @@ async def enroll(call: Call, form: Form[EnrolOptions]) -> object:
     return answer
 
 
-@routes.add("enroll", schemas.Enrolment, EnrolOptions)
+@routes.add("enroll", schemas.Enrolment, EnrolOptions, rehearsal=True)
 async def enroll_check(call: Call, form: Form[EnrolOptions]) -> object:
     """What `/enroll` would answer, with nothing saved. It is a 200 even if every sample would be refused."""
     await call.note([form.options.subject])
@@ -65,4 +65,5 @@ def _described(report: Enrolment, subject: str) -> dict[str, Any]:
         "advice": [*report.advice, *report.warnings],
         "skipped": schemas.coded(report.skipped, report.objections),
         "duplicates": [asdict(one) for one in report.duplicates],
+        **({"liveness": [*map(asdict, report.liveness)]} if report.liveness else {}),
     }

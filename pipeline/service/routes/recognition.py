@@ -7,7 +7,7 @@ from typing import Any
 from multibio.pipeline.results import Identification, Result
 from multibio.pipeline.service import redaction, schemas
 from multibio.pipeline.service.forms import Form
-from multibio.pipeline.service.options import ClaimOptions, PairOptions, SearchOptions
+from multibio.pipeline.service.options import ClaimOptions, Options, PairOptions, SearchOptions
 from multibio.pipeline.service.routing import Call, Routes
 from multibio.pipeline.service.schemas import Json, Refusal
 from multibio.pipeline.verbs.choice import listed, required_traits
@@ -72,6 +72,12 @@ async def identify_speakers(call: Call, form: Form[SearchOptions]) -> object:
     return await _identify_everyone(call, _searchable(call, form), all_speakers=True)
 
 
+@routes.add(None, schemas.Challenge, Options)
+async def challenge(call: Call, _: Form[Options]) -> object:
+    """Which way the person is to turn their head. Send `challenge` with the clip: once, and in time."""
+    return await call.challenges.issue(call.token)
+
+
 async def _identify_everyone(call: Call, form: Form[SearchOptions], **crowd: bool) -> object:
     search = call.backend.read(lambda: call.backend.identify_everyone(form, crowd))
     found = await (search if call.token.is_admin else redaction.quietly(search))
@@ -104,7 +110,8 @@ def _described(call: Call, result: Result) -> dict[str, Any]:
 
 def _outcome(result: Result) -> dict[str, object]:
     """What the audit log may hold of a result. A reason may name people and files."""
-    return {"decision": result.decision, "score": result.score, "threshold": result.threshold}
+    findings = {"liveness": [one.decision for one in result.liveness]} if result.liveness else {}
+    return {"decision": result.decision, "score": result.score, "threshold": result.threshold, **findings}
 
 
 def _status(result: Result) -> int:

@@ -1,5 +1,6 @@
 """The gallery's named tokens. Changing them waits for no enrolment or upgrade."""
 
+from multibio.matchers.liveness import Camera
 from multibio.pipeline.service import options, schemas
 from multibio.pipeline.service.forms import Form
 from multibio.pipeline.service.routing import Call, Routes
@@ -18,7 +19,8 @@ async def tokens(call: Call) -> object:
 async def add_token(call: Call, form: Form[options.TokenOptions]) -> object:
     """Make a token. This answer is the only place where its secret ever appears."""
     given, gallery = form.options, call.backend.gallery
-    secret = await call.backend.write_at_once(call.token, lambda: gallery.add_token(**given.model_dump()))
+    fields = given.model_dump() | {"camera": Camera.from_json(given.camera) if given.camera else None}
+    secret = await call.backend.write_at_once(call.token, lambda: gallery.add_token(**fields))
     call.facts["other_token"] = given.name
     return {"name": given.name, "token": secret}
 

@@ -1,4 +1,4 @@
-"""What the servers of one gallery share beside it: the log of requests, and the failed claims on each name."""
+"""What the servers of one gallery share beside it: the log of requests, failed claims, and open challenges."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -81,6 +81,12 @@ class PostgresLedger:
         with self._schema.begun() as connection:
             outcome = turn._asdict() | {"failures": failures, "failed": failed}
             return bool(connection.execute(_END, outcome).rowcount)
+
+    def spend_turn(self, key: str) -> bool:
+        with self._schema.begun() as connection:
+            return bool(
+                connection.execute("DELETE FROM claims WHERE key = %s AND until > now()", [key]).rowcount
+            )
 
     def forget_failures(self, seconds: float) -> None:
         with self._schema.begun() as connection:

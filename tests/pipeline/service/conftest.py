@@ -17,9 +17,9 @@ class Running:
         self._stack = stack
         self.full, self.kiosk, self.nobody = map(self._client, (tokens.full, tokens.verify, None))
 
-    def token(self, name, can, **limits):
-        """A client with a new named token."""
-        return self._client(self.gallery.add_token(name, can, **limits))
+    def token(self, name, can, live=False, **limits):
+        """A client with a new named token. Synthetic faces are not live, so by default it does not ask that."""
+        return self._client(self.gallery.add_token(name, can, live=live, **limits))
 
     def _client(self, secret):
         headers = {"Authorization": f"Bearer {secret}"} if secret else {}

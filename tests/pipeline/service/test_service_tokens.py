@@ -80,7 +80,11 @@ def test_each_right_opens_only_its_own_requests(serve):
     for right, paths in opens.items():
         client = service.token(f"can-{right}", right)
         statuses = {r.path: client.request("POST" if r.form else "GET", r.path).status_code for r in ROUTES}
-        assert {path for path, status in statuses.items() if status != 403} == {*paths, "/about"}
+        assert {path for path, status in statuses.items() if status != 403} == {
+            *paths,
+            "/about",
+            "/challenge",
+        }
         assert client.get("/about").json()["gallery"] is None
 
 

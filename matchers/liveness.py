@@ -1,0 +1,128 @@
+"""What a check of liveness asks, and what it finds. The checks themselves are in ``face/liveness``."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import median
+from typing import Literal, Self, get_args
+
+from multibio.datasets import InputError
+
+CHECKED_TRAIT = "face"
+
+Verdict = Literal["live", "attack", "unsure", "error"]
+Direction = Literal["left", "right"]
+"""The person's own. In a picture that is not mirrored, a turn to their left moves the nose to the right."""
+
+FEWEST_FRAMES = 10  # from which a camera is learnt
+_DEVIATIONS = (
+    2.0  # from the middle of a camera's live scores to its threshold, which refuses 2.3% of a Gaussian
+)
+_LEAST_DEVIATION = 1.5  # half that of news photos: frames of one sitting understate how much people differ
+_MAD_TO_DEVIATION = 1.4826  # for a Gaussian
+_LOWEST_THRESHOLD = -math.log(1000)  # no camera may pass what the networks reject at odds of 1,000 to 1
+_LONGEST_PROFILE = 4096  # bytes
+
+
+@dataclass(frozen=True)
+class Liveness:
+    """The finding on one face. It is true only for a live one.
+
+    Attributes:
+        file: The sample's name.
+        decision: Only ``live`` passes. An ``error`` is a sample with no usable face.
+        reason: Why it does not pass.
+        score: The networks' log odds that the face is live; None where they cannot judge.
+        threshold: The least score that passes: 0, or the camera's.
+        turn: For a clip, how far the nose moved against the rest of the face, in distances between the eyes.
+    """
+
+    file: str
+    decision: Verdict
+    reason: str = ""
+    score: float | None = None
+    threshold: float | None = None
+    turn: float | None = None
+
+    def __bool__(self) -> bool:
+        return self.decision == "live"
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A camera's profile: the least score of a live face, learnt from so many of its live frames."""
+
+    threshold: float
+    frames: int
+
+    @classmethod
+    def fit(cls, scores: Sequence[float]) -> Self:
+        """From the scores of live frames. Medians keep a few stray attacks from lowering the threshold much."""
+        if len(scores) < FEWEST_FRAMES:
+            raise InputError(
+                f"learning a camera takes {FEWEST_FRAMES} usable frames or more, and there are {len(scores)}"
+            )
+        middle = median(scores)
+        deviation = _MAD_TO_DEVIATION * median(abs(score - middle) for score in scores)
+        threshold = middle - _DEVIATIONS * max(deviation, _LEAST_DEVIATION)
+        if threshold < _LOWEST_THRESHOLD:
+            raise InputError(
+                "too many of these frames look like attacks; give only live ones, or use another camera"
+            )
+        return cls(round(threshold, 4), len(scores))
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Self:
+        """From a file that holds ``to_json()``."""
+        try:
+            with Path(path).open("rb") as file:
+                return cls.from_json(file.read(_LONGEST_PROFILE), str(path))
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+
+    @classmethod
+    def from_json(cls, text: str | bytes, name: str = "camera") -> Self:
+        try:
+            fields = json.loads(text)["camera"]
+            camera = cls(float(fields["threshold"]), int(fields["frames"]))
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+            camera = None
+        if camera is None or not _LOWEST_THRESHOLD <= camera.threshold < math.inf:
+            raise InputError(f"{name}: not a camera's profile; make one with `multibio liveness --learn`")
+        return camera
+
+    def to_json(self) -> str:
+        return json.dumps({"camera": asdict(self)}) + "\n"
+
+
+@dataclass(frozen=True)
+class LiveCheck:
+    """What a face must do to count as live.
+
+    Attributes:
+        camera: The profile of the camera that took the samples.
+        turn: The way in which the head must turn. Only a clip can then pass.
+    """
+
+    camera: Camera | None = None
+    turn: Direction | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.camera, Camera | None):
+            raise TypeError(f"camera must be a Camera, such as Camera.read(file), not {self.camera!r}")
+        if self.turn not in (None, *get_args(Direction)):
+            raise InputError(f"a turn is to the left or the right, not {self.turn!r}")
+
+    @classmethod
+    def of(cls, live: "bool | LiveCheck | None") -> "LiveCheck | None":
+        """From the ``live`` option of a verb."""
+        if not isinstance(live, bool | LiveCheck | None):
+            raise TypeError(f"live must be True, False or a LiveCheck, not {live!r}")
+        return cls() if live is True else live or None
+
+    @property
+    def threshold(self) -> float:
+        return self.camera.threshold if self.camera else 0.0
