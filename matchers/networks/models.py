@@ -69,6 +69,7 @@ MODELS = {
             "yakhyo/uniface-weights",
             "minifasnet_v2.onnx",
             "b32929adc2d9c34b9486f8c4c7bc97c1b69bc0ea9befefc380e4faae4e463907",
+            "bfcc7d48ea8412d55de406cecf96b65b3ca720b2",
         ),
         Model(
             "minifasnet-v1se",
@@ -77,6 +78,7 @@ MODELS = {
             "yakhyo/uniface-weights",
             "minifasnet_v1se.onnx",
             "ebab7f90c7833fbccd46d3a555410e78d969db5438e169b6524be444862b3676",
+            "bfcc7d48ea8412d55de406cecf96b65b3ca720b2",
         ),
     ]
 }
