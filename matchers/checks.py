@@ -109,6 +109,15 @@ def search_gives_the_scores_of_compare(fixture: Fixture) -> None:
         )
 
 
+def listed_pairs_get_the_scores_of_compare(fixture: Fixture) -> None:
+    matcher, probes = fixture.matcher, Templates.of(fixture.probes)
+    rows, columns = np.array([[2, 0, 2, 1], [3, 0, 1, 3]])
+    for state in fixture.states:
+        references = matcher.reference(Groups.of(fixture.enrolled), state)
+        listed = matcher.compare_listed(probes, references, state, rows, columns)
+        assert_allclose(listed, matcher.compare(probes, references, state)[rows, columns], **_TOLERANCE)
+
+
 def one_person_with_one_sample_works(fixture: Fixture) -> None:
     one, other = fixture.enrolled[0][0], fixture.enrolled[1][0]
     itself, stranger = fixture.scores([one, other], [[one]], fixture.matcher.fit(Groups.of([[one]])))[:, 0]
@@ -142,6 +151,7 @@ CHECKS: Sequence[Callable[[Fixture], None]] = (
     people_are_more_like_themselves,
     a_score_does_not_depend_on_the_batch,
     search_gives_the_scores_of_compare,
+    listed_pairs_get_the_scores_of_compare,
     one_person_with_one_sample_works,
     junk_is_an_error,
     pictures_draw,

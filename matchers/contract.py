@@ -103,6 +103,16 @@ class Matcher(ABC):
         ``references`` came from ``reference``. A score does not depend on the rest of the batch.
         """
 
+    def compare_listed(
+        self, probes: Templates, references: Groups, state: State, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """The raw scores at some places of ``compare``'s matrix, (places,), without working out the rest."""
+        raw, order = np.empty(len(rows)), np.argsort(rows, kind="stable")
+        distinct, starts = np.unique(rows[order], return_index=True)
+        for row, own in zip(distinct, np.split(order, starts)[1:], strict=True):
+            raw[own] = self.compare(probes.take([row]), references.take(columns[own]), state)[0]
+        return raw
+
     def search(
         self, probes: Templates, references: Groups, state: State, keep: int
     ) -> tuple[np.ndarray, np.ndarray]:

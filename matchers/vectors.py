@@ -54,6 +54,13 @@ class VectorMatcher(Matcher):
         cosines = _even(vectors) @ _joined(rows, slice(None)).T
         return cosines * pair_factor(factors[:, None], rows.data["factor"], self._relief(state))
 
+    def compare_listed(
+        self, probes: Templates, references: Groups, state: State, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        (vectors, factors), theirs = self.vectors(probes, state), references.rows
+        cosines = np.einsum("pd,pd->p", _even(vectors)[rows], _joined(theirs, columns))
+        return cosines * pair_factor(factors[rows], theirs.data["factor"][columns], self._relief(state))
+
     def search(
         self, probes: Templates, references: Groups, state: State, keep: int
     ) -> tuple[np.ndarray, np.ndarray]:

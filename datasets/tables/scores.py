@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from multibio.datasets.sample import InputError
 from multibio.datasets.tables.columns import QUALITY, companion, score_columns
 from multibio.datasets.tables.numerals import MISSING, is_number
+from multibio.datasets.tables.sides import Names, linked_people, read_labels, read_names, together
 from multibio.datasets.tables.table import Table, read_table
 
 PathLike = str | os.PathLike[str]
@@ -25,26 +25,9 @@ _REFERENCE_PERSON = ("reference_subject", "reference_subject_id", "bio_ref_subje
 _ATTACK = ("probe_attack_type",)
 _KNOWN = (*_PROBE, *_REFERENCE, *_GENUINE, *_PROBE_PERSON, *_REFERENCE_PERSON, *_ATTACK, "id", "index")
 
-_LABELS = {
-    **dict.fromkeys(("1", "+1", "true", "yes", "genuine", "mated", "target"), True),
-    **dict.fromkeys(("0", "-1", "false", "no", "impostor", "imposter", "non-mated", "nontarget"), False),
-}
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
 _HEAD_BYTES = 4096
 _MOST_IN_HISTOGRAM = 50_000_000
-
-
-class Names(NamedTuple):
-    """A column of names: (rows,) ``numbers`` that index the distinct ``texts``."""
-
-    numbers: np.ndarray
-    texts: Sequence[str]
-
-    def of(self, row: int) -> str:
-        return self.texts[self.numbers[row]]
-
-    def each(self) -> np.ndarray:
-        return np.array(self.texts, str)[self.numbers]
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +162,7 @@ def _bob_columns(table: Table) -> ScoreFile:
     *ids, score = table.columns
     scores = ScoreFile(table.name, ["score"], table.numbers(score, missing=True)[:, None], table=table)
     if len(ids) == 1:
-        return replace(scores, genuine=_genuine(table, ids[0]))
+        return replace(scores, genuine=read_labels(table, ids[0]))
     return _of_people(scores, table, ids[-2:], ids[:-2])
 
 
@@ -189,16 +172,16 @@ def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> Score
         table.name,
         [],
         np.empty((len(table), 0)),
-        genuine=_genuine(table, genuine) if genuine and labelled else None,
-        probe=_names(table, [probe]) if probe else None,
-        reference=_names(table, [reference]) if reference else None,
+        genuine=read_labels(table, genuine) if genuine and labelled else None,
+        probe=read_names(table, [probe]) if probe else None,
+        reference=read_names(table, [reference]) if reference else None,
         attack=_is_attack(table, attack) if (attack := table.find(*_ATTACK)) else None,
         table=table,
     )
     if (ours := table.find(*_PROBE_PERSON)) and (theirs := table.find(*_REFERENCE_PERSON)):
         file = _of_people(file, table, [ours, *filter(None, [probe])], [theirs, *filter(None, [reference])])
     elif file.probe and file.reference and file.genuine is not None:
-        file = replace(file, people=_linked_people(file.probe, file.reference, file.genuine))
+        file = replace(file, people=linked_people(together(file.probe, file.reference), file.genuine))
     if named := wanted or (["score"] if table.find("bio_ref_subject_id") else []):
         columns, notes = {c: table.numbers(c, missing=True) for c in map(table.require, named)}, list[str]()
     else:
@@ -207,65 +190,19 @@ def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> Score
     return replace(file, matchers=list(columns), scores=np.stack([*columns.values()], axis=1), notes=notes)
 
 
-def _genuine(table: Table, column: str) -> np.ndarray:
-    numbers, texts = table.labels(column)
-    labels = [_LABELS.get(re.sub(r"[.,]0+$", "", text.lower())) for text in texts]
-    if None in labels:
-        wrong = labels.index(None)
-        problem = f"{texts[wrong]!r} in column {column} is neither 1 (genuine) nor 0 (impostor)"
-        raise table.error(int(np.argmax(numbers == wrong)), problem)
-    return np.array(labels)[numbers]
-
-
 def _is_attack(table: Table, column: str) -> np.ndarray:
     numbers, texts = table.labels(column)
     return np.array([text.lower() not in MISSING for text in texts])[numbers]
 
 
-def _names(table: Table, columns: Sequence[str]) -> Names:
-    """What one or two columns call each row."""
-    numbers, texts = table.labels(columns[0])
-    if "" in texts:
-        raise table.error(int(np.argmax(numbers == texts.index(""))), f"column {columns[0]} is empty")
-    if len(columns) == 1:
-        return Names(numbers, texts)
-    inner, own = table.labels(columns[1])
-    pairs, numbers = np.unique(numbers.astype(np.int64) * len(own) + inner, return_inverse=True)
-    return Names(numbers, [f"{texts[pair // len(own)]}/{own[pair % len(own)]}" for pair in pairs])
-
-
 def _of_people(scores: ScoreFile, table: Table, probe: Sequence[str], reference: Sequence[str]) -> ScoreFile:
     """The file with who is who. Each side is named by its columns, of which the first holds the person."""
-    people, _ = _together(_names(table, probe[:1]), _names(table, reference[:1]))
+    people, _ = together(read_names(table, probe[:1]), read_names(table, reference[:1]))
     genuine = people[0] == people[1] if scores.genuine is None else scores.genuine
     return replace(
-        scores, genuine=genuine, people=people, probe=_names(table, probe), reference=_names(table, reference)
+        scores,
+        genuine=genuine,
+        people=people,
+        probe=read_names(table, probe),
+        reference=read_names(table, reference),
     )
-
-
-def _together(probe: Names, reference: Names) -> tuple[np.ndarray, int]:
-    """Both columns in one numbering, (2, rows), and how many names it has. The references come first."""
-    number = {text: at for at, text in enumerate(dict.fromkeys([*reference.texts, *probe.texts]))}
-    sides = [
-        np.array([number[text] for text in side.texts], np.int32)[side.numbers] for side in (probe, reference)
-    ]
-    return np.stack(sides), len(number)
-
-
-def _linked_people(probe: Names, reference: Names, genuine: np.ndarray) -> np.ndarray:
-    """(2, rows) a person's number for each side, where samples that genuine rows link are one person.
-
-    A name that stands on both sides is taken as one sample, unless that would make an impostor row genuine.
-    """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    def linked(sides: np.ndarray, count: int) -> np.ndarray:
-        links = coo_array((np.ones(genuine.sum()), tuple(sides[:, genuine])), shape=(count, count))
-        return connected_components(links, directed=False)[1][sides]
-
-    sides, count = _together(probe, reference)
-    people = linked(sides, count)
-    if (people[0] == people[1])[~genuine].any():
-        return linked(sides + np.array([[count], [0]]), 2 * count)
-    return people

@@ -7,12 +7,12 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from multibio.datasets.tables.body import JOIN, cut_blocks, read_runs
 from multibio.datasets.tables.head import HEAD_LINES, column_key, read_head
 from multibio.datasets.tables.numerals import MISSING, decimal_mark, is_doubtful, is_number, to_number
 
-__all__ = ["Table", "column_key", "read_table", "write_table"]
+__all__ = ["Table", "column_key", "read_table", "read_text", "write_table"]
 
 MAX_BYTES = 2**30  # of text, after unpacking: about 20 million rows of four scores
 
@@ -159,9 +159,22 @@ def read_table(
         max_bytes: The most text to read, after unpacking.
     """
     name = name or ("the table" if isinstance(source, bytes) else str(source))
+    with _opened(source, name) as file:
+        return _table(name, read_runs(file, name, max_bytes), expect, header)
+
+
+def read_text(path: Path) -> str:
+    """A file's text, under the rules of ``read_table``, for a layout that has to be tried in several ways."""
+    with _opened(path, str(path)) as file:
+        return "".join(read_runs(file, str(path), MAX_BYTES))
+
+
+@contextmanager
+def _opened(source: Path | bytes, name: str) -> Iterator[BinaryIO]:
+    """The file. Whatever goes wrong in reading it is an error that names it."""
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-            return _table(name, read_runs(file, name, max_bytes), expect, header)
+            yield file
     except UnicodeDecodeError as error:
         raise InputError(f'{name} is not text in UTF-8; save it as "CSV UTF-8"') from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

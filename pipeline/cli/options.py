@@ -36,6 +36,14 @@ Channel = Annotated[int | None, Option(metavar="N", help="The one channel of rec
 CsvOut = Annotated[
     Path | None, Option(metavar="FILE.csv", help="Write CSV here, or with - to standard output.")
 ]
+PairsFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Only the pairs of this list: LFW's, VoxCeleb's or Kaldi's, or a CSV."),
+]
+EnrolmentList = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="The files to enrol, each with its person, as a protocol fixes them."),
+]
 Soft = Annotated[
     Path | None, Option(metavar="FILE.csv", help="Soft traits, such as height, by subject or by probe.")
 ]

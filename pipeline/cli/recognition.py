@@ -10,6 +10,7 @@ from multibio.pipeline.cli.options import (
     Channel,
     CsvOut,
     Dpi,
+    EnrolmentList,
     Fmr,
     GalleryPath,
     Json,
@@ -19,6 +20,7 @@ from multibio.pipeline.cli.options import (
     Live,
     Matchers,
     Modality,
+    PairsFile,
     Scheduler,
     Soft,
     SoftForm,
@@ -226,6 +228,8 @@ def compare(
     folder2: Annotated[
         Path | None, Argument(metavar="[FOLDER2]", help="Or each of them with each of these.")
     ] = None,
+    pairs: PairsFile = None,
+    enroll_list: EnrolmentList = None,
     modality: Modality = None,
     matcher: Matchers = None,
     gallery: LentGallery = None,
@@ -236,17 +240,19 @@ def compare(
     scheduler: Scheduler = None,
     out: CsvOut = None,
 ) -> None:
-    """Score every pair of files."""
+    """Score every pair of files, or the pairs of a list."""
     from multibio.pipeline import compare as compare_all
     from multibio.pipeline.cli.output import check_output
     from multibio.pipeline.cli.reports import report_pairs
 
-    check_output(out, [folder, folder2, gallery, key_file], b"a,b,score,")
+    check_output(out, [folder, folder2, pairs, enroll_list, gallery, key_file], b"a,b,score,")
     lent = open_gallery(gallery, key_file) if gallery else None
-    pairs = compare_all(
+    compared = compare_all(
         folder,
         folder2,
         modality,
+        pairs=pairs,
+        enroll_list=enroll_list,
         matcher=matcher,
         gallery=lent,
         fmr=fmr,
@@ -254,4 +260,4 @@ def compare(
         channel=channel,
         scheduler=scheduler,
     )
-    finish_batch(len(pairs.skipped), report_pairs(pairs, out))
+    finish_batch(len(compared.skipped), report_pairs(compared, out))

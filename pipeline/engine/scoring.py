@@ -39,6 +39,17 @@ def score(
         cells = match_best(active, probes, references, keep, shortlist)
     else:
         cells = {s.key: match_all(s, probes[s.key], references[s.key]) for s in active}
+    return tabulate(scorers, probes, references, cells)
+
+
+def tabulate(
+    scorers: Sequence[Scorer],
+    probes: Mapping[str, Entries],
+    references: Mapping[str, References],
+    cells: Mapping[str, Cells],
+) -> ScoreTable:
+    """The table of the comparisons that were made, given their raw scores by matcher key."""
+    active = [scorer for scorer in scorers if scorer.key in cells]
     best = {s.key: _best_by_unit(s, probes[s.key], references[s.key], cells[s.key]) for s in active}
     pairs = np.unique(np.concatenate([np.empty(0, np.int64), *(one.pair for one in best.values())]))
     traits = {

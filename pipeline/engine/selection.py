@@ -37,6 +37,13 @@ def match_all(scorer: Scorer, probes: Entries, references: References) -> Cells:
     return Cells(row.ravel(), column.ravel(), raw.ravel())
 
 
+def match_listed(scorer: Scorer, probes: Entries, references: References, pairs: np.ndarray) -> Cells:
+    """Only the probes and people that these ``pair_codes`` pair. ``probes`` are in the order of their people."""
+    row, column = _places(probes, references, pairs)
+    raw = scorer.matcher.compare_listed(probes.templates, references.groups, scorer.state, row, column)
+    return Cells(row, column, raw)
+
+
 def match_best(
     scorers: Sequence[Scorer],
     probes: Mapping[str, Entries],
@@ -73,22 +80,20 @@ def _complete(
     scorer: Scorer, probes: Entries, references: References, pairs: np.ndarray, known: Cells
 ) -> Cells:
     """``known``, and every other comparison between the probes and people of ``pairs``."""
+    row, column = _places(probes, references, pairs)
+    if len(column) == len(known.raw):
+        return known
+    row, column = split_pairs(np.setdiff1d(pair_codes(row, column), pair_codes(known.row, known.column)))
+    raw = scorer.matcher.compare_listed(probes.templates, references.groups, scorer.state, row, column)
+    return Cells(np.append(known.row, row), np.append(known.column, column), np.append(known.raw, raw))
+
+
+def _places(probes: Entries, references: References, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the column of every comparison between the probes and people of ``pairs``."""
     probe, person = split_pairs(pairs)
     pair, row = _rows_of(probe, probes.person)
     wanted, column = _rows_of(person[pair], references.person)
-    if len(column) == len(known.raw):
-        return known
-    row, column = split_pairs(
-        np.setdiff1d(pair_codes(row[wanted], column), pair_codes(known.row, known.column))
-    )
-    rows, starts = np.unique(row, return_index=True)
-    raw = [
-        scorer.matcher.compare(probes.templates.take([one]), references.groups.take(columns), scorer.state)[0]
-        for one, columns in zip(rows, np.split(column, starts[1:]), strict=True)
-    ]
-    return Cells(
-        np.append(known.row, row), np.append(known.column, column), np.concatenate([known.raw, *raw])
-    )
+    return row[wanted], column
 
 
 def _rows_of(wanted: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

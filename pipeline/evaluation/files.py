@@ -8,7 +8,8 @@ import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.tables.columns import CALIBRATED, TRIED
-from multibio.datasets.tables.scores import Names, ScoreFile
+from multibio.datasets.tables.scores import ScoreFile
+from multibio.datasets.tables.sides import Names
 from multibio.datasets.tables.table import column_key
 from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.columns import is_distance, split_classes
