@@ -1,6 +1,5 @@
 """The one image reader: any format and mode to upright 8-bit pixels."""
 
-import re
 import struct
 from dataclasses import dataclass
 from importlib import import_module
@@ -12,6 +11,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.PngImagePlugin import PngImageFile
 
 from multibio.datasets.formats import tiff, wsq
+from multibio.datasets.formats.containers import starts_clip
 from multibio.datasets.formats.pixels import (
     TOO_LARGE,
     eight_bit,
@@ -24,7 +24,6 @@ from multibio.datasets.sample import Sample, SampleError
 
 # Raster formats only: others, such as EPS, run programs. The first five need none of Pillow's other modules.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
-_STILL_BRAND = re.compile(rb"hei[cxms]|hev[cxms]|mif[12]|msf1|avi[fs]")
 _UPRIGHT = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -93,9 +92,9 @@ def _open(file: BinaryIO) -> Image.Image:
     file.seek(0)
     if not start:
         raise SampleError("the file is empty")
-    boxed = start[4:8] == b"ftyp"  # HEIC and AVIF, but also MP4 and QuickTime
-    if boxed and not _STILL_BRAND.search(start):
+    if starts_clip(start):
         raise SampleError("this is a video or a recording, not an image; save one frame as JPEG or PNG")
+    boxed = start[4:8] == b"ftyp"  # HEIC or AVIF
     if boxed or start.startswith(wsq.MAGIC) or start[8:12] == b"WEBP":
         require_packed_size(file)
     if start.startswith(wsq.MAGIC):

@@ -10,6 +10,7 @@ import av
 import numpy as np
 import soxr
 
+from multibio.datasets.formats.containers import decoded, open_container
 from multibio.datasets.sample import InputError, Sample, SampleError
 
 RATE = 16_000
@@ -18,8 +19,6 @@ RATES = (6_000, 768_000)  # below, too little of speech is left; above, no recor
 MAX_CHANNELS = 64
 
 _CHUNK = 1 << 18  # values decoded at a time, over all channels
-# Recordings only: FFmpeg's other formats include playlists, which open further files and addresses.
-_FORMATS = "wav,w64,flac,ogg,mp3,mov,matroska,aac,aiff,caf,au,amr,asf,nistsphere"
 _TOO_LONG = f"the recording is over the limit of {MAX_SECONDS // 3600} hours; cut out a minute of the speaker"
 
 _Chunk = tuple[np.ndarray, float]
@@ -92,8 +91,7 @@ def _from_array(array: np.ndarray, rate: float | None) -> Iterator[_Chunk]:
 
 def _from_file(file: BinaryIO) -> Iterator[_Chunk]:
     """The first sound track. Its header may lack a duration, as a browser's does, and its rate may change."""
-    options = {"format_whitelist": _FORMATS}
-    with av.open(_Nameless(file), "r", container_options=options) as container:
+    with open_container(file) as container:
         if not container.streams.audio:
             raise SampleError("the file has no sound track")
         stream = container.streams.audio[0]
@@ -103,7 +101,7 @@ def _from_file(file: BinaryIO) -> Iterator[_Chunk]:
         _check(stream.codec_context.sample_rate or RATE, (container.duration or 0) / av.time_base)
         pending: list[np.ndarray] = []
         rate, channels, size, seconds = 0, 0, 0, 0.0
-        for frame in _frames(container.demux(stream)):
+        for frame in decoded(container.demux(stream)):
             values = frame.to_ndarray()
             if not frame.format.is_planar:
                 values = values.reshape(frame.samples, -1).T
@@ -115,22 +113,6 @@ def _from_file(file: BinaryIO) -> Iterator[_Chunk]:
             pending.append(values)
         if pending:
             yield _full_scale(np.hstack(pending)), rate
-
-
-class _Nameless:
-    """A file without its name, so that the format is told from the content alone."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.read, self.seek, self.tell = file.read, file.seek, file.tell
-
-
-def _frames(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:
-    """Decoded frames. As in a player, a damaged packet is left out: a file cut short ends in one."""
-    for packet in packets:
-        try:
-            yield from packet.decode()
-        except av.InvalidDataError:
-            continue
 
 
 def _check(rate: float, seconds: float) -> None:

@@ -1,0 +1,87 @@
+"""Files of sound and video: how they are opened, and which of the two they hold."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+
+import numpy as np
+
+from multibio.datasets.sample import Kept, Sample, SampleError
+
+if TYPE_CHECKING:
+    from av import Packet, VideoStream
+    from av.container import InputContainer
+
+Medium = Literal["picture", "sound"]
+
+CLIP_SUFFIXES = ("mp4", "m4v", "mov", "webm", "mkv", "3gp")
+
+# Recordings only: FFmpeg's other formats include playlists, which open further files and addresses.
+_FORMATS = "wav,w64,flac,ogg,mp3,mov,matroska,aac,aiff,caf,au,amr,asf,nistsphere"
+_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")  # of MP4, and of QuickTime in any version
+_STILL_BRAND = re.compile(rb"hei[cxms]|hev[cxms]|mif[12]|msf1|avi[fs]")  # HEIC and AVIF are boxed as MP4 is
+_MATROSKA = b"\x1a\x45\xdf\xa3"  # WebM is a kind of it
+
+
+def is_clip(sample: Sample) -> bool:
+    """Whether a sample is given as frames, or begins as an MP4, MOV or WebM does. It may be sound alone."""
+    if isinstance(sample.source, Kept | np.ndarray):
+        return isinstance(sample.source, Kept)
+    with sample.open() as file:
+        return starts_clip(file.read(32))
+
+
+def starts_clip(start: bytes) -> bool:
+    """Whether the first 32 bytes of a file are those of an MP4, MOV or WebM."""
+    return start.startswith(_MATROSKA) or (start[4:8] in _FIRST_BOXES and not _STILL_BRAND.search(start))
+
+
+def media_of(sample: Sample) -> set[Medium]:
+    """What a clip has tracks of. It is empty for any other sample, and for a clip that cannot be opened."""
+    if isinstance(sample.source, Kept):
+        return {"picture"}
+    try:
+        if not is_clip(sample):
+            return set()
+    except SampleError:
+        return set()
+    import av
+
+    try:
+        with sample.open() as file, open_container(file) as container:
+            tracks: dict[Medium, object] = {"picture": video_of(container), "sound": container.streams.audio}
+            return {medium for medium, track in tracks.items() if track}
+    except (av.FFmpegError, OSError, ValueError):
+        return set()
+
+
+def open_container(file: BinaryIO) -> "InputContainer":
+    import av
+
+    return av.open(_Nameless(file), "r", container_options={"format_whitelist": _FORMATS})
+
+
+def video_of(container: "InputContainer") -> "VideoStream | None":
+    """The first track of moving pictures. Cover art and chapters' thumbnails are tracks too, but no video."""
+    from av.stream import Disposition
+
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails
+    return next((stream for stream in container.streams.video if not stream.disposition & stills), None)
+
+
+def decoded(packets: Iterable["Packet[Any]"]) -> Iterator[Any]:
+    """The frames of one track. As in a player, a damaged packet is left out."""
+    import av
+
+    for packet in packets:
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            continue
+
+
+class _Nameless:
+    """A file without its name, so that the format is told from the content alone."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.seek, self.tell = file.read, file.seek, file.tell
