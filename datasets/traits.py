@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 
+from multibio.datasets.formats.containers import CLIP_SUFFIXES, Medium, media_of
 from multibio.datasets.names import clean_name, words_of
+from multibio.datasets.sample import Sample
 
 SIDES = ("left", "right")
 SIDE_INITIALS = {"l": "left", "r": "right"}  # a side only beside another word of a unit, as in "L_index"
+CLIP_WORDS = ("clip", "video")  # in place of a trait, they stand for all that a clip gives
 
 _IMAGE_SUFFIXES = "jpg jpeg jfif png tif tiff bmp gif webp heic heif avif jp2 pgm ppm pbm pnm"
 
@@ -27,6 +30,7 @@ class Trait:
         part_synonyms: Other words for the parts, such as ``pinky`` for ``little``.
         part_of: The trait whose name may stand beside a part without meaning that trait: ``left_hand_index``.
         crowd: What the people are called if one sample can hold several: ``faces``.
+        medium: The track of a clip that gives a sample of it, if any: ``picture`` or ``sound``.
         channels: Its files may have several channels, of which a user can pick one.
         standard: The format in which its templates are exported, if there is one.
     """
@@ -40,6 +44,7 @@ class Trait:
     crowd: str = ""
     channels: bool = False
     standard: str = ""
+    medium: Medium | None = None
 
     @cached_property
     def unit_words(self) -> frozenset[str]:
@@ -63,7 +68,7 @@ class Vocabulary:
     Attributes:
         modalities, suffixes: The modality that each word, or each extension, stands for.
         parts: The part that each word stands for, with its trait.
-        media: The extensions of images and of every trait's own formats.
+        media: The extensions of images, of clips and of every trait's own formats.
     """
 
     traits: Mapping[str, Trait]
@@ -97,7 +102,7 @@ def vocabulary() -> Vocabulary:
             for trait in traits.values()
             for word in (*trait.unit_words.difference(SIDES), *trait.part_synonyms)
         },
-        {*_IMAGE_SUFFIXES.split(), *suffixes},
+        {*_IMAGE_SUFFIXES.split(), *CLIP_SUFFIXES, *suffixes},
     )
 
 
@@ -109,6 +114,16 @@ def declare(trait: Trait) -> None:
 
 def trait_of(modality: str) -> Trait:
     return vocabulary().traits.get(modality) or Trait(modality)
+
+
+def traits_in(media: Collection[Medium]) -> list[str]:
+    """The modalities that a clip with these tracks gives."""
+    return sorted(name for name, trait in vocabulary().traits.items() if trait.medium in media)
+
+
+def clip_traits(sample: Sample) -> list[str]:
+    """The modalities that a clip gives, by its tracks; none for any other sample."""
+    return traits_in(media_of(sample))
 
 
 def modality_named(word: str) -> str | None:

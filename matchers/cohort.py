@@ -113,8 +113,11 @@ def cohort_file(matcher: Matcher) -> Path | None:
 @cache
 def shipped_cohort(matcher: Matcher) -> Cohort | None:
     file = cohort_file(matcher)
-    if not file or not file.is_file():
-        return None
+    return read_cohort(file) if file and file.is_file() else None
+
+
+@cache
+def read_cohort(file: Path) -> Cohort:
     arrays = dict(read_arrays(file))
     relief = float(arrays.pop("relief", 1))
     return Cohort(**arrays, relief=relief)

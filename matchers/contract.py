@@ -25,8 +25,8 @@ class Found:
 
     Attributes:
         template: None if this person cannot be recognised; ``cause`` then says why.
-        box: Where they are in a picture.
-        times: When they are in a recording, as starts and ends in seconds.
+        box: Where they are in a picture, or in their best frame of a clip.
+        times: When they are in a recording or a clip, as starts and ends in seconds.
         channel: Which channel of a recording they are on, from 1, if its channels differ.
     """
 

@@ -10,8 +10,8 @@ from multibio.datasets.images import read_image
 from multibio.matchers.ear import detection as ears
 from multibio.matchers.ear.dtcwt import EAR
 from multibio.matchers.ear.framing import magnification
-from multibio.matchers.face import detection as faces
 from multibio.matchers.face.alignment import STANDARD_SIDE
+from multibio.matchers.face.built_in import portrait
 from multibio.matchers.face.dtcwt import HEAD
 
 
@@ -37,7 +37,7 @@ def _resized(grey: np.ndarray, size: tuple[int, int]) -> Crop:
 
 
 def _face(sample: Sample) -> Crop:
-    grey, face = faces.locate(sample)
+    grey, face = portrait(sample)
     return Crop(HEAD.cut(grey, face), face.span / STANDARD_SIDE / HEAD.scale)
 
 

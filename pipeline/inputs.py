@@ -1,26 +1,30 @@
-"""Whatever a caller passes as samples: paths, bytes, arrays, lists of them, or a mapping by trait."""
+"""Whatever a caller passes as samples: paths, bytes, arrays, frames, lists of them, or a mapping by trait."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from multibio.datasets import InputError, Sample
+from multibio.datasets.formats.frames import RATES, USUAL_RATE, Frames
 from multibio.datasets.layouts.folders import read_files, read_people, read_probe, read_probes
 from multibio.datasets.layouts.listing import list_files
 from multibio.datasets.names import clean_name
-from multibio.datasets.traits import clean_modality, clean_unit, trait_of
+from multibio.datasets.traits import CLIP_WORDS, clean_modality, clean_unit, clip_traits, trait_of
 from multibio.pipeline.results import Skipped
 
 PathLike = str | os.PathLike[str]
-Source = PathLike | bytes | np.ndarray | Sample
+Source = PathLike | bytes | np.ndarray | Iterator[Any] | Frames | Sample
+"""One sample. An iterator gives the frames of one clip, as for ``Frames``."""
 Samples = Source | Sequence[Source] | Mapping[str, Source | Sequence[Source]]
 """One person's samples. A mapping's keys are traits, or a trait and a unit: ``fingerprint/left-index``."""
 
 
 _UNTOLD = "untold"  # the modality of a file that is only to be hashed
+_FRAME_AXES = 4  # of an array of frames: time, height, width and colour
 
 
 @dataclass
@@ -29,11 +33,12 @@ class Reader:
 
     Attributes:
         modality: The trait of samples that do not say theirs.
-        rate: Of audio arrays.
+        rate: Of audio arrays, or of frames if it is low enough to be theirs.
         dpi: Of images, in place of what their files say.
         channel: Of recordings, from 1.
         skipped: Files of folders that could not be taken as samples.
         attributes: Each person's, from a manifest.
+        enrolled: The traits of the gallery, if there is one. A clip gives no others, if it gives one of them.
     """
 
     modality: str | None = None
@@ -42,15 +47,17 @@ class Reader:
     channel: int | None = None
     skipped: list[Skipped] = field(default_factory=list)
     attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    enrolled: Collection[str] = ()
 
     def __post_init__(self) -> None:
-        self.modality = self.modality and clean_modality(self.modality)
+        self.modality = _one_trait(self.modality)
         for option, value in (("rate", self.rate), ("dpi", self.dpi), ("channel", self.channel)):
             if value is not None and not 0 < value < np.inf:
                 raise InputError(f"{option} must be a positive number, not {value}")
 
     def assume(self, modalities: Collection[str]) -> "Reader":
         """Take the trait as given when only one is possible."""
+        self.enrolled = modalities
         if not self.modality and len(modalities) == 1:
             self.modality = next(iter(modalities))
         return self
@@ -108,23 +115,27 @@ class Reader:
             samples = self._finish(read_probe(given, modality, self._skip))
             path = Path(given)
             return [replace(s, name=(path / s.name if path.is_dir() else path).as_posix()) for s in samples]
-        if isinstance(given, bytes | bytearray | np.ndarray):
-            if not modality:
+        if isinstance(given, Iterator) or (isinstance(given, np.ndarray) and given.ndim == _FRAME_AXES):
+            given = Frames(given, self.rate if self.rate and self.rate <= RATES[1] else USUAL_RATE)
+        if isinstance(given, bytes | bytearray | np.ndarray | Frames):
+            sample = Sample(bytes(given) if isinstance(given, bytearray) else given, "", name, rate=self.rate)
+            if not (modalities := [modality] if modality else clip_traits(sample)):
                 raise InputError(f"cannot tell which trait {name} is; give its modality")
-            source = given if isinstance(given, np.ndarray) else bytes(given)
-            return self._finish([Sample(source, modality, name, rate=self.rate)])
+            return self._finish([replace(sample, modality=one) for one in modalities])
         if isinstance(given, Mapping):
             return [
                 replace(sample, unit=clean_unit(unit)) if unit else sample
                 for key, value in given.items()
                 for trait, _, unit in [key.partition("/")]
-                for sample in self._samples(value, clean_modality(trait), f"{name} {key}")
+                for sample in self._samples(value, _one_trait(trait), f"{name} {key}")
             ]
         if isinstance(given, list | tuple):
             return [s for n, one in enumerate(given, 1) for s in self._samples(one, modality, f"{name} {n}")]
-        raise TypeError(f"{name} must be a path, bytes or one array, not {type(given).__name__}")
+        raise TypeError(f"{name} must be a path, bytes, one array or frames, not {type(given).__name__}")
 
     def _finish(self, samples: list[Sample]) -> list[Sample]:
+        wanted = {id(sample.source) for sample in samples if sample.modality in self.enrolled}
+        samples = [s for s in samples if s.modality in self.enrolled or id(s.source) not in wanted]
         if self.channel:
             samples = [
                 replace(s, channel=self.channel) if trait_of(s.modality).channels else s for s in samples
@@ -133,6 +144,12 @@ class Reader:
 
     def _skip(self, name: str, cause: str) -> None:
         self.skipped.append(Skipped(name, cause))
+
+
+def _one_trait(word: str | None) -> str | None:
+    """The modality that a user's word names. ``clip`` and ``video`` leave it to the contents."""
+    modality = word and clean_modality(word)
+    return None if modality in CLIP_WORDS else modality
 
 
 def require_name(name: object) -> str:

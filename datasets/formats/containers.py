@@ -37,7 +37,10 @@ def starts_clip(start: bytes) -> bool:
 
 
 def media_of(sample: Sample) -> set[Medium]:
-    """What a clip has tracks of. It is empty for any other sample, and for a clip that cannot be opened."""
+    """What a clip has tracks of, and nothing for any other sample.
+
+    A damaged clip counts as a picture, so that reading it tells what is wrong.
+    """
     if isinstance(sample.source, Kept):
         return {"picture"}
     try:
@@ -50,9 +53,9 @@ def media_of(sample: Sample) -> set[Medium]:
     try:
         with sample.open() as file, open_container(file) as container:
             tracks: dict[Medium, object] = {"picture": video_of(container), "sound": container.streams.audio}
-            return {medium for medium, track in tracks.items() if track}
+            return {medium for medium, track in tracks.items() if track} or {"picture"}
     except (av.FFmpegError, OSError, ValueError):
-        return set()
+        return {"picture"}
 
 
 def open_container(file: BinaryIO) -> "InputContainer":

@@ -1,74 +1,39 @@
-"""The frames of a clip, and those that a program hands over one by one."""
+"""Frames that a program hands over one by one, and the limits on any clip."""
 
 import hashlib
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import partial
 from io import BytesIO
-from itertools import groupby
-from operator import length_hint
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from multibio.datasets.formats.pacing import SKETCH_SIDE, Frame, Pace, Sketch, stretches
 from multibio.datasets.images import read_image
 from multibio.datasets.sample import InputError, Kept, Sample, SampleError
 
 MAX_SECONDS = 600
-TOO_LONG = f"the clip is over the limit of {MAX_SECONDS // 60} minutes; cut out the part that shows the person"
+TOO_LONG = (
+    f"the clip is over the limit of {MAX_SECONDS // 60} minutes; cut out the part that shows the person"
+)
 RATES = (0.01, 1000)  # frames a second, from a time lapse to slow motion
 USUAL_RATE = 25.0
-SHARPNESS_SIDE = 180  # px of the shorter side at which frames are compared for sharpness
 
-_KEPT_A_SECOND = 12.5  # enough to follow a turning head
+_PACE = Pace(seconds=0.065, frames=1, longest=1.0, frames_a_cut=1.5)  # enough to follow a turning head
 _JPEG_QUALITY = 95  # above that of any video codec at a camera's settings
 _IN_MEMORY = 8 << 20  # bytes; more go to a temporary file
 _NONCE_BYTES = 12
-_EARLY = 1e-3  # s: files round their times, so a frame this much before a stretch counts as in it
-
-
-@dataclass(frozen=True)
-class Frame:
-    """One picture of a clip. Only what is called is computed, as most frames are passed over.
-
-    Attributes:
-        number: Its position in the clip, from 0.
-        time: Seconds since the first frame.
-        sharpness: Gives a measure that is only good for comparing it with its neighbours.
-        pixels: Gives it upright, with square pixels: ``uint8``, (height, width, 3), RGB.
-    """
-
-    number: int
-    time: float
-    sharpness: Callable[[], float]
-    pixels: Callable[[], np.ndarray]
-
-
-def stretches(frames: Iterable[Frame], per_second: float) -> Iterator[Iterator[Frame]]:
-    """The frames of each equal stretch of time in turn."""
-    return (own for _, own in groupby(frames, lambda frame: int((frame.time + _EARLY) * per_second)))
-
-
-def sharpest(frames: Iterable[Frame]) -> Frame:
-    return max(frames, key=lambda frame: frame.sharpness())
-
-
-def edge_strength(grey: np.ndarray) -> float:
-    """The mean size of the Laplacian, which motion and poor focus both lower."""
-    import cv2
-
-    return cv2.norm(cv2.Laplacian(grey, cv2.CV_16S), cv2.NORM_L1) / grey.size
 
 
 class Frames(Kept):
     """A clip from the frames of an iterator, which it reads to the end.
 
-    Matching reads a clip more than once, so the sharpest frames are kept as JPEGs, 12.5 a second at most. Past
+    Matching reads a clip more than once, so the sharpest frames are kept as JPEGs, about 15 a second. Past
     8 MiB they go to a nameless temporary file, encrypted with a key that is only in memory.
 
     Args:
@@ -81,24 +46,23 @@ class Frames(Kept):
             raise InputError(f"a clip has {RATES[0]} to {RATES[1]} frames a second, not {rate:g}")
         self._start()
         try:
-            for stretch in stretches(_numbered(frames, rate), _KEPT_A_SECOND):
-                frame, jpeg = sharpest(stretch), BytesIO()
-                Image.fromarray(frame.pixels()).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
-                self._keep(frame.number, frame.time, frame.sharpness(), jpeg.getvalue())
+            for frame, _, _ in stretches(_numbered(frames, rate), _PACE):
+                Image.fromarray(frame.pixels()).save(jpeg := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
+                self._keep(frame.number, frame.time, frame.sketch, jpeg.getvalue())
         except SampleError as error:  # like any other sample's fault, it is reported when the sample is read
             self._fault = str(error)
 
     def __iter__(self) -> Iterator[Frame]:
         if self._fault:
             raise SampleError(self._fault)
-        for position, (number, time, sharpness) in enumerate(self._index):
-            yield Frame(number, time, partial(float, sharpness), partial(self._pixels, position))
+        for position, (number, time, sketch) in enumerate(self._index):
+            yield Frame(number, time, sketch, partial(self._pixels, position))
 
-    def __getstate__(self) -> tuple[str, list[tuple[int, float, float, bytes]]]:
+    def __getstate__(self) -> tuple[str, list[tuple[int, float, Sketch, bytes]]]:
         """For a worker on another machine."""
         return self._fault, [(*entry, self._jpeg(position)) for position, entry in enumerate(self._index)]
 
-    def __setstate__(self, state: tuple[str, list[tuple[int, float, float, bytes]]]) -> None:
+    def __setstate__(self, state: tuple[str, list[tuple[int, float, Sketch, bytes]]]) -> None:
         self._start()
         self._fault, kept = state
         for entry in kept:
@@ -113,13 +77,13 @@ class Frames(Kept):
         self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - it lives as long as this object
         weakref.finalize(self, self._file.close)
         self._cipher, self._hash, self._lock = AESGCM(os.urandom(32)), hashlib.sha256(), threading.Lock()
-        self._index: list[tuple[int, float, float]] = []
+        self._index: list[tuple[int, float, Sketch]] = []
         self._offsets, self._fault = [0], ""
 
-    def _keep(self, number: int, time: float, sharpness: float, jpeg: bytes) -> None:
+    def _keep(self, number: int, time: float, sketch: Sketch, jpeg: bytes) -> None:
         self._hash.update(jpeg)
         self._file.write(self._cipher.encrypt(len(self._index).to_bytes(_NONCE_BYTES), jpeg, None))
-        self._index.append((number, time, sharpness))
+        self._index.append((number, time, sketch))
         self._offsets.append(self._file.tell())
 
     def _jpeg(self, position: int) -> bytes:
@@ -134,8 +98,6 @@ class Frames(Kept):
 
 def _numbered(given: Iterable[Any], rate: float) -> Iterator[Frame]:
     """A caller's frames, checked, and copied because a camera may write each into the same buffer."""
-    if length_hint(given) > MAX_SECONDS * RATES[1]:
-        raise SampleError(TOO_LONG)
     first = last = None
     for number, item in enumerate(given):
         time, image = item if isinstance(item, tuple) and len(item) == 2 else (number / rate, item)
@@ -147,8 +109,10 @@ def _numbered(given: Iterable[Any], rate: float) -> Iterator[Frame]:
         if time - first >= MAX_SECONDS or number >= MAX_SECONDS * RATES[1]:
             raise SampleError(TOO_LONG)
         rgb = _rgb(image)
-        step = max(1, min(rgb.shape[:2]) // SHARPNESS_SIDE)
-        yield Frame(number, float(time - first), partial(edge_strength, rgb[::step, ::step, 1]), rgb.view)
+        step = max(1, min(rgb.shape[:2]) // SKETCH_SIDE)
+        yield Frame(
+            number, float(time - first), Sketch.of(np.ascontiguousarray(rgb[::step, ::step, 1])), rgb.view
+        )
 
 
 def _rgb(image: np.ndarray | Image.Image) -> np.ndarray:

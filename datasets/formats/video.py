@@ -11,15 +11,8 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from multibio.datasets.formats.containers import decoded, open_container, video_of
-from multibio.datasets.formats.frames import (
-    MAX_SECONDS,
-    RATES,
-    SHARPNESS_SIDE,
-    TOO_LONG,
-    Frame,
-    Frames,
-    edge_strength,
-)
+from multibio.datasets.formats.frames import MAX_SECONDS, RATES, TOO_LONG, Frames
+from multibio.datasets.formats.pacing import SKETCH_SIDE, Frame, Sketch
 from multibio.datasets.sample import Sample, SampleError
 
 MAX_PIXELS = 8192 * 4320  # of a frame: 8K
@@ -93,7 +86,7 @@ def _frames(container: InputContainer) -> Iterator[Frame]:
         if display is None:
             display, start = _Display.of(stream, frame), frame.time or 0.0
         time = max(time, (frame.time or 0.0) - start)
-        yield Frame(number, time, partial(display.sharpness, frame), partial(display.pixels, frame))
+        yield Frame(number, time, display.sketch(frame), partial(display.pixels, frame))
 
 
 @dataclass(frozen=True)
@@ -124,8 +117,8 @@ class _Display:
             rgb, x_right, y_down = rgb.swapaxes(0, 1), y_right, x_down
         return np.ascontiguousarray(rgb[:: -1 if y_down < 0 else 1, :: -1 if x_right < 0 else 1])
 
-    def sharpness(self, frame: av.VideoFrame) -> float:
-        step = max(1, min(frame.width, frame.height) // SHARPNESS_SIDE)
+    def sketch(self, frame: av.VideoFrame) -> Sketch:
+        step = max(1, min(frame.width, frame.height) // SKETCH_SIDE)
         width, height = frame.width // step, frame.height // step
         grey = self.to_grey.reformat(frame, width, height, "gray", interpolation="POINT", threads=1)
-        return edge_strength(grey.to_ndarray())
+        return Sketch.of(grey.to_ndarray())

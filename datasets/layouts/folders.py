@@ -65,7 +65,7 @@ def read_people(path: PathLike, modality: str | None = None, layout: str | None 
     if path.is_dir():
         root = clean_name(path.resolve().name)
         for placed in place_files(list_files(path, on_skip), root, sorter.given, layout, on_skip):
-            if sample := sorter.sample(placed.file, placed.folders, placed.stem):
+            for sample in sorter.samples(placed.file, placed.folders, placed.stem):
                 people[placed.person].append(sample)
                 if placed.layout not in examples:
                     examples[placed.layout] = _describe(placed, sorter.given)
@@ -166,10 +166,10 @@ def _read(path: PathLike, modality: str | None, on_skip: OnSkip) -> list[tuple[F
 def _single(path: Path, sorter: Sorter) -> Iterator[tuple[File, Sample]]:
     """A file that the user named is of the trait that the user named, whatever it is called."""
     file = File.at(path)
-    if sample := sorter.sample(file, (), file.stem):
-        yield file, sample
-    elif sorter.given:
-        yield file, Sample(path, sorter.given, file.name)
+    samples = sorter.samples(file, (), file.stem)
+    if not samples and sorter.given:
+        samples = [Sample(path, sorter.given, file.name)]
+    return ((file, sample) for sample in samples)
 
 
 def _labelled(files: list[File], sorter: Sorter) -> Iterator[tuple[File, Sample]]:
@@ -179,7 +179,7 @@ def _labelled(files: list[File], sorter: Sorter) -> Iterator[tuple[File, Sample]
         folders, stem = file.folders, file.stem
         if not named_by_trait and (sorter.given or len(folders) > 1):  # the top name is a person's
             folders, stem = folders[1:], stem if folders else ""
-        if sample := sorter.sample(file, folders, stem):
+        for sample in sorter.samples(file, folders, stem):
             yield file, sample
 
 

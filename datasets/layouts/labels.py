@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from multibio.datasets.formats.containers import CLIP_SUFFIXES, media_of
 from multibio.datasets.layouts.listing import File
 from multibio.datasets.names import WORD, clean_name, words_of
 from multibio.datasets.sample import Sample
@@ -11,6 +12,7 @@ from multibio.datasets.traits import (
     Vocabulary,
     modality_named,
     trait_of,
+    traits_in,
     unit_named,
     unit_word,
     vocabulary,
@@ -20,6 +22,7 @@ from multibio.datasets.traits import (
 FILLERS = frozenset(
     {"image", "images", "img", "imgs", "photo", "photos", "pic", "pics", "picture", "pictures", "scan"}
     | {"scans", "sample", "samples", "recording", "recordings", "data", "dsc", "dscn", "pxl", "frame"}
+    | {"video", "videos", "vid", "clip", "clips", "movie", "movies", "mov", "mvi"}
 )
 _SEPARATORS = " _-.,"
 _SURNAMES = ("little", "ring")  # parts only beside a side or a trait, or alone: not in "Ann Little"
@@ -110,23 +113,35 @@ class Sorter:
         self.others: list[str] = []
         self.untold: list[str] = []
 
-    def sample(self, file: File, folders: Sequence[str], stem: str) -> Sample | None:
-        """The sample, going by those parts of its path that do not name its person."""
+    def samples(self, file: File, folders: Sequence[str], stem: str) -> list[Sample]:
+        """The file's samples, going by those parts of its path that do not name its person.
+
+        There is one at most, unless it is a clip that nothing narrows to one trait.
+        """
         labels = [read_label(folder, self.given) for folder in folders if is_label(folder, self.given)]
-        labels.append(read_label(stem, self.given))
+        # A clip called "selfie" or "speech" has both traits all the same.
+        own = read_label(stem, self.given)
+        if file.suffix not in CLIP_SUFFIXES or own.modality in words_of(stem):
+            labels.append(own)
         named = [label.modality for label in labels if label.modality]
         parts = [one for one in named if trait_of(one).part_of == named[0]]  # left-hand/index-finger.png
-        modality = (
-            next(iter(parts + named), vocabulary().suffixes.get(file.suffix)) or self.given or self.around
-        )
-        if modality is None:
+        modalities = (parts + named)[:1] or self._by_contents(file)
+        if not modalities:
             self.untold.append(file.name)
-        elif self.given and modality != self.given:
+        elif self.given and self.given not in modalities:
             self.others.append(file.name)
-        else:
-            unit = unit_of(modality, [self.unit, *(label.unit for label in labels)])
-            return Sample(file.path, modality, file.name, unit)
-        return None
+            return []
+        units = [self.unit, *(label.unit for label in labels)]
+        return [Sample(file.path, modality, file.name, unit_of(modality, units)) for modality in modalities]
+
+    def _by_contents(self, file: File) -> list[str]:
+        """The traits of a file whose path names none."""
+        if modality := vocabulary().suffixes.get(file.suffix):
+            return [modality]
+        assumed = self.given or self.around
+        may_be_clip = file.suffix in CLIP_SUFFIXES or not (assumed or file.suffix in vocabulary().media)
+        media = media_of(Sample(file.path, "")) if may_be_clip else set()
+        return [assumed] if assumed and media != {"sound"} else traits_in(media)
 
 
 def unit_of(modality: str, units: Sequence[str]) -> str:

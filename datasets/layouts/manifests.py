@@ -14,7 +14,7 @@ from multibio.datasets.names import clean_name, words_of
 from multibio.datasets.notices import log
 from multibio.datasets.sample import InputError, Sample
 from multibio.datasets.tables.table import Table, read_table
-from multibio.datasets.traits import clean_modality, clean_unit
+from multibio.datasets.traits import CLIP_WORDS, clean_modality, clean_unit
 
 _SUBJECT = ("subject", "subject_id", "person", "person_id", "identity", "id", "name")
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
@@ -56,6 +56,8 @@ def _samples(
     )
     for line, subject, written, trait, unit in zip(table.lines, subjects, paths, traits, units, strict=True):
         name, modality = written.replace("\\", "/"), clean_modality(trait.lower())
+        if modality in CLIP_WORDS:
+            modality = ""
         if modality and sorter.given and modality != sorter.given.lower():
             sorter.others.append(name)
         elif not name or not subject:
@@ -63,8 +65,10 @@ def _samples(
             on_skip(name or manifest.name, f"line {line} of {manifest.name} has no {missing}")
         elif (path := _locate(manifest.parent, name)) is None:
             on_skip(name, f"no such file (line {line} of {manifest.name})")
-        elif modality := sorter.given or modality or _trait_of(path, name, sorter):
-            yield subject, Sample(path, modality, name, clean_unit(unit))
+        else:
+            told = sorter.given or modality
+            for modality in [told] if told else _traits_of(path, name, sorter):
+                yield subject, Sample(path, modality, name, clean_unit(unit))
 
 
 def _attributes(
@@ -131,7 +135,6 @@ def _locate(folder: Path, name: str) -> Path | None:
     return None
 
 
-def _trait_of(path: Path, name: str, sorter: Sorter) -> str:
+def _traits_of(path: Path, name: str, sorter: Sorter) -> list[str]:
     file = File.at(path, tuple(name.split("/")[:-1]))
-    sample = sorter.sample(file, file.folders, file.stem)
-    return sample.modality if sample else ""
+    return [sample.modality for sample in sorter.samples(file, file.folders, file.stem)]

@@ -1,9 +1,13 @@
-"""Faces in photos."""
+"""Faces in photos and clips."""
 
 from multibio.datasets.traits import Trait
 
 TRAIT = Trait(
-    "face", synonyms=("facial", "portrait", "headshot", "mugshot", "selfie"), units=(), crowd="faces"
+    "face",
+    synonyms=("facial", "portrait", "headshot", "mugshot", "selfie"),
+    units=(),
+    crowd="faces",
+    medium="picture",
 )
 
 MATCHERS = {

@@ -46,19 +46,38 @@ class Face:
         return Face(self.box * factor, (self.landmarks + 0.5) * factor - 0.5, self.confidence)
 
 
+class SeveralFaces(SampleError):
+    """No face is clearly the subject. ``rivals`` are those that could be."""
+
+    def __init__(self, message: str, rivals: Sequence[Face] = ()) -> None:
+        super().__init__(message)
+        self.rivals = rivals
+
+
 def dominant(faces: Sequence[Face], shape: tuple[int, ...]) -> Face:
     """The face that clearly stands out by size and centrality in a picture of this shape."""
     if not faces:
         raise SampleError(NO_FACE)
+    if len(rivals := rivals_among(faces, shape)) > 1:
+        raise SeveralFaces(
+            f"{len(faces)} faces, and none is clearly the subject; crop the photo to one person", rivals
+        )
+    return rivals[0]
+
+
+def rivals_among(faces: Sequence[Face], shape: tuple[int, ...]) -> list[Face]:
+    """The most prominent face, and any that it does not clearly stand out from."""
+    if len(faces) < 2:
+        return list(faces)
+    each = prominence(faces, shape)
+    return [face for face, own in zip(faces, each, strict=True) if DOMINANCE * own > each.max()]
+
+
+def prominence(faces: Sequence[Face], shape: tuple[int, ...]) -> np.ndarray:
+    """Each face's size in px, lessened by its distance from the centre of a picture of this shape."""
     boxes = np.array([face.box for face in faces])
     offsets = (boxes[:, :2] + boxes[:, 2:] / 2) / shape[1::-1] - 0.5
-    prominence = np.sqrt(boxes[:, 2] * boxes[:, 3]) * np.exp(-0.5 * (offsets**2).sum(axis=1) / OFF_CENTRE**2)
-    rivals = np.count_nonzero(DOMINANCE * prominence > prominence.max())
-    if rivals > 1:
-        raise SampleError(
-            f"{len(faces)} faces, and none is clearly the subject; crop the photo to one person"
-        )
-    return faces[prominence.argmax()]
+    return np.sqrt(boxes[:, 2] * boxes[:, 3]) * np.exp(-0.5 * (offsets**2).sum(axis=1) / OFF_CENTRE**2)
 
 
 def similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -5,9 +5,8 @@ import numpy as np
 from multibio.datasets import Sample
 from multibio.matchers.contract import Matcher, State
 from multibio.matchers.face.alignment import Frame
-from multibio.matchers.face.detection import locate
+from multibio.matchers.face.built_in import extract_head, portrait
 from multibio.matchers.face.pictures import basis_panels, detection_panel
-from multibio.matchers.face.quality import assess
 from multibio.matchers.maths.subspace import Projection, Whitening, distances, principal_components, whitening
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
@@ -29,14 +28,10 @@ class _Appearance(Matcher):
     needs_training = True
 
     def extract(self, sample: Sample) -> Template:
-        grey, face = locate(sample)
-        quality, advice = assess(grey, face)
-        return Template(
-            {"picture": HEAD.cut(grey, face)}, quality, advice=advice, place=face.scaled(1 / grey.shape[1])
-        )
+        return extract_head(sample, HEAD)
 
     def explain(self, sample: Sample) -> list[Panel]:
-        grey, face = locate(sample)
+        grey, face = portrait(sample)
         return [detection_panel(grey, face), Panel("Aligned", HEAD.cut(grey, face))]
 
 

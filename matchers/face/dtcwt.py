@@ -4,9 +4,8 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.face.alignment import Frame
-from multibio.matchers.face.detection import locate
+from multibio.matchers.face.built_in import extract_head, portrait
 from multibio.matchers.face.pictures import detection_panel
-from multibio.matchers.face.quality import assess
 from multibio.matchers.imaging.multiresolution import Dtcwt
 from multibio.matchers.panels import Panel
 
@@ -17,8 +16,8 @@ class FaceDtcwt(Dtcwt):
     modality = "face"
 
     def frame(self, sample: Sample) -> tuple[np.ndarray, float, str, object]:
-        grey, face = locate(sample)
-        return HEAD.cut(grey, face), *assess(grey, face), face.scaled(1 / grey.shape[1])
+        head = extract_head(sample, HEAD)
+        return head["picture"], head.quality, head.advice, head.place
 
     def explain(self, sample: Sample) -> list[Panel]:
-        return [detection_panel(*locate(sample)), *super().explain(sample)]
+        return [detection_panel(*portrait(sample)), *super().explain(sample)]

@@ -4,7 +4,8 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
-from multibio.matchers.face.detection import locate
+from multibio.matchers.face.alignment import Face
+from multibio.matchers.face.built_in import extract_subject, portrait
 from multibio.matchers.face.jets import FACE, even_light, generic_whitening, jets, magnitudes
 from multibio.matchers.face.pictures import detection_panel
 from multibio.matchers.face.quality import assess
@@ -25,16 +26,7 @@ class Gabor(VectorMatcher):
     revision = 2
 
     def extract(self, sample: Sample) -> Template:
-        grey, face = locate(sample)
-        vector = generic_whitening()(jets(FACE.cut(grey, face)))
-        # The square root keeps one strong edge, such as a shadow's, from drowning the rest.
-        roots = np.sign(vector) * np.sqrt(np.abs(vector) / np.abs(vector).max())
-        quality, advice = assess(grey, face)
-        arrays = {
-            "jets": np.rint(127 * roots).astype(np.int8),
-            "coverage": np.array([FACE.coverage(face, grey.shape)], np.float32),
-        }
-        return Template(arrays, quality, advice=advice, place=face.scaled(1 / grey.shape[1]))
+        return extract_subject(sample, _template)
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:
@@ -49,7 +41,7 @@ class Gabor(VectorMatcher):
         return unit_rows(Whitening(**state)(vectors)) if state else vectors, factors
 
     def explain(self, sample: Sample) -> list[Panel]:
-        grey, face = locate(sample)
+        grey, face = portrait(sample)
         aligned = FACE.cut(grey, face)
         lit = even_light(aligned)
         by_direction = magnitudes(lit).mean(axis=2).transpose(2, 0, 1)
@@ -60,3 +52,15 @@ class Gabor(VectorMatcher):
             Panel("Evenly lit", lit),
             Panel("Edges in six directions", sheet),
         ]
+
+
+def _template(grey: np.ndarray, face: Face) -> Template:
+    vector = generic_whitening()(jets(FACE.cut(grey, face)))
+    # The square root keeps one strong edge, such as a shadow's, from drowning the rest.
+    roots = np.sign(vector) * np.sqrt(np.abs(vector) / np.abs(vector).max())
+    quality, advice = assess(grey, face)
+    arrays = {
+        "jets": np.rint(127 * roots).astype(np.int8),
+        "coverage": np.array([FACE.coverage(face, grey.shape)], np.float32),
+    }
+    return Template(arrays, quality, advice=advice)

@@ -1,10 +1,13 @@
 """The pictures that all face matchers show."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from multibio.matchers.face.alignment import Face
+from multibio.datasets import Sample
+from multibio.matchers.face.alignment import STANDARD_SIDE, Face, Frame
+from multibio.matchers.face.tracking import Track, retrace
 from multibio.matchers.panels import Panel
 
 if TYPE_CHECKING:
@@ -19,6 +22,16 @@ def detection_panel(pixels: np.ndarray, face: Face) -> Panel:
         axes.plot(*face.landmarks.T, "o", color="red", markersize=3, scalex=False, scaley=False)
 
     return Panel("Face and landmarks", pixels, draw)
+
+
+def track_panels(sample: Sample, track: Track) -> list[Panel]:
+    """A clip's best frame, and the face in each frame that was merged."""
+    crop, crops, panels = Frame(0, 0, 1, (STANDARD_SIDE, STANDARD_SIDE)), {}, []
+    for look, rgb in retrace(sample, track, per_second=0):
+        crops[f"{look.time:.1f}"] = crop.cut(rgb, look.face)
+        if look is track.best[0]:
+            panels.append(replace(detection_panel(rgb, look.face), title=f"Best frame, at {look.time:.1f} s"))
+    return [*panels, Panel(f"Merged, at {', '.join(crops)} s", np.hstack([*crops.values()]), span=3)]
 
 
 def basis_panels(name: str, axes: np.ndarray, size: tuple[int, int]) -> list[Panel]:

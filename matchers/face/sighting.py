@@ -107,7 +107,7 @@ class Sighting:
         clarity = ramp(self.length, *CLARITY)
         quality, advice = assess(self.rgb, self.face, clarity, CROP.coverage(self.face, self.rgb.shape))
         arrays = {"vector": self.embedding / np.linalg.norm(self.embedding)}
-        return Template(arrays, quality, advice=advice, place=self.face.scaled(1 / self.rgb.shape[1]))
+        return Template(arrays, quality, advice=advice)
 
 
 def _embed(aligned: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from safetensors.numpy import load, save
 
 from multibio.datasets import InputError, Sample
 from multibio.matchers.face.alignment import Frame
-from multibio.matchers.face.detection import locate
+from multibio.matchers.face.built_in import portrait
 from multibio.matchers.maths.subspace import discriminants
 from multibio.matchers.vectors import unit_rows
 
@@ -63,7 +63,7 @@ class Card:
 
 def head_of(sample: Sample) -> np.ndarray:
     """The aligned grey head that a classifier looks at."""
-    return HEAD.cut(*locate(sample))
+    return HEAD.cut(*portrait(sample))
 
 
 @dataclass(frozen=True, eq=False)

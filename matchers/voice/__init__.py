@@ -24,6 +24,7 @@ TRAIT = Trait(
     units=(),
     crowd="speakers",
     channels=True,
+    medium="sound",
 )
 
 MATCHERS = {

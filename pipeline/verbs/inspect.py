@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from io import BytesIO
 
 from multibio.datasets import InputError, Sample, SampleError
+from multibio.datasets.notices import log
 from multibio.matchers import Matcher, Panel
 from multibio.pipeline.inputs import Reader, Source
 from multibio.pipeline.store.address import Place
@@ -30,24 +31,34 @@ def inspect(
     index = index_of(gallery)
     enrolled = index.matchers() if index else {}
     reader = Reader(modality, rate, dpi, channel).assume(enrolled)
-    samples = [sample for given in (first, second) if given is not None for sample in reader.person(given)]
-    traits = {sample.modality for sample in samples}
-    if len(samples) > 2 or len(traits) > 1 or not (samples or index):
+    sides = [reader.person(given) for given in (first, second) if given is not None]
+    traits = set.intersection(*({sample.modality for sample in side} for side in sides)) if sides else set()
+    most = max((sum(s.modality == trait for side in sides for s in side) for trait in traits), default=0)
+    if most > 2 or not (traits or (index and not sides)):
         raise InputError("give one sample, two of the same trait, or a gallery")
-    panels = (
-        [p for one in choose_matchers(traits, matcher, enrolled) for p in stages(one, samples)]
-        if samples
-        else []
-    )
+    panels = _usable_stages(choose_matchers(sorted(traits), matcher, enrolled), sides) if sides else []
     if index:
         for scorer in index.scorers(traits or ([reader.modality] if reader.modality else enrolled)):
             panels += scorer.matcher.explain_state(scorer.state)
     if not panels:
-        cause = (
-            "its matcher has no pictures" if samples else "the gallery has no trained matcher with pictures"
-        )
+        cause = "its matcher has no pictures" if sides else "the gallery has no trained matcher with pictures"
         raise InputError(f"there is nothing to draw: {cause}, as eigenface has")
     return draw_panels(panels)
+
+
+def _usable_stages(matchers: Sequence[Matcher], sides: Sequence[Sequence[Sample]]) -> list[Panel]:
+    """Each matcher's pictures. Of a clip's two traits, one that is unusable is only warned of."""
+    panels, errors = [], []
+    for matcher in matchers:
+        try:
+            panels += stages(matcher, [s for side in sides for s in side if s.modality == matcher.modality])
+        except InputError as error:
+            errors.append(error)
+    if errors and not panels:
+        raise errors[0]
+    for cause in errors:
+        log.warning("Left out %s", cause)
+    return panels
 
 
 def stages(matcher: Matcher, samples: Sequence[Sample]) -> list[Panel]:

@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from multibio.matchers import Template, Templates
-from multibio.matchers.cohort import IN_CROWD, KNOTS, Cohort, cohort_file, levels, shipped_cohort
+from multibio.matchers.cohort import IN_CROWD, KNOTS, Cohort, cohort_file, levels, read_cohort, shipped_cohort
 from multibio.matchers.vectors import VectorMatcher, unit_rows
 
 ORDINARY = "ordinary"
@@ -174,6 +174,7 @@ def write(matcher: VectorMatcher, cohort: Cohort) -> None:
     assert file is not None
     np.savez_compressed(file, **{name: np.float16(array) for name, array in vars(cohort).items()})
     shipped_cohort.cache_clear()
+    read_cohort.cache_clear()
 
 
 def _nuisances(groups: Sequence[Group], recipe: Recipe) -> np.ndarray:

@@ -1,0 +1,72 @@
+"""How the matchers that need no pretrained model take a photo or a clip."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.formats.containers import is_clip
+from multibio.matchers.face.alignment import Face, Frame, rivals_among
+from multibio.matchers.face.clips import merge, subject_among
+from multibio.matchers.face.detection import find_faces, locate
+from multibio.matchers.face.jets import FACE, generic_whitening, jets
+from multibio.matchers.face.quality import assess
+from multibio.matchers.face.tracking import Glimpse, Observer, Track, follow, pixels_of
+from multibio.matchers.templates import Template
+
+# Likenesses are cosines of whitened jets, which tell people apart far less well than a network does.
+SAME = 0.2
+IN_PLACE = (0.0, 0.15)
+
+Describe = Callable[[np.ndarray, Face], Template]
+"""Makes a template of a face in grey pixels."""
+
+
+def extract_subject(sample: Sample, describe: Describe, most: int | None = None) -> Template:
+    """The template of a photo's subject, or the mean of those of a clip's ``most`` best frames."""
+    if is_clip(sample):
+        return merge(_follow_subject(sample, describe), most)
+    grey, face = locate(sample)
+    return replace(describe(grey, face), place=face.scaled(1 / grey.shape[1]))
+
+
+def extract_head(sample: Sample, head: Frame) -> Template:
+    """The subject's aligned ``picture``. A clip gives its best frame alone: a mean is smooth, and like anyone."""
+
+    def describe(grey: np.ndarray, face: Face) -> Template:
+        quality, advice = assess(grey, face)
+        return Template({"picture": head.cut(grey, face)}, quality, advice=advice)
+
+    return extract_subject(sample, describe, most=1)
+
+
+def portrait(sample: Sample) -> tuple[np.ndarray, Face]:
+    """The grey pixels of a photo or of a clip's best frame, perhaps reduced, and the subject's face in them."""
+    if not is_clip(sample):
+        return locate(sample)
+    merge(track := _follow_subject(sample, lambda *_: Template({})), most=1)
+    rgb = pixels_of(sample, track.best[0])
+    grey, _ = find_faces(Sample(rgb, "face"))
+    return grey, track.best[0].face.scaled(grey.shape[1] / rgb.shape[1])
+
+
+def _follow_subject(sample: Sample, describe: Describe) -> Track:
+    return subject_among(follow(sample, SUBJECTS, lambda seen: describe(*seen)))
+
+
+def _subjects(rgb: np.ndarray) -> list[Glimpse]:
+    try:
+        grey, faces = find_faces(Sample(rgb, "face"))
+    except SampleError:
+        return []
+    return [_glimpse(grey, face, rgb.shape[1] / grey.shape[1]) for face in rivals_among(faces, grey.shape)]
+
+
+def _glimpse(grey: np.ndarray, face: Face, reduction: float) -> Glimpse:
+    vector, quality = generic_whitening()(jets(FACE.cut(grey, face))), assess(grey, face).quality
+    likeness = vector / np.linalg.norm(vector)
+    return Glimpse(face.scaled(reduction), likeness, face.confidence + quality, quality, "", (grey, face))
+
+
+SUBJECTS = Observer(_subjects, SAME, IN_PLACE)

@@ -1,0 +1,247 @@
+"""Following people through a clip: a few frames a second are searched as photos are, and their faces linked.
+
+Where a face is does not tell whose it is, as after a cut or when two people cross. So each face is also compared
+with the people seen so far, which finds those who leave and come back as well.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.formats.pacing import Frame, Pace, stretches
+from multibio.matchers.face.alignment import Face, prominence
+from multibio.matchers.templates import Template
+
+# A look costs what a photo does, so this keeps a clip at about an eighth of the cost of all its frames.
+PACE = Pace(seconds=0.32, frames=8, longest=1.0, frames_a_cut=7)
+GAP = 1.0  # s for which a face may be missed and still count as there
+BEST = 8  # looks that are kept of each person
+WEIGHT_POWER = 4  # a look weighs as this power of its merit, so that a blurred one counts for little
+
+
+class Look(NamedTuple):
+    """A face in one frame: the frame's ``number`` and ``time``, and the ``face`` in its upright pixels."""
+
+    number: int
+    time: float
+    face: Face
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """What a detector makes of one face in one frame.
+
+    Attributes:
+        likeness: A vector of length 1 at most. Its dot product with another's is high for the same person.
+        merit: Above 0, and higher for a face that matches better.
+        clarity: From 0 for a face whose likeness says nothing, to 1 for one that is sure.
+        cause: Why it cannot be recognised, if so.
+        seen: What the matcher makes a template of.
+    """
+
+    face: Face
+    likeness: np.ndarray
+    merit: float
+    clarity: float
+    cause: str
+    seen: Any
+
+
+@dataclass(frozen=True)
+class Observer:
+    """One detector's way to look at frames.
+
+    Attributes:
+        look: From RGB pixels to the faces that are to be followed.
+        same: The likeness from which two faces are one person's, wherever and whenever they are.
+        in_place: The same for a face that is where the other just was, at a clarity of 0 and of 1.
+    """
+
+    look: Callable[[np.ndarray], list[Glimpse]]
+    same: float
+    in_place: tuple[float, float]
+
+
+class Choice(NamedTuple):
+    """One of a person's best looks."""
+
+    look: Look
+    likeness: np.ndarray
+    merit: float
+    template: Template
+
+
+@dataclass(eq=False)
+class Track:
+    """One person in a clip. It holds no pixels.
+
+    Attributes:
+        shape: That of the frames.
+        looks: In order of time.
+        spans: The start and end, in seconds, of the stretch that each look stands for.
+        kept: The usable looks of most merit, the best first.
+        presence: How much of the clip they fill: the square of their prominence, summed over time.
+        clarity: That of the clearest look.
+        causes: Why each unusable look was so.
+    """
+
+    observer: Observer
+    shape: tuple[int, ...]
+    looks: list[Look] = field(default_factory=list)
+    spans: list[tuple[float, float]] = field(default_factory=list)
+    kept: list[Choice] = field(default_factory=list)
+    presence: float = 0.0
+    clarity: float = 0.0
+    causes: list[str] = field(default_factory=list)
+    _weighted: np.ndarray | float = 0.0  # the sum of the likenesses, each times its weight
+    _lengths: float = 0.0  # the same of their lengths
+    _weights: float = 0.0
+
+    @property
+    def best(self) -> list[Look]:
+        """The looks that the template is made from."""
+        return [one.look for one in self.kept]
+
+    @property
+    def likeness(self) -> np.ndarray:
+        """The looks' mean direction, at their mean length."""
+        return np.asarray(self._weighted / np.linalg.norm(self._weighted) * self._lengths / self._weights)
+
+    @property
+    def times(self) -> tuple[tuple[float, float], ...]:
+        """When they are in view, as starts and ends in seconds."""
+        joined: list[tuple[float, float]] = []
+        for start, end in self.spans:
+            joined.append((joined.pop()[0] if joined and start - joined[-1][1] < GAP else start, end))
+        return tuple((round(start, 2), round(end, 2)) for start, end in joined)
+
+    def meets(self, other: "Track") -> bool:
+        """Whether both are in one frame, which makes them two people however alike they are."""
+        return not {look.number for look in self.looks}.isdisjoint(look.number for look in other.looks)
+
+    def lead(self, glimpse: Glimpse, last: Look, time: float) -> float:
+        """By how much a face is more like this person than it needs to be. ``last`` is their nearest look."""
+        needed = self.observer.same
+        if abs(time - last.time) <= GAP + PACE.longest and _overlap(glimpse.face, last.face):
+            needed = np.interp(min(glimpse.clarity, self.clarity), (0, 1), self.observer.in_place)
+        return float(glimpse.likeness @ self.likeness - needed)
+
+    def add(self, look: Look, glimpse: Glimpse, describe: Callable[[Any], Template]) -> None:
+        weight = glimpse.merit**WEIGHT_POWER
+        self._weighted = self._weighted + weight * glimpse.likeness
+        self._lengths += weight * float(np.linalg.norm(glimpse.likeness))
+        self._weights += weight
+        self.looks.append(look)
+        if glimpse.cause:
+            self.causes.append(glimpse.cause)
+            return
+        self.clarity = max(self.clarity, glimpse.clarity)
+        if len(self.kept) < BEST or glimpse.merit > self.kept[-1].merit:
+            try:
+                self._keep([Choice(look, glimpse.likeness, glimpse.merit, describe(glimpse.seen))])
+            except SampleError as error:
+                self.causes.append(str(error))
+
+    def absorb(self, other: "Track") -> None:
+        """Take in another track of the same person."""
+        self.looks = sorted(self.looks + other.looks, key=lambda look: look.number)
+        self.spans = sorted(self.spans + other.spans)
+        self.presence += other.presence
+        self.clarity = max(self.clarity, other.clarity)
+        self.causes += other.causes
+        self._weighted = self._weighted + other._weighted
+        self._lengths += other._lengths
+        self._weights += other._weights
+        self._keep(other.kept)
+
+    def _keep(self, more: list[Choice]) -> None:
+        self.kept = sorted(self.kept + more, key=lambda one: -one.merit)[:BEST]
+
+
+def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Template]) -> list[Track]:
+    """Everyone that the observer sees in a clip, in order of appearance. ``describe`` takes ``Glimpse.seen``."""
+    from multibio.datasets.formats.video import read_frames
+
+    tracks: list[Track] = []
+    for frame, start, end in stretches(read_frames(sample), PACE):
+        rgb = frame.pixels()
+        glimpses = observer.look(rgb)
+        owners = _owners(glimpses, tracks, frame.time)
+        for position, glimpse in enumerate(glimpses):
+            if position not in owners:
+                tracks.append(owners.setdefault(position, Track(observer, rgb.shape)))
+            track = owners[position]
+            track.add(Look(frame.number, frame.time, glimpse.face), glimpse, describe)
+            track.spans.append((start, end))
+            track.presence += (end - start) * float(prominence([glimpse.face], rgb.shape)[0]) ** 2
+    return _joined(tracks)
+
+
+def retrace(sample: Sample, track: Track, per_second: float = 12) -> Iterator[tuple[Look, np.ndarray]]:
+    """A person in more of a clip's frames, and in all of ``track.best``, each with its RGB pixels.
+
+    A frame is left out unless its face is like that person's.
+    """
+    from multibio.datasets.formats.video import read_frames
+
+    best, times = {look.number: look for look in track.best}, np.array([look.time for look in track.looks])
+    latest = 0
+    for frame in read_frames(sample):
+        step = int(frame.time * per_second) + bool(per_second)
+        if frame.number in best:
+            yield best[frame.number], frame.pixels()
+        elif step > latest and (apart := np.abs(times - frame.time)).min() <= GAP:
+            yield from _looked_for(track, track.looks[apart.argmin()], frame)
+        latest = step
+
+
+def pixels_of(sample: Sample, look: Look) -> np.ndarray:
+    """The frame of a look, decoded again."""
+    from multibio.datasets.formats.video import read_frames
+
+    return next(frame for frame in read_frames(sample) if frame.number == look.number).pixels()
+
+
+def _looked_for(track: Track, nearest: Look, frame: Frame) -> Iterator[tuple[Look, np.ndarray]]:
+    rgb = frame.pixels()
+    leads = [(track.lead(glimpse, nearest, frame.time), glimpse.face) for glimpse in track.observer.look(rgb)]
+    if leads and (best := max(leads, key=lambda one: one[0]))[0] >= 0:
+        yield Look(frame.number, frame.time, best[1]), rgb
+
+
+def _owners(glimpses: Sequence[Glimpse], tracks: Sequence[Track], time: float) -> dict[int, Track]:
+    """The track that each of a frame's faces continues, by its position. The surest pairs are taken first."""
+    leads = [
+        (lead, position, track)
+        for position, glimpse in enumerate(glimpses)
+        for track in tracks
+        if (lead := track.lead(glimpse, track.looks[-1], time)) >= 0
+    ]
+    owners: dict[int, Track] = {}
+    for _, position, track in sorted(leads, key=lambda one: -one[0]):
+        if position not in owners and track not in owners.values():
+            owners[position] = track
+    return owners
+
+
+def _joined(tracks: list[Track]) -> list[Track]:
+    """Join the tracks of one person. Two whole tracks may be clearly alike where their first looks were not."""
+    people: list[Track] = []
+    for track in tracks:
+        likeness = track.likeness
+        alike = [(float(likeness @ one.likeness), one) for one in people]
+        same = [pair for pair in alike if pair[0] >= track.observer.same and not pair[1].meets(track)]
+        if same:
+            max(same, key=lambda pair: pair[0])[1].absorb(track)
+        else:
+            people.append(track)
+    return people
+
+
+def _overlap(one: Face, other: Face) -> bool:
+    """Whether two boxes share any part."""
+    apart = np.abs(one.box[:2] + one.box[2:] / 2 - other.box[:2] - other.box[2:] / 2)
+    return bool((apart < (one.box[2:] + other.box[2:]) / 2).all())
