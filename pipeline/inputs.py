@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.formats.frames import RATES, USUAL_RATE, Frames
+from multibio.datasets.frames import RATES, USUAL_RATE, Frames
 from multibio.datasets.layouts.folders import read_files, read_people, read_probe, read_probes
 from multibio.datasets.layouts.listing import list_files
 from multibio.datasets.names import clean_name

@@ -163,7 +163,7 @@ class Track:
 
 def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Template]) -> list[Track]:
     """Everyone that the observer sees in a clip, in order of appearance. ``describe`` takes ``Glimpse.seen``."""
-    from multibio.datasets.formats.video import read_frames
+    from multibio.datasets.video import read_frames
 
     tracks: list[Track] = []
     for frame, start, end in stretches(read_frames(sample), PACE):
@@ -185,7 +185,7 @@ def retrace(sample: Sample, track: Track, per_second: float = 12) -> Iterator[tu
 
     A frame is left out unless its face is like that person's.
     """
-    from multibio.datasets.formats.video import read_frames
+    from multibio.datasets.video import read_frames
 
     best, times = {look.number: look for look in track.best}, np.array([look.time for look in track.looks])
     latest = 0
@@ -200,7 +200,7 @@ def retrace(sample: Sample, track: Track, per_second: float = 12) -> Iterator[tu
 
 def pixels_of(sample: Sample, look: Look) -> np.ndarray:
     """The frame of a look, decoded again."""
-    from multibio.datasets.formats.video import read_frames
+    from multibio.datasets.video import read_frames
 
     return next(frame for frame in read_frames(sample) if frame.number == look.number).pixels()
 

@@ -11,8 +11,8 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from multibio.datasets.formats.containers import decoded, open_container, video_of
-from multibio.datasets.formats.frames import MAX_SECONDS, RATES, TOO_LONG, Frames
 from multibio.datasets.formats.pacing import SKETCH_SIDE, Frame, Sketch
+from multibio.datasets.frames import MAX_SECONDS, RATES, TOO_LONG, Frames
 from multibio.datasets.sample import Sample, SampleError
 
 MAX_PIXELS = 8192 * 4320  # of a frame: 8K
@@ -111,7 +111,7 @@ class _Display:
 
     def pixels(self, frame: av.VideoFrame) -> np.ndarray:
         width, height = round(frame.width * max(self.aspect, 1)), round(frame.height / min(self.aspect, 1))
-        rgb = self.to_rgb.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+        rgb = self.to_rgb.reformat(frame, width, height, "rgb24").to_ndarray()
         (x_right, x_down), (y_right, y_down) = self.matrix
         if abs(x_down) > abs(x_right):  # on its side
             rgb, x_right, y_down = rgb.swapaxes(0, 1), y_right, x_down
@@ -120,5 +120,5 @@ class _Display:
     def sketch(self, frame: av.VideoFrame) -> Sketch:
         step = max(1, min(frame.width, frame.height) // SKETCH_SIDE)
         width, height = frame.width // step, frame.height // step
-        grey = self.to_grey.reformat(frame, width, height, "gray", interpolation="POINT", threads=1)
+        grey = self.to_grey.reformat(frame, width, height, "gray", interpolation="POINT")
         return Sketch.of(grey.to_ndarray())
