@@ -38,6 +38,7 @@ class Liveness:
         score: The networks' log odds that the face is live; None where they cannot judge.
         threshold: The least score that passes: 0, or the camera's.
         turn: For a clip, how far the nose moved against the rest of the face, in distances between the eyes.
+        frames: The score of each frame that was judged. ``score`` is their median.
     """
 
     file: str
@@ -46,6 +47,7 @@ class Liveness:
     score: float | None = None
     threshold: float | None = None
     turn: float | None = None
+    frames: Sequence[float] = ()
 
     def __bool__(self) -> bool:
         return self.decision == "live"

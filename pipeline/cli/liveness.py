@@ -58,7 +58,7 @@ def _learn(folder: Path, profile: Path) -> None:
 
     check_output(profile, [folder], b'{"camera"', ["json"])
     findings = check(folder)
-    unscored = [finding for finding in findings if finding.score is None]
+    unscored = [finding for finding in findings if not finding.frames]
     for finding in unscored:
         say(f"Skipped {finding.file}: {finding.reason}")
     camera = camera_of(findings)

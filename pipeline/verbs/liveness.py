@@ -37,7 +37,7 @@ def learn_camera(samples: Source | Sequence[Source]) -> Camera:
 
 def camera_of(findings: Iterable[Liveness]) -> Camera:
     """The profile by which most of these faces are live."""
-    return Camera.fit([one.score for one in findings if one.score is not None])
+    return Camera.fit([score for one in findings for score in one.frames])
 
 
 def _findings(given: Source | Sequence[Source], check: LiveCheck) -> Iterator[Liveness]:
