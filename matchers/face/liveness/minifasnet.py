@@ -16,8 +16,10 @@ NETWORKS = {
 }
 LIVE = 1  # of their three classes; the others are kinds of attack
 
-LEAST_ROOM = 1.5  # times the face's box that a picture must hold: with less, live faces are refused ever more
-LEAST_COLOUR = 1.0  # levels of chroma that do not follow from the brightness; JPEG's noise stays under it
+# With less of the surroundings than this, the networks refuse many live faces and pass prints.
+LARGEST_SHARE = 0.4  # of the picture, that the face's box covers
+LEAST_ROOM = 1.3  # times the box's width and height, that the picture measures
+LEAST_COLOUR = 1.0  # levels of chroma that do not follow from the brightness; a colour webcam gives 4 or more
 COLOUR_SIDE = 32  # px at which the face's colour is measured
 
 SEARCHED_SPANS = 2.5  # the side of the square about a face in which its box is sought
@@ -40,7 +42,7 @@ def live_odds(rgb: np.ndarray, face: Face) -> float:
     box = _trained_box(rgb, face)
     if _colour(_surroundings(rgb, box, 1)) < LEAST_COLOUR:
         raise Unjudgeable("the picture is grey; use a colour camera")
-    if _room(rgb, box) < LEAST_ROOM:
+    if box[2:].prod() > LARGEST_SHARE * rgb[..., 0].size or _room(rgb, box) < LEAST_ROOM:
         raise Unjudgeable("the face fills the picture; move back, and do not crop it")
     logits = []
     for zoom, network in NETWORKS.items():
@@ -88,7 +90,7 @@ def _surroundings(rgb: np.ndarray, box: np.ndarray, zoom: float) -> np.ndarray:
 
 
 def _colour(rgb: np.ndarray) -> float:
-    """How much chroma a curve over the brightness leaves unexplained: none in a grey or a tinted picture."""
+    """How much chroma a curve over the brightness leaves unexplained: none in a grey or evenly tinted one."""
     small = cv2.resize(rgb, (COLOUR_SIDE, COLOUR_SIDE), interpolation=cv2.INTER_AREA)
     pixels = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb).reshape(-1, 3).astype(float)
     powers, chroma = np.vander(pixels[:, 0] / 255, 4), pixels[:, 1:]
