@@ -106,7 +106,7 @@ class Identification(Result):
         searched: How many people were searched.
         box: Left, top, width and height, when the probe is one face of a group photo.
         times, channel: When they speak, as starts and ends in seconds, and on which channel if that tells
-            them apart, when the probe is one speaker of a recording.
+            them apart, when the probe is one speaker of a recording. For one face of a clip, when it is seen.
     """
 
     probe: str

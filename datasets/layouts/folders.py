@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from multibio.datasets.attributes import Attributes
+from multibio.datasets.formats.containers import media_of
 from multibio.datasets.layouts.clues import subfolders, without_counter
 from multibio.datasets.layouts.labels import Sorter, is_label, mostly_labelled, plain_folders, read_label
 from multibio.datasets.layouts.listing import File, OnSkip, list_files, natural_order
@@ -17,7 +18,7 @@ from multibio.datasets.notices import log
 from multibio.datasets.sample import InputError, Sample
 from multibio.datasets.traits import clean_modality, vocabulary
 
-__all__ = ["LAYOUTS", "Collection", "read_files", "read_people", "read_probe", "read_probes"]
+__all__ = ["LAYOUTS", "Collection", "has_video", "read_files", "read_people", "read_probe", "read_probes"]
 
 PathLike = str | os.PathLike[str]
 
@@ -118,6 +119,16 @@ def read_probes(path: PathLike, on_skip: OnSkip = _warn) -> dict[str, list[Sampl
     for folder, (file, sample) in zip(folders, found, strict=True):
         probes[folder or _probe_stem(file) or file.name].append(sample)
     return {name: probes[name] for name in sorted(probes, key=natural_order)}
+
+
+def has_video(path: PathLike) -> bool:
+    """Whether a file, or any under a folder, is a clip with a picture."""
+    files = (
+        [file.path for file in list_files(Path(path), lambda *_: None)]
+        if Path(path).is_dir()
+        else [Path(path)]
+    )
+    return any("picture" in media_of(Sample(file, "")) for file in files)
 
 
 def _probe_folder(file: File, traits_first: bool) -> str:

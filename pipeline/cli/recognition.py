@@ -197,6 +197,7 @@ def identify(
     out: CsvOut = None,
 ) -> None:
     """Search a gallery for each probe. A stranger is "unknown"."""
+    from multibio.datasets.layouts.folders import has_video
     from multibio.pipeline.cli.output import check_output
     from multibio.pipeline.cli.reports import Columns, report_identifications
 
@@ -219,6 +220,8 @@ def identify(
         channel=channel,
     )
     places = ["box"] if all_faces else ["times", "channel"] if all_speakers else []
+    if all_faces and has_video(probes):
+        places.append("times")
     columns = Columns(list(opened.matchers()), places, opened.attributes(), live or bool(camera))
     finish_batch(*report_identifications(found, columns, out))
 

@@ -1,11 +1,12 @@
 """Multipart forms to options and samples, in memory only; and their description for OpenAPI."""
 
+import asyncio
 import logging
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, get_origin
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Self, TypeVar, get_origin
 
 from pydantic import ValidationError
 from starlette.datastructures import FormData, UploadFile
@@ -13,7 +14,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
 from multibio.datasets import Sample
-from multibio.datasets.traits import clean_modality, clean_unit
+from multibio.datasets.traits import CLIP_WORDS, clean_modality, clean_unit, clip_traits
 from multibio.matchers.liveness import LiveCheck
 from multibio.pipeline.service.options import Options
 from multibio.pipeline.service.schemas import Refusal
@@ -21,6 +22,7 @@ from multibio.pipeline.service.schemas import Refusal
 Kind = TypeVar("Kind", bound=Options)
 
 _MULTIPART = "multipart/form-data"
+_CLIP = CLIP_WORDS[0]
 _MOST_FILES = 100
 _MOST_FIELDS = 1000
 
@@ -48,6 +50,14 @@ class Form(Generic[Kind]):
     def traits(self) -> list[str]:
         return sorted({sample.modality for sample in self.samples})
 
+    def narrowed(self, modality: str) -> Self:
+        """Without the other traits of the clips that give this one."""
+        clips = {id(sample.source) for sample in self.samples if sample.modality == modality}
+        sides = [
+            [s for s in side if s.modality == modality or id(s.source) not in clips] for side in self.sides
+        ]
+        return replace(self, sides=sides)
+
 
 class _InMemory(MultiPartParser):
     spool_max_size = sys.maxsize  # past this, Starlette moves a file to disk
@@ -63,7 +73,7 @@ async def read_form(
     traits: Collection[str],
     check_fields: Callable[[Collection[str]], None],
 ) -> Form[Kind]:
-    """A file's field is named by its trait, or ``trait/unit``. Text fields are options, if they pass the check."""
+    """A file's field is named by its trait, ``trait/unit`` or ``clip``. Text fields are options, if they pass."""
     files: list[bytes] = []
     texts: dict[str, list[str]] = defaultdict(list)
     sides: dict[str, list[Sample]] = {side: [] for side in kind.sides}
@@ -73,19 +83,21 @@ async def read_form(
             files.append(await value.read())
             await value.close()
         elif isinstance(value, UploadFile):
-            if side is None or trait not in traits:
+            if side is None or trait not in (*traits, *CLIP_WORDS):
                 raise Refusal(
                     422,
                     f"{name!r} is no field for a file; {_hint(kind, traits)}",
                     code="bad-option",
                     field=name,
                 )
-            label = f"{name}/{value.filename}" if value.filename else name
-            while any(label == other.name for other in sides[side]):  # reports tell samples apart by name
-                label += " (again)"
-            sides[side].append(Sample(await value.read(), trait, label, unit))
+            contents = await value.read()
             await value.close()
-        elif name == kind.upload or (side is not None and trait in traits):
+            for field, own in await _fields_of(name, side, trait, contents, traits):
+                label = f"{field}/{value.filename}" if value.filename else field
+                while any(label == other.name for other in sides[side]):  # reports tell samples apart by name
+                    label += " (again)"
+                sides[side].append(Sample(contents, own, label, unit))
+        elif name == kind.upload or (side is not None and trait in (*traits, *CLIP_WORDS)):
             raise Refusal(
                 422,
                 f"{name} must be sent as a file, with a file name, not as text",
@@ -105,9 +117,12 @@ def describe_form(kind: type[Options], traits: Collection[str]) -> dict[str, Any
     files = {"type": "array", "items": {"type": "string", "format": "binary"}}
     schema = kind.model_json_schema()
     if kind.sides:
-        schema["properties"] |= {side + trait: files for side in kind.sides for trait in traits}
+        schema["properties"] |= {side + trait: files for side in kind.sides for trait in (*traits, _CLIP)}
         schema["additionalProperties"] = files
-        schema["description"] = "A file's field may also name its unit, as in `fingerprint/left-index`."
+        schema["description"] = (
+            "A file's field may also name its unit, as in `fingerprint/left-index`. "
+            f"An MP4, MOV or WebM sent as `{_CLIP}` gives both face and voice."
+        )
     if kind.upload:
         schema["properties"][kind.upload] = files
     return {"requestBody": {"required": True, "content": {_MULTIPART: {"schema": schema}}}}
@@ -137,11 +152,24 @@ def _meaning(name: str, kind: type[Options]) -> tuple[str | None, str, str]:
     return side, clean_modality(trait), unit and clean_unit(unit)
 
 
+async def _fields_of(
+    name: str, side: str, trait: str, contents: bytes, traits: Collection[str]
+) -> list[tuple[str, str]]:
+    """The fields and traits of an upload. A clip counts as sent under each trait that it gives."""
+    if trait not in CLIP_WORDS:
+        return [(name, trait)]
+    given = await asyncio.to_thread(clip_traits, Sample(contents, trait))
+    if fields := [(side + own, own) for own in given if own in traits]:
+        return fields
+    cause = f"gives only {' and '.join(given)}, which is not served" if given else "is no MP4, MOV or WebM"
+    raise Refusal(422, f"the file sent as {name} {cause}", code="unusable-sample", field=name)
+
+
 def _hint(kind: type[Options], traits: Collection[str]) -> str:
     if not kind.sides:
         return f"send files as {kind.upload}" if kind.upload else "this form takes none"
     fields = " and ".join(f"{side}TRAIT" for side in kind.sides)
-    return f"send files as {fields}, where TRAIT is one of {', '.join(traits)}"
+    return f"send files as {fields}, where TRAIT is one of {', '.join(traits)}, or {_CLIP} for a video"
 
 
 def _options(kind: type[Kind], texts: dict[str, list[str]]) -> Kind:

@@ -149,7 +149,9 @@ class Identification(Verification):
     probe: str
     subject: str | None = Field(description="Null for a stranger.")
     box: list[int] | None = Field(description="Left, top, width and height of one face in a group photo.")
-    times: list[list[float]] = Field([], description="When one speaker of a recording speaks, in seconds.")
+    times: list[list[float]] = Field(
+        [], description="When one speaker speaks, or one face of a clip is seen, in seconds."
+    )
     channel: int | None = Field(None, description="That speaker's channel, if the channels differ.")
     searched: int | None = Field(None, description="How many people.")
     fpir: float | None = Field(None, description="The share of strangers who score as high with any of them.")

@@ -62,14 +62,14 @@ async def identify(call: Call, form: Form[SearchOptions]) -> object:
 
 @routes.add("identify", list[schemas.Identification], SearchOptions)
 async def identify_faces(call: Call, form: Form[SearchOptions]) -> object:
-    """Search for every face of each photo. An unusable photo has one result, an error."""
-    return await _identify_everyone(call, _searchable(call, form), all_faces=True)
+    """Search for every face of each photo or clip. An unusable photo has one result, an error."""
+    return await _identify_everyone(call, _searchable(call, form.narrowed("face")), all_faces=True)
 
 
 @routes.add("identify", list[schemas.Identification], SearchOptions)
 async def identify_speakers(call: Call, form: Form[SearchOptions]) -> object:
     """Search for every speaker of each recording. An unusable recording has one result, an error."""
-    return await _identify_everyone(call, _searchable(call, form), all_speakers=True)
+    return await _identify_everyone(call, _searchable(call, form.narrowed("voice")), all_speakers=True)
 
 
 @routes.add(None, schemas.Challenge, Options)

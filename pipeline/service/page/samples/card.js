@@ -7,6 +7,7 @@ import { openDialog } from "../ui/dialogs.js";
 import { el, fill, own } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { outlet } from "../ui/outlet.js";
+import { isClip } from "./clips.js";
 import { inspect, poorest, qualityTag } from "./quality.js";
 import { TRAITS, unitOptions } from "./traits.js";
 
@@ -50,7 +51,8 @@ export function sampleCard(sample, { reading, onDiscard }) {
 
   async function look() {
     const stages = outlet(el("div"));
-    const large = !heard && (await shown) && el("img.large", { src: address, alt: "" });
+    const photo = !heard && (await shown) && el("img.large", { src: address, alt: "" });
+    const large = photo || (!heard && isClip(file) && el("video.large", { src: address, controls: true }));
     const close = el(
       "div.actions",
       {},

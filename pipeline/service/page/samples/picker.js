@@ -9,12 +9,13 @@ import { el, fill } from "../ui/dom.js";
 import { capitalised, megabytes } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { sampleCard } from "./card.js";
+import { HEARD, SEEN, hasSound, isClip } from "./clips.js";
 import { droppedFiles } from "./dropped.js";
 import { Sample, namedApart } from "./sample.js";
 import { TRAITS, inOrder } from "./traits.js";
 
 /** `side` starts its fields' names, `largest` is a file's limit in bytes, and `reading` is a card's. */
-export function samplePicker({ title, traits, side = "", largest, reading, hints = {} }) {
+export function samplePicker({ title, traits, side = "", largest, reading, hints = {}, apart = false }) {
   const cards = new Map(); // by sample
   const rows = new Map(inOrder(traits).map((trait) => [trait, traitRow(trait)]));
   let arrivals = new AbortController(); // of folders that are still being read
@@ -46,9 +47,19 @@ export function samplePicker({ title, traits, side = "", largest, reading, hints
       discard(samples().filter(({ used }) => used));
       for (const file of files) {
         const taken = samples().map((sample) => sample.file.name);
-        put(new Sample({ side, trait, picture, file: namedApart(file, taken) }));
+        const sample = new Sample({ side, trait, picture, file: namedApart(file, taken) });
+        put(sample);
+        if (trait === SEEN && isClip(file) && rows.has(HEARD) && !apart) addSound(sample);
       }
     }
+    announce();
+  }
+
+  /** A clip's sound gets a card of its own, so that it can be discarded when someone else speaks. */
+  async function addSound(seen) {
+    const heard = await hasSound(seen.file).catch(() => false);
+    if (!heard || !cards.has(seen) || seen.used || rows.get(HEARD).choose.matches(":disabled")) return;
+    put(new Sample({ side, trait: HEARD, file: seen.file }));
     announce();
   }
 

@@ -12,7 +12,7 @@ const FINGERS = SIDES.flatMap((side) =>
 
 export const TRAITS = {
   face: {
-    hint: "A photo from the front",
+    hint: "A photo or a clip, from the front",
     device: camera("user"),
     guide: "Face the camera in even light, with the whole head in view.",
   },

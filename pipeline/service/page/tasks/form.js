@@ -2,6 +2,7 @@
 
 import { MOST_FILES, Refusal } from "../client/api.js";
 import { isAdmin, may, offeredTraits } from "../client/rights.js";
+import { partsOf } from "../samples/clips.js";
 import { samplePicker } from "../samples/picker.js";
 import { field, select } from "../ui/controls.js";
 import { el, filledIn } from "../ui/dom.js";
@@ -17,7 +18,7 @@ export function taskInputs(about, task) {
   const reading = () => filledIn(controls.form).filter(([name]) => readerNames.includes(name));
   const inspects = may(about, "enroll") && task.inspects !== false;
   const pickers = Object.entries(task.sides ?? ONE_SIDE).map(([side, title]) =>
-    samplePicker({ title, traits, side, hints: task.hints, largest: about.max_upload, reading: inspects && reading }),
+    samplePicker({ ...task, title, traits, side, largest: about.max_upload, reading: inspects && reading }),
   );
   const options = isAdmin(about) && el("details", {}, el("summary", {}, "Options"), task.options, readers);
   const controls = el(
@@ -62,12 +63,12 @@ export function taskInputs(about, task) {
   function snapshot() {
     const [sent, fields] = [samples(), filledIn(controls.form)];
     const name = task.name?.value.trim();
-    return { name, fields, reading: reading(), samples: sent, parts: [...fields, ...sent.map(({ part }) => part)] };
+    return { name, fields, reading: reading(), samples: sent, parts: [...fields, ...partsOf(sent)] };
   }
 
   function requireSendable({ samples: sent }) {
     if (sent.length > MOST_FILES) throw new Refusal({ code: "too-many" });
-    if (sent.reduce((size, { file }) => size + file.size, 0) > about.max_upload) {
+    if (partsOf(sent).reduce((size, [, file]) => size + file.size, 0) > about.max_upload) {
       throw new Refusal({ code: "too-large", reason: `the files may total ${megabytes(about.max_upload)}` });
     }
   }

@@ -12,7 +12,7 @@ import { falseNameRate } from "./rates.js";
 import { taskView } from "./task.js";
 
 const CROWDS = {
-  face: { path: "identify-faces", hint: "A photo of several people", guide: "Get every face in view, from the front." },
+  face: { path: "identify-faces", hint: "A photo or a clip of several people", guide: "Get every face in view, from the front." },
   voice: { path: "identify-speakers", hint: "A call or a meeting", guide: "Let each person speak for a while." },
 };
 
@@ -22,11 +22,12 @@ export function groupView(about) {
   return taskView(about, {
     title: "Group",
     verb: "Name everyone",
-    lead: "Name every face of a photo, or every speaker of a recording.",
+    lead: "Name every face of a photo or a clip, or every speaker of a recording.",
     idle: ["group", "The names will appear here, on the photo."],
     traits,
     hints: CROWDS,
     inspects: false,
+    apart: true,
     options: !about.token.fmr && falseNameRate(),
     run,
   });
@@ -38,8 +39,9 @@ async function run({ samples, fields }, signal) {
     const title = el("h3", {}, own(sample.file.name));
     try {
       const found = await call(CROWDS[sample.trait].path, [...fields, sample.part], signal);
-      found.sort((a, b) => (a.box?.[0] ?? 0) - (b.box?.[0] ?? 0));
-      const photo = sample.trait === "face" && (await markedPhoto(sample.file, found));
+      const isStill = sample.trait === "face" && !found.some(({ times }) => times?.length);
+      if (isStill) found.sort((a, b) => (a.box?.[0] ?? 0) - (b.box?.[0] ?? 0));
+      const photo = isStill && (await markedPhoto(sample.file, found));
       sections.push(el("div.section", {}, title, photo, el("ol.crowd", {}, found.map(line))));
       everyone.push(...found);
     } catch (error) {
@@ -80,7 +82,7 @@ function line(one, n) {
   const name = one.subject ? [isBorderline(one) && "Borderline: ", personLink(one.subject)] : "Unknown";
   const turns = one.times?.map((turn) => turn.map(clock).join("–")).join(", ");
   const facts = [
-    turns && `Speaks ${turns}${one.channel ? `, on channel ${one.channel}` : ""}. `,
+    turns && `${one.box ? "Seen" : "Speaks"} ${turns}${one.channel ? `, on channel ${one.channel}` : ""}. `,
     one.subject && searchOdds(one),
   ];
   const words = el("div", {}, el("strong", {}, name), el("small", {}, facts), reasons(one));

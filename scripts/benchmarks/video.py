@@ -1,0 +1,165 @@
+"""The figures of docs/video.md: python -m scripts.benchmarks.video [PART]..."""
+
+import tracemalloc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain, cycle, islice
+
+import av
+import numpy as np
+
+from multibio.datasets import Sample, SampleError
+from multibio.datasets.frames import Frames
+from multibio.datasets.images import read_image
+from multibio.datasets.video import read_frames
+from multibio.matchers import Matcher, Template, get_matcher
+from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.scorer import Scorer, references_of
+from multibio.pipeline.engine.scoring import score
+from scripts.harness.parts import run_parts
+from scripts.harness.protocols import cpu_seconds, data_folder, load_set
+from scripts.synthetic.clips import FRAME_RATE, PHONE, filmed
+
+MATCHERS = ("sface", "gabor")
+MATCH = 3.0  # the score for the default rate of 0.1%
+STILL_SETS = ("lfw", "cfp", "fgnet")
+PEOPLE = 100  # of each still set, at most
+
+
+def real_clips() -> list[Sample]:
+    files = sorted((data_folder() / "video" / "voxceleb").glob("*/*"))
+    return [Sample(file, "face", f"{file.parent.name}/{file.name[:2]}") for file in files]
+
+
+def frames_of(clip: Sample) -> list[Sample]:
+    return [Sample(frame.pixels(), "face") for frame in read_frames(clip)]
+
+
+def attempt(matcher: Matcher, sample: Sample) -> Template | None:
+    with suppress(SampleError):
+        return matcher.extract(sample)
+    return None
+
+
+def scores(
+    matcher: Matcher, probes: Sequence[Template | None], others: Sequence[Template | None]
+) -> np.ndarray:
+    """(probes, others) on the product's scale, and NaN where one was refused."""
+    scorers = [scorer := Scorer.unfitted(matcher)]
+    first, second = (
+        {scorer.key: Entries.of([(n, "", n, one) for n, one in enumerate(side) if one])}
+        for side in (probes, others)
+    )
+    table, matrix = (
+        score(scorers, first, references_of(scorers, second)),
+        np.full((len(probes), len(others)), np.nan),
+    )
+    matrix[table.probe, table.person] = table.score
+    return matrix
+
+
+def speed() -> None:
+    """Processor time against the bound: 1.5 times the decoding, plus a fifth of extracting every frame."""
+    for matcher in map(partial(get_matcher, "face"), MATCHERS):
+        shares = []
+        for clip in real_clips():
+            frames = frames_of(clip)
+            decoding = cpu_seconds(partial(_decode, clip))
+            timed = frames[:: len(frames) // 8]
+            every = cpu_seconds(partial(_each, matcher, timed), 1) * len(frames) / len(timed)
+            taken = cpu_seconds(partial(attempt, matcher, clip), 1)
+            shares.append(taken / (1.5 * decoding + every / 5))
+            times = f"{taken:.2f} s; decoding {decoding:.2f} s, every frame {every:.2f} s"
+            print(f"{matcher.name}, {clip.name}: {times}; {shares[-1]:.0%} of the bound")
+        print(f"{matcher.name}: {np.mean(shares):.0%} of the bound on average, and {max(shares):.0%} at most")
+
+
+def accuracy() -> None:
+    """Each real clip, and single frames of it, against a fixed frame of each other clip of its person."""
+    clips = real_clips()
+    people = np.array([clip.name[:3] for clip in clips])
+    mates = (people[:, None] == people) & ~np.eye(len(clips), dtype=bool)
+    for matcher in map(partial(get_matcher, "face"), MATCHERS):
+        whole = [attempt(matcher, clip) for clip in clips]
+        singles = [[*filter(None, _each(matcher, frames_of(clip)))] for clip in clips]
+        best = [max(own, key=lambda one: one.quality) for own in singles]
+        stills = [own[len(own) // 2] for own in singles]
+        each = [scores(matcher, own, stills) for own in singles]
+        merged = scores(matcher, whole, stills)
+        usable = mates & np.outer(*[[one is not None for one in whole]] * 2)
+        ways = {
+            "the clip": merged,
+            "its frame of best quality": scores(matcher, best, stills),
+            "its median frame": np.array([np.median(own, axis=0) for own in each]),
+            "its luckiest frame for each pair": np.array([own.max(axis=0) for own in each]),
+            "clip against clip": scores(matcher, whole, whole),
+            "best frame against best frame": scores(matcher, best, best),
+        }
+        print(
+            f"{matcher.name}: {whole.count(None)} of {len(clips)} clips refused; {usable.sum()} pairs of mates"
+        )
+        for way, own in ways.items():
+            strangers = np.nanmax(own[people[:, None] != people])
+            ahead = (merged >= own)[usable].sum()
+            print(
+                f"  {way}: mates {own[usable].mean():.2f}, the clip ahead in {ahead}; top stranger {strangers:.2f}"
+            )
+
+
+def strangers() -> None:
+    """Clips composed from each person's first photo, or first three, against everyone's last photos."""
+    for name in STILL_SETS:
+        people = list(load_set("face", name).values())[:PEOPLE]
+        photos = [[read_image(one, "RGB").pixels for one in own[:3]] for own in people]
+        matcher = get_matcher("face", "sface")
+        others = _each(matcher, [one for own in people for one in own[3:]])
+        same = np.arange(len(people))[:, None] == np.repeat(
+            range(len(people)), [len(own) - 3 for own in people]
+        )
+        ways: dict[str, Callable[[list[np.ndarray]], np.ndarray | Frames]] = {
+            "the photo": lambda own: own[0],
+            "1 s of it": lambda own: Frames(filmed(own[0], FRAME_RATE)),
+            "8 s of it": lambda own: Frames(filmed(own[0], 24), rate=3),
+            "3 s of three photos": lambda own: Frames(chain(*(filmed(one, 3) for one in own)), rate=3),
+        }
+        for way, compose in ways.items():
+            probes = _each(matcher, [Sample(compose(own), "face") for own in photos])
+            own = scores(matcher, probes, others)
+            compared = own[~same & ~np.isnan(own)]
+            print(
+                f"{name}, {way}: strangers {np.mean(compared >= MATCH):.3%} of {compared.size}, "
+                f"mates {np.mean(own[same] >= MATCH):.1%}, refused {probes.count(None)} of {len(probes)}"
+            )
+
+
+def memory() -> None:
+    """The most that Python and NumPy hold while a real clip, looped, is read as a file and from an iterator."""
+    matcher, frames = get_matcher("face", "sface"), [one.source for one in frames_of(real_clips()[4])]
+
+    def looped(seconds: int) -> Iterator[np.ndarray]:
+        return islice(cycle(np.asarray(frame) for frame in frames), seconds * FRAME_RATE)
+
+    matcher.extract(real_clips()[4])
+    for seconds in (10, 100):
+        file = PHONE.record(looped(seconds))
+        for way in ("file", "iterator"):
+            tracemalloc.start()
+            matcher.extract(Sample(file if way == "file" else Frames(looped(seconds)), "face"))
+            print(f"{seconds} s, {way}: {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")
+            tracemalloc.stop()
+
+
+def _decode(clip: Sample) -> None:
+    with clip.open() as file, av.open(file, "r") as container:
+        container.streams.video[0].codec_context.thread_count = 1
+        for _ in container.decode(video=0):
+            pass
+
+
+def _each(matcher: Matcher, samples: Sequence[Sample]) -> list[Template | None]:
+    return [attempt(matcher, sample) for sample in samples]
+
+
+if __name__ == "__main__":
+    run_parts(speed, accuracy, strangers, memory)
