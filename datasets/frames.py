@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from multibio.datasets.formats.pacing import SKETCH_SIDE, Frame, Pace, Sketch, stretches
+from multibio.datasets.formats.pacing import Frame, Pace, Sketch, stretches
 from multibio.datasets.images import read_image
 from multibio.datasets.sample import InputError, Kept, Sample, SampleError
 
@@ -109,10 +109,7 @@ def _numbered(given: Iterable[Any], rate: float) -> Iterator[Frame]:
         if time - first >= MAX_SECONDS or number >= MAX_SECONDS * RATES[1]:
             raise SampleError(TOO_LONG)
         rgb = _rgb(image)
-        step = max(1, min(rgb.shape[:2]) // SKETCH_SIDE)
-        yield Frame(
-            number, float(time - first), Sketch.of(np.ascontiguousarray(rgb[::step, ::step, 1])), rgb.view
-        )
+        yield Frame(number, float(time - first), Sketch.of(rgb[..., 1]), rgb.view)
 
 
 def _rgb(image: np.ndarray | Image.Image) -> np.ndarray:

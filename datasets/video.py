@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from multibio.datasets.formats.containers import decoded, open_container, video_of
-from multibio.datasets.formats.pacing import SKETCH_SIDE, Frame, Sketch
+from multibio.datasets.formats.pacing import Frame, Sketch
 from multibio.datasets.frames import MAX_SECONDS, RATES, TOO_LONG, Frames
 from multibio.datasets.sample import Sample, SampleError
 
@@ -20,6 +20,7 @@ MAX_PIXELS = 8192 * 4320  # of a frame: 8K
 _DAMAGED = "the clip is damaged or cut short, and cannot be opened; copy or save it again"
 _TOO_LARGE = "the clip's frames are over the limit of 8192×4320 pixels; scale it down"
 _END_SLACK = 0.25  # s by which a whole file's tracks may end before the length in its header
+_PLAIN_LUMA = ("yuv420p", "yuvj420p")
 _ASPECTS = (0.25, 4)  # width over height of a pixel; a file that states another is wrong
 
 
@@ -118,7 +119,9 @@ class _Display:
         return np.ascontiguousarray(rgb[:: -1 if y_down < 0 else 1, :: -1 if x_right < 0 else 1])
 
     def sketch(self, frame: av.VideoFrame) -> Sketch:
-        step = max(1, min(frame.width, frame.height) // SKETCH_SIDE)
-        width, height = frame.width // step, frame.height // step
-        grey = self.to_grey.reformat(frame, width, height, "gray", interpolation="POINT")
-        return Sketch.of(grey.to_ndarray())
+        """From the luma plane as it is stored, where that has 8 bits."""
+        if frame.format.name not in _PLAIN_LUMA:
+            frame = self.to_grey.reformat(frame, format="gray")
+        plane = frame.planes[0]
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
+        return Sketch.of(rows[:, : plane.width])

@@ -5,8 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-SKETCH_SIDE = 180  # px of the shorter side at which a frame is sketched
-
+_SIDE = 180  # px of the shorter side at which a frame is sketched
 _THUMBNAIL = (12, 12)  # px
 _CUT = (
     10.0  # grey levels by which the thumbnails of two shots differ on average; a talking head gives under 3
@@ -30,6 +29,8 @@ class Sketch(NamedTuple):
     def of(cls, grey: np.ndarray) -> Self:
         import cv2
 
+        step = max(1, min(grey.shape) // _SIDE)
+        grey = np.ascontiguousarray(grey[::step, ::step])
         sharpness = cv2.norm(cv2.Laplacian(grey, cv2.CV_16S), cv2.NORM_L1) / grey.size
         rough = cv2.resize(grey, [4 * side for side in _THUMBNAIL])  # a whole ratio is far quicker to average
         return cls(sharpness, cv2.resize(rough, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.int16))

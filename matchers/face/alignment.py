@@ -58,19 +58,13 @@ def dominant(faces: Sequence[Face], shape: tuple[int, ...]) -> Face:
     """The face that clearly stands out by size and centrality in a picture of this shape."""
     if not faces:
         raise SampleError(NO_FACE)
-    if len(rivals := rivals_among(faces, shape)) > 1:
+    each = prominence(faces, shape)
+    rivals = [face for face, own in zip(faces, each, strict=True) if DOMINANCE * own > each.max()]
+    if len(rivals) > 1:
         raise SeveralFaces(
             f"{len(faces)} faces, and none is clearly the subject; crop the photo to one person", rivals
         )
-    return rivals[0]
-
-
-def rivals_among(faces: Sequence[Face], shape: tuple[int, ...]) -> list[Face]:
-    """The most prominent face, and any that it does not clearly stand out from."""
-    if len(faces) < 2:
-        return list(faces)
-    each = prominence(faces, shape)
-    return [face for face, own in zip(faces, each, strict=True) if DOMINANCE * own > each.max()]
+    return faces[each.argmax()]
 
 
 def prominence(faces: Sequence[Face], shape: tuple[int, ...]) -> np.ndarray:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from multibio.datasets import Sample, SampleError
+from multibio.datasets import Sample
 from multibio.datasets.formats.containers import is_clip
-from multibio.matchers.face.alignment import Face, Frame, rivals_among
+from multibio.matchers.face.alignment import Face, Frame
 from multibio.matchers.face.clips import merge, subject_among
-from multibio.matchers.face.detection import find_faces, locate
+from multibio.matchers.face.detection import locate
 from multibio.matchers.face.jets import FACE, generic_whitening, jets
 from multibio.matchers.face.quality import assess
 from multibio.matchers.face.tracking import Glimpse, Observer, Track, follow, pixels_of
@@ -46,9 +46,7 @@ def portrait(sample: Sample) -> tuple[np.ndarray, Face]:
     if not is_clip(sample):
         return locate(sample)
     merge(track := _follow_subject(sample, lambda *_: Template({})), most=1)
-    rgb = pixels_of(sample, track.best[0])
-    grey, _ = find_faces(Sample(rgb, "face"))
-    return grey, track.best[0].face.scaled(grey.shape[1] / rgb.shape[1])
+    return locate(Sample(pixels_of(sample, track.best[0]), "face"))
 
 
 def _follow_subject(sample: Sample, describe: Describe) -> Track:
@@ -56,17 +54,10 @@ def _follow_subject(sample: Sample, describe: Describe) -> Track:
 
 
 def _subjects(rgb: np.ndarray) -> list[Glimpse]:
-    try:
-        grey, faces = find_faces(Sample(rgb, "face"))
-    except SampleError:
-        return []
-    return [_glimpse(grey, face, rgb.shape[1] / grey.shape[1]) for face in rivals_among(faces, grey.shape)]
-
-
-def _glimpse(grey: np.ndarray, face: Face, reduction: float) -> Glimpse:
+    grey, face = locate(Sample(rgb, "face"))
     vector, quality = generic_whitening()(jets(FACE.cut(grey, face))), assess(grey, face).quality
-    likeness = vector / np.linalg.norm(vector)
-    return Glimpse(face.scaled(reduction), likeness, face.confidence + quality, quality, "", (grey, face))
+    in_frame, likeness = face.scaled(rgb.shape[1] / grey.shape[1]), vector / np.linalg.norm(vector)
+    return [Glimpse(in_frame, likeness, face.confidence + quality, quality, "", (grey, face))]
 
 
 SUBJECTS = Observer(_subjects, SAME, IN_PLACE)

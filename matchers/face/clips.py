@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from multibio.datasets import SampleError
-from multibio.matchers.face.tracking import WEIGHT_POWER, Track
+from multibio.matchers.face.tracking import WEIGHT_POWER, Cast, Track
 from multibio.matchers.templates import Template
 
 NO_FACE = "the clip has no usable face; record one in which the face is upright, lit and seen from the front"
@@ -18,22 +18,27 @@ SURELY_CLEAR = 0.75  # clarity from which one usable look is enough, however man
 NEARLY_BEST = 0.8  # share of the best look's merit that another needs to be merged with it
 
 
-def people_among(tracks: Sequence[Track]) -> list[Track]:
-    """The tracks that are people, and not what the detector took for one now and then."""
-    people = [track for track in tracks if _is_usable(track) or _is_surely_a_face(track)]
+def people_among(cast: Cast) -> list[Track]:
+    """Everyone in a clip. Someone who cannot be recognised counts only if they are seen more than once."""
+    people = [track for track in _people(cast) if track.kept or len(track.looks) > 1]
     if not people:
         raise SampleError(NO_FACE)
     return people
 
 
-def subject_among(tracks: Sequence[Track]) -> Track:
-    """The person who stands out through the clip, from tracks of the faces that stand out in its frames."""
-    people = people_among(tracks)
-    most = max(track.presence for track in people)
+def subject_among(cast: Cast) -> Track:
+    """The person who stands out through the clip, from the tracks of those who stand out in its frames."""
+    people = _people(cast)
+    ties = [(own, faces) for own, faces in cast.ties if max(f.confidence for f in faces) >= SURELY_A_FACE]
+    if not people and not ties:
+        raise SampleError(NO_FACE)
+    tied = sum(presence for presence, _ in ties)
+    most = max([tied, *(track.presence for track in people)])
     rivals = [track for track in people if DOMINANCE * track.presence > most]
-    if len(rivals) > 1:
+    count = max([len(rivals), *(len(faces) for _, faces in ties if DOMINANCE * tied > most)])
+    if count > 1:
         raise SampleError(
-            f"{len(rivals)} faces, and none is clearly the subject; cut or crop the clip to one person, "
+            f"{count} faces, and none is clearly the subject; cut or crop the clip to one person, "
             "or search for each with identify --all-faces"
         )
     return rivals[0]
@@ -61,6 +66,11 @@ def merge(track: Track, most: int | None = None) -> Template:
         name: _mean([one.template[name] for one in track.kept], weights) for name in best.template.arrays
     }
     return replace(best.template, arrays=arrays, place=track)
+
+
+def _people(cast: Cast) -> list[Track]:
+    """The tracks that are people, and not what the detector took for one now and then."""
+    return [track for track in cast.tracks if _is_usable(track) or _is_surely_a_face(track)]
 
 
 def _is_usable(track: Track) -> bool:

@@ -41,13 +41,7 @@ RIDGED = 0.26  # sharpness at 96 px that faces stay under and fingerprints excee
 
 
 def locate(sample: Sample) -> tuple[np.ndarray, Face]:
-    """A photo's grey pixels, perhaps reduced, and the subject's face in them."""
-    grey, faces = find_faces(sample)
-    return grey, dominant(faces, grey.shape)
-
-
-def find_faces(sample: Sample) -> tuple[np.ndarray, list[Face]]:
-    """A photo's grey pixels, perhaps reduced, and the faces in them."""
+    """A sample's grey pixels, perhaps reduced, and the subject's face in them."""
     grey = read_image(sample, "L", WORKING_SIDE).pixels
     require_content(grey, SMALLEST_PICTURE)
     scale = min(WORKING_SIDE / min(grey.shape), LONGEST_SIDE / max(grey.shape))
@@ -62,7 +56,7 @@ def find_faces(sample: Sample) -> tuple[np.ndarray, list[Face]]:
         faces = _tight_crop(grey) or faces
     for tilt in TILTS:
         faces = faces or _search(grey, tilt)
-    return grey, faces
+    return grey, dominant(faces, grey.shape)
 
 
 def _tight_crop(grey: np.ndarray) -> list[Face]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.matchers.cohort import read_cohort
-from multibio.matchers.face.alignment import SeveralFaces
 from multibio.matchers.face.search import find_everyone, find_subject
 from multibio.matchers.face.sighting import Sighting
 from multibio.matchers.face.tracking import Glimpse, Observer
@@ -24,13 +23,7 @@ CLARITY = (
 
 
 def _subjects(rgb: np.ndarray) -> list[Glimpse]:
-    """The subject by the rule for photos, or all those among whom that rule cannot choose."""
-    try:
-        return [_glimpse(find_subject(Sample(rgb, "face")))]
-    except SeveralFaces as several:
-        return [_glimpse(Sighting.glance(rgb, face)) for face in several.rivals]
-    except SampleError:
-        return []
+    return [_glimpse(find_subject(Sample(rgb, "face")))]
 
 
 def _everyone(rgb: np.ndarray) -> list[Glimpse]:

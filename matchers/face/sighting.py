@@ -1,6 +1,7 @@
 """What the SFace network (Zhong et al., 2021) makes of one found face, at a glance or from several views."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -96,6 +97,11 @@ class Sighting:
         )
 
     def template(self) -> Template:
+        """SFace's own, or a ``SampleError`` if the face cannot be recognised."""
+        return self._template
+
+    @cached_property
+    def _template(self) -> Template:
         if self.face.span < SMALLEST_SPAN:
             raise SampleError("the face is too small to recognise; move closer or use a larger image")
         if not self.recognisable:

@@ -12,11 +12,11 @@ import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.formats.pacing import Frame, Pace, stretches
-from multibio.matchers.face.alignment import Face, prominence
+from multibio.matchers.face.alignment import Face, SeveralFaces, prominence
 from multibio.matchers.templates import Template
 
-# A look costs what a photo does, so this keeps a clip at about an eighth of the cost of all its frames.
-PACE = Pace(seconds=0.32, frames=8, longest=1.0, frames_a_cut=7)
+# A look costs what a photo does, so this keeps a clip at about a tenth of the cost of all its frames.
+PACE = Pace(seconds=0.4, frames=10, longest=1.0, frames_a_cut=8)
 GAP = 1.0  # s for which a face may be missed and still count as there
 BEST = 8  # looks that are kept of each person
 WEIGHT_POWER = 4  # a look weighs as this power of its merit, so that a blurred one counts for little
@@ -55,7 +55,7 @@ class Observer:
     """One detector's way to look at frames.
 
     Attributes:
-        look: From RGB pixels to the faces that are to be followed.
+        look: From RGB pixels to the faces that are to be followed. It may refuse them, as it would a photo.
         same: The likeness from which two faces are one person's, wherever and whenever they are.
         in_place: The same for a face that is where the other just was, at a clarity of 0 and of 1.
     """
@@ -161,14 +161,32 @@ class Track:
         self.kept = sorted(self.kept + more, key=lambda one: -one.merit)[:BEST]
 
 
-def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Template]) -> list[Track]:
-    """Everyone that the observer sees in a clip, in order of appearance. ``describe`` takes ``Glimpse.seen``."""
+class Cast(NamedTuple):
+    """Who is in a clip.
+
+    Attributes:
+        tracks: In order of appearance.
+        ties: For each look in which no face was clearly the subject, their presence and the faces.
+    """
+
+    tracks: list[Track]
+    ties: list[tuple[float, Sequence[Face]]]
+
+
+def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Template]) -> Cast:
+    """Everyone that the observer sees in a clip. ``describe`` takes ``Glimpse.seen``."""
     from multibio.datasets.video import read_frames
 
-    tracks: list[Track] = []
+    tracks, ties = Cast([], [])
     for frame, start, end in stretches(read_frames(sample), PACE):
         rgb = frame.pixels()
-        glimpses = observer.look(rgb)
+        try:
+            glimpses = observer.look(rgb)
+        except SeveralFaces as tie:
+            ties.append((_presence(tie.rivals, rgb.shape, end - start), tie.rivals))
+            continue
+        except SampleError:
+            continue
         owners = _owners(glimpses, tracks, frame.time)
         for position, glimpse in enumerate(glimpses):
             if position not in owners:
@@ -176,8 +194,8 @@ def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Templat
             track = owners[position]
             track.add(Look(frame.number, frame.time, glimpse.face), glimpse, describe)
             track.spans.append((start, end))
-            track.presence += (end - start) * float(prominence([glimpse.face], rgb.shape)[0]) ** 2
-    return _joined(tracks)
+            track.presence += _presence([glimpse.face], rgb.shape, end - start)
+    return Cast(_joined(tracks), ties)
 
 
 def retrace(sample: Sample, track: Track, per_second: float = 12) -> Iterator[tuple[Look, np.ndarray]]:
@@ -205,9 +223,17 @@ def pixels_of(sample: Sample, look: Look) -> np.ndarray:
     return next(frame for frame in read_frames(sample) if frame.number == look.number).pixels()
 
 
+def _presence(faces: Sequence[Face], shape: tuple[int, ...], seconds: float) -> float:
+    return seconds * float(prominence(faces, shape).max()) ** 2
+
+
 def _looked_for(track: Track, nearest: Look, frame: Frame) -> Iterator[tuple[Look, np.ndarray]]:
     rgb = frame.pixels()
-    leads = [(track.lead(glimpse, nearest, frame.time), glimpse.face) for glimpse in track.observer.look(rgb)]
+    try:
+        glimpses = track.observer.look(rgb)
+    except SampleError:
+        return
+    leads = [(track.lead(glimpse, nearest, frame.time), glimpse.face) for glimpse in glimpses]
     if leads and (best := max(leads, key=lambda one: one[0]))[0] >= 0:
         yield Look(frame.number, frame.time, best[1]), rgb
 

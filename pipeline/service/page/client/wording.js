@@ -43,7 +43,7 @@ const REWORDINGS = [
   [/, which may be the backup; the gallery comes first/g, ""],
   [/give that too, or name fewer with --require/g, "add that too, or accept fewer traits under Options"],
   [/pick one side with --channel/g, "choose a channel under Options"],
-  [/search for each with identify --all-speakers/g, "name each of them under Group"],
+  [/search for each with identify --all-(speakers|faces)/g, "name each of them under Group"],
   [/try --matcher (\S+?)\.?$/g, "try the matcher $1"],
   [
     /(\S+) cannot search for several people in one sample/g,
