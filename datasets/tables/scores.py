@@ -1,4 +1,4 @@
-"""Score files: multibio's CSV, bob's four layouts, and pyeer's pairs of files."""
+"""Score files: multibio's CSV, the results of its verbs, Kaldi's, bob's four layouts, and pyeer's pairs."""
 
 import os
 import re
@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from multibio.datasets.sample import InputError
 from multibio.datasets.tables.columns import QUALITY, companion, score_columns
 from multibio.datasets.tables.numerals import MISSING, is_number
-from multibio.datasets.tables.sides import Names, linked_people, read_labels, read_names, together
+from multibio.datasets.tables.sides import Names, label_of, linked_people, read_labels, read_names, together
 from multibio.datasets.tables.table import Table, read_table
 
 PathLike = str | os.PathLike[str]
@@ -25,6 +26,10 @@ _REFERENCE_PERSON = ("reference_subject", "reference_subject_id", "bio_ref_subje
 _ATTACK = ("probe_attack_type",)
 _KNOWN = (*_PROBE, *_REFERENCE, *_GENUINE, *_PROBE_PERSON, *_REFERENCE_PERSON, *_ATTACK, "id", "index")
 
+_COMPARED = ("a", "b", "score", "decision")  # as `compare` writes them
+_SEARCHED = ("probe", "rank", "subject", "score", "decision")  # as `identify` does
+_PAIR_COLUMNS = ("a", "b", "fold")
+_KALDI_LABELS = {"target", "nontarget"}
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
 _HEAD_BYTES = 4096
 _MOST_IN_HISTOGRAM = 50_000_000
@@ -41,6 +46,10 @@ class ScoreFile:
         people: (2, rows) a number for the person of the probe and of the reference.
         attack: (rows,) whether the probe is a presentation attack, and so neither genuine nor an impostor.
         table: The file as it was written.
+        person_names: Of the numbers in ``people``, where the file has them.
+        form: What the rows are: any ``comparisons``, a list of ``pairs``, or the candidates of ``searches``.
+        calibrated: The scores are -log10 of a false match rate.
+        rows: (rows,) each one's row in ``table``, or -1; None if they are the table's own.
         notes: Which columns were not taken as scores, and why.
     """
 
@@ -53,6 +62,10 @@ class ScoreFile:
     people: np.ndarray | None = field(default=None, repr=False)
     attack: np.ndarray | None = field(default=None, repr=False)
     table: Table | None = field(default=None, repr=False)
+    person_names: Sequence[str] = field(default=(), repr=False)
+    form: Literal["comparisons", "pairs", "searches"] = "comparisons"
+    calibrated: bool = False
+    rows: np.ndarray | None = field(default=None, repr=False)
     notes: Sequence[str] = ()
 
     @property
@@ -69,7 +82,10 @@ class ScoreFile:
     def beside(self, system: str, what: str) -> np.ndarray | None:
         """(rows,) the numbers of a column such as ``face_tried``, if there is one."""
         column = self.table and companion(self.table, system, what)
-        return self.table.numbers(column, missing=True) if self.table and column else None
+        if not self.table or not column:
+            return None
+        numbers = self.table.numbers(column, missing=True)
+        return numbers if self.rows is None else np.append(numbers, np.nan)[self.rows]
 
     def labels(self) -> np.ndarray:
         """``genuine``, for a use that cannot do without it."""
@@ -87,11 +103,16 @@ def read_scores(path: PathLike, matchers: Sequence[str] = (), *, labelled: bool 
     table = _read(Path(path))
     if not len(table):
         raise InputError(f"{table.name} has no rows")
+    if table.has_header and all(map(table.find, _SEARCHED)) and not table.find(*_GENUINE) and labelled:
+        scores = table.numbers("score", missing=True)[:, None]
+        return ScoreFile(table.name, ["score"], scores, table=table, form="searches", calibrated=True)
+    if table.has_header and _names_pairs(table):
+        return _pair_columns(table, matchers, labelled)
     if table.has_header:
         return _named_columns(table, matchers, labelled)
     if len(table.columns) == 1:
         return read_score_pair(*_pyeer_pair(Path(path)))
-    return _bob_columns(table)
+    return _kaldi_columns(table) or _bob_columns(table)
 
 
 def read_score_pair(genuine: PathLike, impostor: PathLike, histogram: bool = False) -> ScoreFile:
@@ -125,21 +146,75 @@ def lists_samples(path: PathLike) -> bool:
 
 
 def _read(path: Path) -> Table:
-    """The file's table. A first row that ends in a number, and has no name that we know, is no header."""
+    """The file's table. A first row that has a score, and no name that we know, is no header."""
     try:
         table = read_table(path, expect=_KNOWN)
     except InputError:
         # The first row of bob's layouts repeats an id, which no header may.
         with suppress(InputError):
-            if len(table := read_table(path, header=False)) and is_number(
-                next(table.cells(table.columns[-1]))
-            ):
+            table = read_table(path, header=False)
+            if len(table) and _has_score([next(table.cells(column)) for column in table.columns]):
                 return table
         raise
-    last = table.columns[-1]
-    if table.has_header and not table.find(*_KNOWN) and (is_number(last) or last.lower() in MISSING):
+    if table.has_header and not table.find(*_KNOWN) and _has_score(table.columns):
         return read_table(path, header=False)
     return table
+
+
+def _has_score(row: Sequence[str]) -> bool:
+    """Whether a row ends in a score, has one before its label, or has a fraction."""
+    return _is_score(row[-2] if len(row) > 1 and row[-1] in _KALDI_LABELS else row[-1]) or any(
+        map(_is_fraction, row)
+    )
+
+
+def _is_score(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in MISSING
+
+
+def _is_fraction(cell: str) -> bool:
+    return is_number(cell) and not cell.isdecimal()
+
+
+def _kaldi_columns(table: Table) -> ScoreFile | None:
+    """Two ids with a score after or before them, and perhaps a label; or just a score and Kaldi's label."""
+    first = {column: next(table.cells(column)) for column in table.columns}
+    labels = [column for column, cell in first.items() if cell in _KALDI_LABELS]
+    if not labels and len(first) == 4:  # as bob's rows have, whose ids are not all 0 and 1
+        likely = [column for column, cell in first.items() if label_of(cell) is not None]
+        labels = [c for c in likely if {*map(label_of, table.labels(c)[1])} == {True, False}]
+    rest = [column for column in first if column not in labels]
+    scores = [column for column in rest[-1:] + rest[:1] if _is_score(first[column])]
+    if (len(rest), len(labels)) not in ((3, 0), (3, 1), (1, 1)) or not scores:
+        return None
+    score = max(scores, key=lambda column: _is_fraction(first[column]))
+    sides = [column for column in rest if column != score]
+    if any(_is_fraction(first[column]) for column in sides):
+        return None
+    genuine = read_labels(table, labels[0]) if labels else None
+    file = ScoreFile(table.name, ["score"], table.numbers(score, missing=True)[:, None], genuine, table=table)
+    if not sides:
+        return file
+    return replace(
+        file, probe=read_names(table, sides[:1]), reference=read_names(table, sides[1:]), form="pairs"
+    )
+
+
+def _names_pairs(table: Table) -> bool:
+    """Whether the columns ``a`` and ``b`` name samples, and are not two matchers."""
+    if not (table.find("a") and table.find("b")) or table.find(*_PROBE):
+        return False
+    return bool(table.find("decision", "fold")) or not _is_score(next(table.cells("a")))
+
+
+def _pair_columns(table: Table, wanted: Sequence[str], labelled: bool) -> ScoreFile:
+    """The results of ``compare``, or of ``evaluate`` on a list of pairs."""
+    label, compared = table.find(*_GENUINE), all(map(table.find, _COMPARED))
+    genuine = read_labels(table, label) if label and labelled else None
+    a, b = (read_names(table, [column]) for column in ("a", "b"))
+    file = ScoreFile(table.name, [], np.empty((len(table), 0)), genuine, a, b, table=table, form="pairs")
+    file = _with_scores(file, table, wanted or ["score"] * compared, (*_KNOWN, *_PAIR_COLUMNS))
+    return replace(file, calibrated=compared and file.matchers == [table.find("score")])
 
 
 def _pyeer_pair(path: Path) -> tuple[Path, Path]:
@@ -182,11 +257,18 @@ def _named_columns(table: Table, wanted: Sequence[str], labelled: bool) -> Score
         file = _of_people(file, table, [ours, *filter(None, [probe])], [theirs, *filter(None, [reference])])
     elif file.probe and file.reference and file.genuine is not None:
         file = replace(file, people=linked_people(together(file.probe, file.reference), file.genuine))
-    if named := wanted or (["score"] if table.find("bio_ref_subject_id") else []):
+    return _with_scores(
+        file, table, wanted or (["score"] if table.find("bio_ref_subject_id") else []), _KNOWN
+    )
+
+
+def _with_scores(file: ScoreFile, table: Table, named: Sequence[str], known: Sequence[str]) -> ScoreFile:
+    """The file with the ``named`` columns, or else with all that hold scores and have no ``known`` use."""
+    if named:
         columns, notes = {c: table.numbers(c, missing=True) for c in map(table.require, named)}, list[str]()
     else:
         sides = [side.numbers for side in (file.probe, file.reference) if side]
-        columns, notes = score_columns(table, _KNOWN, file.genuine, sides)
+        columns, notes = score_columns(table, known, file.genuine, sides)
     return replace(file, matchers=list(columns), scores=np.stack([*columns.values()], axis=1), notes=notes)
 
 
@@ -197,12 +279,13 @@ def _is_attack(table: Table, column: str) -> np.ndarray:
 
 def _of_people(scores: ScoreFile, table: Table, probe: Sequence[str], reference: Sequence[str]) -> ScoreFile:
     """The file with who is who. Each side is named by its columns, of which the first holds the person."""
-    people, _ = together(read_names(table, probe[:1]), read_names(table, reference[:1]))
+    people, names = together(read_names(table, probe[:1]), read_names(table, reference[:1]))
     genuine = people[0] == people[1] if scores.genuine is None else scores.genuine
     return replace(
         scores,
         genuine=genuine,
         people=people,
+        person_names=names,
         probe=read_names(table, probe),
         reference=read_names(table, reference),
     )

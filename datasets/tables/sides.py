@@ -1,7 +1,7 @@
 """The two sides of a table's comparisons: what they are called, and whether they are one person."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,11 @@ class Names(NamedTuple):
 
     def each(self) -> np.ndarray:
         return np.array(self.texts, str)[self.numbers]
+
+    def beside(self, values: np.ndarray) -> Iterator[tuple[str, int]]:
+        """Each distinct name, with what (rows,) ``values`` have in its first row."""
+        numbers, rows = np.unique(self.numbers, return_index=True)
+        return zip(map(self.texts.__getitem__, numbers), values[rows].tolist(), strict=True)
 
 
 def label_of(text: str) -> bool | None:

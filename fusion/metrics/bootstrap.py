@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from multibio.fusion.metrics.comparisons import Comparisons
+from multibio.fusion.metrics.detection import Costs, dcf_thresholds
 
 CONFIDENCE = 0.95
 
@@ -51,10 +52,10 @@ class Bootstrap:
         usable = parts[0].any(axis=1) & parts[1].any(axis=1)
         return cls(scores, *(Side(*k, _shares(part[usable])) for k, part in zip(kept, parts, strict=True)))
 
-    def fmr(self, threshold: float) -> np.ndarray:
+    def fmr(self, threshold: float | np.ndarray) -> np.ndarray:
         return self.impostor.worse[:, self._accepted(threshold)]
 
-    def fnmr(self, threshold: float) -> np.ndarray:
+    def fnmr(self, threshold: float | np.ndarray) -> np.ndarray:
         return self.genuine.worse[:, self._rejected(threshold)]
 
     def fnmr_at(self, fmr: float) -> np.ndarray:
@@ -80,6 +81,11 @@ class Bootstrap:
         fmr, fnmr = rates(np.stack([below, np.minimum(below + 1, last)]))
         return (fmr + fnmr)[np.abs(fmr - fnmr).argmin(axis=0), draws] / 2
 
+    def min_dcf(self, costs: Costs) -> np.ndarray:
+        """The least detection cost in each draw."""
+        thresholds = dcf_thresholds(self.scores[self.genuine.rows])
+        return costs.dcf(self.fnmr(thresholds), self.fmr(thresholds)).min(axis=1)
+
     def mean(self, genuine: np.ndarray, impostor: np.ndarray) -> np.ndarray:
         """Given a value for each kept row of each class, such as its cost: the mean of the classes' means."""
         return (np.diff(self.genuine.worse) @ genuine + np.diff(self.impostor.worse) @ impostor) / 2
@@ -101,6 +107,19 @@ def share_draws(failed: np.ndarray, person: np.ndarray) -> np.ndarray:
     tallies, people = np.unique(tallies, axis=0, return_counts=True)
     totals = np.random.default_rng(0).multinomial(people.sum(), people / people.sum(), _DRAWS) @ tallies
     return totals[:, 0] / totals[:, 1]
+
+
+def pair_share_draws(failed: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The share of comparisons of two people that failed, in every draw of the people that has such a pair."""
+    from scipy.sparse import csr_array
+
+    people, which = np.unique([first, second], return_inverse=True)
+    drawn, places = _times_drawn(len(people)), tuple(which.reshape(2, -1))
+    errors, trials = (
+        (drawn @ csr_array((counts, places), shape=(len(people),) * 2) * drawn).sum(axis=1)
+        for counts in (failed.astype(float), np.ones(len(failed)))
+    )
+    return errors[trials > 0] / trials[trials > 0]
 
 
 def interval(draws: np.ndarray) -> tuple[float, float]:

@@ -1,14 +1,15 @@
 """The figures of ISO/IEC 19795 for verification, each with its counts and its interval."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from multibio.fusion.metrics.bootstrap import CONFIDENCE, Bootstrap, interval, share_draws
+from multibio.fusion.metrics.bootstrap import CONFIDENCE, Bootstrap, interval, pair_share_draws, share_draws
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.costs import bits, calibrated_ratios, cllr, min_cllr
+from multibio.fusion.metrics.detection import DEFAULT_COSTS, Costs, min_dcf
 from multibio.fusion.rates import ROUNDING, Rates
 
 FMRS = (0.01, 0.001, 0.0001)
@@ -57,6 +58,17 @@ class Estimate:
         draws = partial(share_draws, failed, person)
         return cls.counted(failed.mean(), len(failed), draws, len(np.unique(person)))
 
+    @classmethod
+    def of_pairs(cls, failed: np.ndarray, first: np.ndarray, second: np.ndarray) -> "Estimate":
+        """The share of comparisons between two people that failed, given who those were."""
+        draws = partial(pair_share_draws, failed, first, second)
+        return cls.counted(failed.mean(), len(failed), draws, len(np.union1d(first, second)))
+
+    def complement(self) -> "Estimate":
+        """The share that did not fail. The counts stay those of the errors."""
+        low, high = (None if bound is None else 1 - bound for bound in (self.high, self.low))
+        return Estimate(1 - self.value, low, high, self.errors, self.trials)
+
 
 @dataclass(frozen=True)
 class Point:
@@ -66,6 +78,7 @@ class Point:
         target: The false match rate that was asked for.
         too_few: There are too few impostor comparisons to show so low a rate.
         frr: The FNMR with the genuine attempts that gave no score counted as rejected.
+        tar: The true accept rate, which is 1 - ``frr``.
     """
 
     target: float
@@ -74,6 +87,18 @@ class Point:
     fmr: Estimate | None = None
     fnmr: Estimate | None = None
     frr: float | None = None
+    tar: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class LeastCost:
+    """minDCF: the least normalised detection cost at any threshold. A genuine attempt with no score is a miss."""
+
+    p_target: float
+    c_miss: float
+    c_fa: float
+    dcf: Estimate
+    threshold: float
 
 
 @dataclass(frozen=True)
@@ -83,6 +108,8 @@ class Verification:
     Attributes:
         genuine, impostor: How many comparisons have a score.
         missing_genuine, missing_impostor: How many have none.
+        failures_rejected: The EER and each FNMR count a genuine comparison without a score as rejected.
+            Otherwise they leave it out. An impostor comparison without a score is always left out.
         at_fmr: The errors at the threshold that gives each false match rate on these scores.
         as_asked: For scores on multibio's scale, the errors at -log10 of each rate, as ``verify`` decides.
         cllr: After calibrating on other people; None if there are too few.
@@ -94,10 +121,12 @@ class Verification:
     impostor: int
     missing_genuine: int
     missing_impostor: int
+    failures_rejected: bool
     eer: Estimate
     eer_threshold: float
     at_fmr: list[Point]
     as_asked: list[Point]
+    min_dcf: list[LeastCost]
     cllr: Estimate | None
     min_cllr: float
     raw_cllr: float
@@ -117,6 +146,14 @@ class Tradeoff:
         genuine = comparisons.genuine
         rates = Rates.of(scores[genuine], scores[~genuine])
         return cls(rates, Bootstrap.of(scores, comparisons), comparisons.people, int(genuine.sum()))
+
+    def eer(self) -> Estimate:
+        return Estimate.drawn(self.rates.eer(), self.draws.eer, self.people, 2 * len(self.rates.genuine))
+
+    def min_dcf(self, costs: Costs) -> LeastCost:
+        value, threshold = min_dcf(self.rates, costs)
+        dcf = Estimate.drawn(value, partial(self.draws.min_dcf, costs), self.people, len(self.rates.genuine))
+        return LeastCost(costs.p_target, costs.c_miss, costs.c_fa, dcf, threshold)
 
     def at_fmr(self, target: float) -> Point:
         if target * len(self.rates.impostor) < 1 - ROUNDING:
@@ -140,30 +177,50 @@ class Tradeoff:
         )
 
 
+def failures_rejected(scores: np.ndarray, genuine: np.ndarray) -> np.ndarray:
+    """The scores, with -inf for each genuine comparison that has none."""
+    return np.where(genuine & np.isnan(scores), -np.inf, scores)
+
+
 def verification(
-    scores: np.ndarray, comparisons: Comparisons, fmrs: Sequence[float] = FMRS, calibrated: bool = False
+    scores: np.ndarray,
+    comparisons: Comparisons,
+    fmrs: Sequence[float] = FMRS,
+    calibrated: bool = False,
+    costs: Sequence[Costs] = DEFAULT_COSTS,
+    strict: bool = False,
 ) -> tuple[Verification, Rates]:
     """The figures of (comparisons,) scores, NaN where missing, and their sorted classes.
 
-    ``calibrated`` says that the scores are -log10 of a false match rate.
+    ``calibrated`` says that the scores are -log10 of a false match rate. ``strict`` becomes the figures'
+    ``failures_rejected``, and the genuine class then has -inf for each failure.
     """
-    errors = Tradeoff.of(scores, comparisons)
-    rates = errors.rates
-    mates, others = len(rates.genuine), len(rates.impostor)
+    scored = attempted = Tradeoff.of(scores, comparisons)
+    mates, others = len(scored.rates.genuine), len(scored.rates.impostor)
+    if mates < scored.attempts:
+        attempted = Tradeoff.of(failures_rejected(scores, comparisons.genuine), comparisons)
+    errors = attempted if strict else scored
+
+    def point(at: Callable[[Tradeoff, float], Point], target: float) -> Point:
+        rejected = at(attempted, target).fnmr
+        return replace(at(errors, target), tar=rejected and rejected.complement())
+
     figures = Verification(
         genuine=mates,
         impostor=others,
         missing_genuine=errors.attempts - mates,
         missing_impostor=len(scores) - errors.attempts - others,
-        eer=Estimate.drawn(rates.eer(), errors.draws.eer, errors.people, 2 * mates),
-        eer_threshold=rates.eer_threshold(),
-        at_fmr=[errors.at_fmr(fmr) for fmr in fmrs],
-        as_asked=[errors.as_asked(fmr) for fmr in fmrs if calibrated],
-        cllr=_cllr(scores, comparisons, errors),
-        min_cllr=min_cllr(rates),
-        raw_cllr=cllr(rates.genuine, rates.impostor),
+        failures_rejected=strict,
+        eer=errors.eer(),
+        eer_threshold=errors.rates.eer_threshold(),
+        at_fmr=[point(Tradeoff.at_fmr, fmr) for fmr in fmrs],
+        as_asked=[point(Tradeoff.as_asked, fmr) for fmr in fmrs if calibrated],
+        min_dcf=[*map(attempted.min_dcf, costs)],
+        cllr=_cllr(scores, comparisons, scored),
+        min_cllr=min_cllr(scored.rates),
+        raw_cllr=cllr(scored.rates.genuine, scored.rates.impostor),
     )
-    return figures, rates
+    return figures, errors.rates
 
 
 def _cllr(scores: np.ndarray, comparisons: Comparisons, errors: Tradeoff) -> Estimate | None:

@@ -10,6 +10,7 @@ import typer
 
 from multibio.pipeline.cli import (
     demo,
+    evaluation,
     galleries,
     liveness,
     models,
@@ -103,7 +104,7 @@ def _options(
 
 
 _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
-_add(app, *research.COMMANDS, *samples.COMMANDS)
+_add(app, evaluation.evaluate, *research.COMMANDS, *samples.COMMANDS)
 _add(app, liveness.liveness, serve.serve)
 app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS, *people.COMMANDS), name="gallery")
 app.add_typer(_add(_group("Manage the service's tokens."), *tokens.COMMANDS), name="token")

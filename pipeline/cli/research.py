@@ -1,21 +1,16 @@
-"""The commands ``evaluate``, ``fuse`` and ``virtual``."""
+"""The commands ``fuse`` and ``virtual``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from multibio.pipeline.cli.options import CsvOut, Dpi, Json, Layout, Modality
+from multibio.pipeline.cli.options import CsvOut, Layout
 
-if TYPE_CHECKING:
-    from multibio.pipeline.evaluation import Evaluation
-
-_METHODS = (
+METHODS_HELP = (
     "llr (the default), sum, max, eer-weighted, logistic, svm, borda and more; an unknown name lists them"
 )
-_SCALES = "none, minmax, decimal, zscore, mad, sigmoid, tanh, biweight, qq or parzen"
-_REPORT_MARK = b"<!doctype html>"
-_SCORES_MARK = b"probe,reference,genuine,"
+SCALES_HELP = "none, minmax, decimal, zscore, mad, sigmoid, tanh, biweight, qq or parzen"
 _MOST_NAMED = 10  # dropped people of a trait
 
 Distances = Annotated[
@@ -26,92 +21,6 @@ Distances = Annotated[
 ]
 
 
-def evaluate(
-    source: Annotated[
-        Path, Argument(metavar="FOLDER|SCORES", help="People, as enroll reads them, or a file of scores.")
-    ],
-    impostor: Annotated[
-        Path | None, Argument(metavar="[IMPOSTOR]", help="pyeer's second file, after the genuine scores.")
-    ] = None,
-    modality: Modality = None,
-    matcher: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="A matcher to measure, or a column of scores. Repeatable."),
-    ] = None,
-    normalize: Annotated[
-        list[str] | None, Option(metavar="NAME", help=f"{_SCALES}. Repeatable, or all.")
-    ] = None,
-    method: Annotated[
-        list[str] | None, Option(metavar="NAME", help=f"{_METHODS}. Repeatable, or all.")
-    ] = None,
-    fmr: Annotated[
-        list[float] | None,
-        Option(metavar="RATE", help="Give the FNMR here; by default at 0.01, 0.001 and 0.0001."),
-    ] = None,
-    enroll: Annotated[
-        int | None,
-        Option(metavar="N", help="Enrol so many samples of each trait; by default the first half."),
-    ] = None,
-    distance: Distances = None,
-    histogram: Annotated[bool, Option("--histogram", help="Line n of IMPOSTOR counts the score n.")] = False,
-    layout: Layout = None,
-    dpi: Dpi = None,
-    report: Annotated[
-        Path | None,
-        Option(metavar="FILE.html", help="Write a page with plots, which ranks all fusion methods."),
-    ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="Write each comparison's scores, as fuse reads them.")
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Measure error rates, of each matcher and of their fusion."""
-    from multibio.datasets import InputError
-    from multibio.datasets.tables.scores import read_score_pair
-    from multibio.fusion.metrics.figures import FMRS
-    from multibio.pipeline import evaluation
-    from multibio.pipeline.cli.console import say, show_json
-    from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_bytes, write_csv
-    from multibio.pipeline.cli.status import finish_batch
-    from multibio.pipeline.evaluation.fusions import ALL
-    from multibio.pipeline.verbs.choice import listed
-
-    if histogram and not impostor:
-        raise InputError("--histogram needs the impostors' file")
-    if STANDARD_OUTPUT in (report, out) or (report and out and report.resolve() == out.resolve()):
-        raise InputError("--report and --out each need a file of their own")
-    check_output(report, [source, impostor], _REPORT_MARK, ("html", "htm"))
-    check_output(out, [source, impostor], _SCORES_MARK)
-    methods, scales = listed(method), listed(normalize)
-    if report and len(methods) < 2 and len(scales) < 2 and ALL not in scales:
-        methods.append(ALL)  # one fusion would leave nothing to rank
-    found = evaluation.evaluate(
-        read_score_pair(source, impostor, histogram) if impostor else source,
-        modality,
-        matcher=matcher,
-        method=methods,
-        normalize=scales,
-        fmr=fmr or FMRS,
-        distance=distance,
-        enroll=enroll,
-        layout=layout,
-        dpi=dpi,
-    )
-    for skipped in found.skipped:
-        say(f"Skipped {skipped}")
-    if json:
-        show_json(found.to_dict())
-    else:
-        _show_evaluation(found, brief=bool(report))
-    if report:
-        write_bytes(report, found.to_html().encode("utf-8", "backslashreplace"))
-        say(f"Wrote the report to {report}.")
-    if out:
-        write_csv(out, *found.experiment.table())
-        say(f"Wrote the scores to {out}.")
-    finish_batch(len(found.skipped), 1)
-
-
 def fuse(
     train: Annotated[
         Path, Argument(metavar="TRAIN.csv", help="probe,reference,genuine and a column a matcher.")
@@ -119,8 +28,8 @@ def fuse(
     test: Annotated[
         Path, Argument(metavar="TEST.csv", help="The same matchers' scores. It needs no labels.")
     ],
-    normalize: Annotated[str | None, Option(metavar="NAME", help=f"{_SCALES}.")] = None,
-    method: Annotated[str, Option(metavar="NAME", help=f"{_METHODS}.", show_default=False)] = "llr",
+    normalize: Annotated[str | None, Option(metavar="NAME", help=f"{SCALES_HELP}.")] = None,
+    method: Annotated[str, Option(metavar="NAME", help=f"{METHODS_HELP}.", show_default=False)] = "llr",
     matcher: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Fuse only these. Repeatable.")
     ] = None,
@@ -182,22 +91,6 @@ def virtual(
     finish_batch(len(pairing.skipped), 1)
 
 
-def _show_evaluation(found: "Evaluation", brief: bool) -> None:
-    """All tables, or beside a report only the first."""
-    from multibio.pipeline.cli.console import show, show_table
-    from multibio.pipeline.evaluation.tables import tables
-
-    people = f"{found.people:,} people. " if found.people else ""
-    show(f"{found.source}: {people}{found.protocol}")
-    for table in tables(found)[: 1 if brief else None]:
-        show(f"\n{table.title}. {table.remark}")
-        texts = ([f"{c.text} ({c.interval})" if c.interval else c.text for c in row] for row in table.rows)
-        show_table(table.header, texts)
-    show("\nFigures in brackets are 95% intervals over people.")
-    for note in found.notes:
-        show(note)
-
-
 def _setting(text: str) -> tuple[str, Any]:
     """``NAME=1`` or ``NAME=1,2``."""
     import json
@@ -229,4 +122,4 @@ def _folders(sets: list[str]) -> dict[str, Path]:
     return folders
 
 
-COMMANDS = (evaluate, fuse, virtual)
+COMMANDS = (fuse, virtual)

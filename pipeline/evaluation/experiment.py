@@ -6,10 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from multibio.datasets import InputError
 from multibio.datasets.tables.columns import CALIBRATED, QUALITY, TRIED
 from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.figures import Estimate
+from multibio.fusion.metrics.searches import CandidateLists
 from multibio.pipeline.results import Skipped
 
 Kind = Literal["matcher", "trait", "fusion"]
@@ -64,6 +66,11 @@ class Experiment:
         quality: From 0 to 1, for each of ``columns``; empty if the source does not give it.
         fused: Fusions that only the source can work out, by the name of their method.
         people: How many there are; None if the source does not say who is who.
+        named: Gives the names of people and of their samples, each with the person's number.
+        strict: A genuine comparison without a score counts as rejected in every rate.
+        folds: (comparisons,) each one's fold, if they are a list of pairs. Those are not searches.
+        lists: What else is known, if they are the candidates of searches.
+        complete: False if the lower scores are absent, as from such lists. There is no verification then.
     """
 
     source: str
@@ -74,15 +81,23 @@ class Experiment:
     columns: Mapping[str, np.ndarray]
     fusable: np.ndarray
     people: int | None
+    named: Callable[[], Iterable[tuple[str, int]]]
     quality: Mapping[str, np.ndarray] = field(default_factory=dict)
     fused: Mapping[str, Callable[[], Scored]] = field(default_factory=dict)
     failures: Mapping[str, Failures] = field(default_factory=dict)
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
+    strict: bool = False
+    folds: np.ndarray | None = None
+    lists: CandidateLists | None = None
+    complete: bool = True
 
     def table(self) -> tuple[list[str], Iterator[tuple[object, ...]]]:
         """The header and the rows of a score file, whose evaluation gives the same figures as this one."""
-        columns = {"genuine": self.comparisons.genuine.astype(np.int8), **self.columns}
+        if not self.complete:
+            raise InputError(f"{self.source} has only the best candidates, which make no score file")
+        folds = {} if self.folds is None else {"fold": self.folds + 1}
+        columns = {"genuine": self.comparisons.genuine.astype(np.int8), **folds, **self.columns}
         columns |= {f"{name}_{QUALITY}": quality for name, quality in self.quality.items()}
         systems = {single.column: single for single in self.singles if single.column}
         tried = {name: single.tried for name, single in systems.items()}
@@ -95,7 +110,8 @@ class Experiment:
         rows = zip(*columns.values(), strict=True)
         if self.people is None:
             return list(columns), rows
-        return ["probe", "reference", *columns], ((*self.names(at, ()), *row) for at, row in enumerate(rows))
+        sides = ["a", "b"] if folds else ["probe", "reference"]
+        return [*sides, *columns], ((*self.names(at, ()), *row) for at, row in enumerate(rows))
 
 
 def joint_name(matchers: Iterable[str]) -> str:

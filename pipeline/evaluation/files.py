@@ -1,6 +1,6 @@
 """A score file as an experiment to evaluate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -21,7 +21,7 @@ NO_DISTANCES = "none"
 
 def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
     """Each column of scores is a matcher. ``distances`` are as for ``distance_columns``."""
-    turned = [file.matchers[at] for at in distance_columns(file, distances)]
+    turned = [] if file.calibrated else [file.matchers[at] for at in distance_columns(file, distances)]
     notes = [*file.notes, *(f"{name} is read as a distance: lower is more alike." for name in turned)]
     given = zip(file.matchers, file.scores.T, strict=True)
     columns, rows = {name: -raw if name in turned else raw for name, raw in given}, file.bona_fide
@@ -29,14 +29,16 @@ def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
     fusable, fused = _tried(file, joint_name(columns)) & np.any([one.tried for one in singles], axis=0), {}
     if (together := file.beside(joint_name(columns), CALIBRATED)) is not None:
         fused[DEFAULT_METHOD] = partial(Scored, DEFAULT_METHOD, "fusion", "", together[rows], fusable, True)
-    if any(single.calibrated for single in singles):
+    if any(single.calibrated for single in singles) and not file.calibrated:
         notes.append(f"Where a matcher has a column that ends in _{CALIBRATED}, the figures are of that.")
     if file.people is not None and file.probe and file.reference:
         sides = file.probe.numbers, file.reference.numbers, *file.people
         comparisons = Comparisons(file.labels(), *sides)[rows]
         people = len(np.union1d(*map(np.unique, file.people[:, rows])))
+        named = partial(_named, file.person_names, [file.reference, file.probe], file.people[::-1])
     else:
         comparisons, people = Comparisons.anonymous(file.labels()[rows]), None
+        named = partial(_named, (), (), ())
         notes.append(
             "The scores do not say who is who. Intervals and folds are over comparisons, so they are too "
             "optimistic if people repeat."
@@ -51,10 +53,19 @@ def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
         columns={name: raw[rows] for name, raw in columns.items()},
         fusable=fusable,
         people=people,
+        named=named,
         quality={} if quality is None else dict(zip(file.matchers, quality[rows].T, strict=True)),
         fused=fused,
         notes=notes,
     )
+
+
+def _named(
+    person_names: Sequence[str], sides: Sequence[Names], people: Iterable[np.ndarray]
+) -> Iterator[tuple[str, int]]:
+    yield from ((name, number) for number, name in enumerate(person_names))
+    for side, person in zip(sides, people, strict=True):
+        yield from side.beside(person)
 
 
 def _single(file: ScoreFile, name: str, raw: np.ndarray, distance: bool) -> Scored:
@@ -65,7 +76,11 @@ def _single(file: ScoreFile, name: str, raw: np.ndarray, distance: bool) -> Scor
     single = Scored(
         name, "matcher", "", scores[file.bona_fide], _tried(file, name), attacks=attacks, column=name
     )
-    return replace(single, distance=distance) if calibrated is None else replace(single, calibrated=True)
+    return (
+        replace(single, calibrated=True)
+        if file.calibrated or calibrated is not None
+        else replace(single, distance=distance)
+    )
 
 
 def _tried(file: ScoreFile, system: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A folder of people as an experiment: some samples are enrolled, and the others probe everyone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,8 @@ from multibio.fusion.metrics.figures import Estimate
 from multibio.matchers.registry import known_modality
 from multibio.pipeline.evaluation.experiment import Experiment, Failures, Scored
 from multibio.pipeline.evaluation.features import CONCATENATION, concatenated
-from multibio.pipeline.evaluation.split import Split, split_people
+from multibio.pipeline.evaluation.split import Split, split_as_listed, split_people
+from multibio.pipeline.evaluation.systems import single_systems
 from multibio.pipeline.evaluation.trained import TrainedSplit
 from multibio.pipeline.results import Skipped
 from multibio.pipeline.verbs.choice import Names, choose_matchers, fallback_warnings
@@ -26,13 +28,52 @@ def folder_experiment(
     enroll: int | None = None,
     skipped: Sequence[Skipped] = (),
 ) -> Experiment:
-    """Extract, train and score as a gallery does. ``enroll`` is as for ``split_people``."""
+    """A split of each person's samples. ``enroll`` is as for ``split_people``."""
     for trait in {sample.modality for samples in people.values() for sample in samples}:
         known_modality(trait)
     split, notes = _testable(source, people, enroll)
+    share = "half" if enroll is None else str(enroll)
+    enrolled = f"The first {share} of each person's samples were enrolled"
+    protocol = f"{enrolled}, and each other was compared with everyone."
+    experiment = _split_experiment(source, protocol, split, matcher)
+    return replace(experiment, skipped=[*skipped, *experiment.skipped], notes=[*notes, *experiment.notes])
+
+
+def listed_experiment(
+    source: str,
+    enrolled: Mapping[str, Sequence[Sample]],
+    probes: Mapping[str, Sequence[Sample]],
+    matcher: Names,
+) -> Experiment:
+    """The split that two lists fix. Someone who only probes is a stranger."""
+    split = split_as_listed(enrolled, probes)
+    if not any(person < len(enrolled) for person, _ in split.probes):
+        cause = (
+            f"{split.copies[-1]}" if split.copies else f"{next(iter(probes))} is not in the enrolment list"
+        )
+        raise InputError(f"{source}: no probe is a new sample of someone who is enrolled ({cause})")
+    traits = {sample.modality for samples in split.enrolled for sample in samples}
+    if absent := {sample.modality for _, samples in split.probes for sample in samples} - traits:
+        raise InputError(
+            f"{source}: the probe list has {min(absent)} samples, and the enrolment list has none"
+        )
+    strangers = sum(person >= len(enrolled) for person, _ in split.probes)
+    protocol = (
+        f"{len(enrolled):,} people were enrolled as listed, and compared with {len(split.probes):,} probes, "
+        f"{strangers:,} of them of strangers."
+    )
+    return replace(_split_experiment(source, protocol, split, matcher), strict=True)
+
+
+def _split_experiment(source: str, protocol: str, split: Split, matcher: Names) -> Experiment:
+    """Extract, train and score as a gallery does."""
+    if len(split.probes) * len(split.names) > MOST_COMPARISONS:
+        raise InputError(
+            f"{source} needs over the limit of {MOST_COMPARISONS:,} comparisons; use fewer people"
+        )
     traits = sorted({sample.modality for _, samples in split.probes for sample in samples})
     trained = TrainedSplit.of(split, choose_matchers(traits, matcher))
-    notes += fallback_warnings(traits, matcher, ())
+    notes = fallback_warnings(traits, matcher, ())
     scores, comparisons = trained.scores(), trained.comparisons()
     fusable = trained.tried(traits) & np.array(split.complete)[comparisons.probe]
     if incomplete := split.complete.count(False):
@@ -43,7 +84,7 @@ def folder_experiment(
         len({sample.modality for sample in samples}) < len(traits) for samples in split.enrolled
     ):
         notes.append(
-            f"{partly} of {len(people)} people lack a trait. Fusion uses the traits that both sides have."
+            f"{partly} of {len(split.names)} people lack a trait. Fusion uses the traits that both sides have."
         )
 
     def names(row: int, of_traits: Sequence[str]) -> tuple[str, str]:
@@ -51,17 +92,20 @@ def folder_experiment(
         files = [sample.name for sample in samples if not of_traits or sample.modality in of_traits]
         return " + ".join(files), split.names[comparisons.reference[row]]
 
-    share = "half" if enroll is None else str(enroll)
+    people = [*split.names, *split.strangers]
     failed = [one for group in (*trained.enrolled, *trained.probes) for one in group if not one.templates]
     return Experiment(
         source,
-        f"The first {share} of each person's samples were enrolled, and each other was compared with everyone.",
+        protocol,
         comparisons,
         names,
-        singles=[single for trait in traits for single in _singles(trained, trait, scores, len(traits) == 1)],
+        singles=list(
+            single_systems(trained.scorers, scores, {trait: trained.tried([trait]) for trait in traits})
+        ),
         columns={scorer.key: scores[scorer.key] for scorer in trained.scorers},
         fusable=fusable,
         people=len(people),
+        named=lambda: zip(people, range(len(people)), strict=True),
         quality={scorer.key: scores[f"{scorer.matcher.modality} quality"] for scorer in trained.scorers},
         fused={
             DEFAULT_METHOD: partial(
@@ -70,7 +114,7 @@ def folder_experiment(
             CONCATENATION: partial(concatenated, trained, fusable),
         },
         failures={trait: _failures(trained, trait) for trait in traits},
-        skipped=[*skipped, *split.copies, *(Skipped(one.sample.name, one.cause) for one in failed)],
+        skipped=[*split.copies, *(Skipped(one.sample.name, one.cause) for one in failed)],
         notes=notes,
     )
 
@@ -93,31 +137,11 @@ def _testable(
     notes = [f"{trait} cannot be evaluated: {cause}." for trait, cause in causes.items()]
     if causes.keys() == set(given):
         raise InputError(f"{source}: {' '.join(notes)}")
-    if len(split.probes) * len(people) > MOST_COMPARISONS:
-        raise InputError(
-            f"{source} needs over the limit of {MOST_COMPARISONS:,} comparisons; use fewer people"
-        )
     if causes:
         split = split_people(
             {n: [s for s in own if s.modality not in causes] for n, own in people.items()}, enroll
         )
     return split, notes
-
-
-def _singles(
-    trained: TrainedSplit, trait: str, scores: Mapping[str, np.ndarray], alone: bool
-) -> Iterator[Scored]:
-    """A trait, and each of its matchers if it has several. If it is ``alone``, those together are the fusion."""
-    own = [scorer for scorer in trained.scorers if scorer.matcher.modality == trait]
-    tried = trained.tried([trait])
-    if len(own) == 1 or not alone:
-        detail = "+".join(scorer.matcher.name for scorer in own)
-        column = own[0].key if len(own) == 1 else ""
-        yield Scored(
-            trait, "trait", detail, scores[trait], tried, calibrated=True, traits=[trait], column=column
-        )
-    for scorer in own if len(own) > 1 else ():
-        yield Scored(scorer.key, "matcher", "", scores[scorer.key], tried, traits=[trait], column=scorer.key)
 
 
 def _failures(trained: TrainedSplit, trait: str) -> Failures:

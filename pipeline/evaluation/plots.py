@@ -1,16 +1,24 @@
-"""The report's plots, as SVG. No name is drawn: the page has the legend, and escapes it."""
+"""An evaluation's plots: as bare SVG for the report, which has its own legend, and as a figure for a paper."""
 
 import io
+import threading
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import ndtri
 
-from multibio.pipeline.evaluation.figures import System
+from multibio.pipeline.evaluation.figures import PLOT_TITLE, Figures, System, plot_format
 from multibio.pipeline.evaluation.tables import rate_label
 
 GENUINE, IMPOSTOR = "#1b7f79", "#d1495b"
@@ -18,11 +26,18 @@ GENUINE, IMPOSTOR = "#1b7f79", "#d1495b"
 SYMBOLS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "✚": "P", "✖": "X"}
 """Matplotlib's markers, by the characters that stand for them in the legend."""
 
+# Okabe and Ito's colours, which colour-blind readers tell apart, and two more.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a68c9", "#8c6d31")
+_FUSION_COLOUR = "#16202c"
 _SYMBOL_GAP = 0.045  # of the frame's side, between two symbols on curves that coincide
 _LEAST_TURNS = 4  # so that a few curves are not crowded with symbols
 _MOST_RANKS = 20
 _INK, _GRID = "#55606e", "#e4e8ee"
 _DET_TICKS = (1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8)
+_WIDTH, _HEIGHT = 4.5, 3.2  # inches, of one plot
+_LEGEND_LINE = 0.2  # inches
+_DPI = 300
+_saving = threading.Lock()  # Matplotlib's settings are shared by all threads
 
 
 class Line(NamedTuple):
@@ -37,25 +52,33 @@ class Line(NamedTuple):
 Curve = tuple[Line, np.ndarray, np.ndarray]  # with its points' x and y
 
 
-def roc(lines: Sequence[Line]) -> str:
-    axes, least = _axes("False match rate", "Genuine accepts"), _least_fmr(lines)
-    errors = ((line, *line.system.curves.errors) for line in lines)
-    curves = _plot(axes, [(line, np.maximum(fmr, least), 1 - fnmr) for line, fmr, fnmr in errors])
+def lines_of(systems: Sequence[System]) -> list[Line]:
+    """A colour and a symbol for each system. The first fusion is black."""
+    fusion, colours = next((system for system in systems if system.kind == "fusion"), None), cycle(_COLOURS)
+    return [
+        Line(system, _FUSION_COLOUR if system is fusion else next(colours), symbol, n / len(systems))
+        for n, (system, symbol) in enumerate(zip(systems, cycle(SYMBOLS)))
+    ]
+
+
+def roc(lines: Sequence[Line], axes: Axes) -> None:
+    _frame(axes, "False match rate", "Genuine accepts")
+    least = _least_rates(lines)[0]
+    curves = _plot(axes, [(line, np.maximum(fmr, least), tar) for line, fmr, tar in _curves(lines, "roc")])
     _log_rates(axes, least)
     _shares(axes, 0.9, 1)
-    return _svg(_marked(axes, curves))
+    _mark(axes, curves)
 
 
-def det(lines: Sequence[Line]) -> str:
+def det(lines: Sequence[Line], axes: Axes) -> None:
     """On normal-deviate axes. A rate of zero lies along the edge."""
-    axes = _axes("False match rate", "False non-match rate")
-    least = _least_fmr(lines), min(0.5 / max(line.system.verification.genuine for line in lines), 0.005)
-    errors = ((line, *line.system.curves.errors) for line in lines)
+    _frame(axes, "False match rate", "False non-match rate")
+    least = _least_rates(lines)
     curves = _plot(
         axes,
         [
             (line, ndtri(np.clip(fmr, least[0], 0.999)), ndtri(np.clip(fnmr, least[1], 0.999)))
-            for line, fmr, fnmr in errors
+            for line, fmr, fnmr in _curves(lines, "det")
         ],
     )
     axes.axline((0, 0), slope=1, color=_INK, linewidth=0.6, linestyle=":")
@@ -63,61 +86,117 @@ def det(lines: Sequence[Line]) -> str:
         axis.set_ticks(ndtri(_DET_TICKS), [*map(rate_label, _DET_TICKS)])
     top = max(axes.dataLim.y1, ndtri(0.2)) + 0.1
     axes.set(xlim=(ndtri(least[0]) - 0.1, ndtri(0.6)), ylim=(ndtri(least[1]) - 0.1, min(top, ndtri(0.9))))
-    return _svg(_marked(axes, curves))
+    _mark(axes, curves)
 
 
-def cmc(lines: Sequence[Line]) -> str:
-    axes = _axes("Rank", "Found within that rank")
-    shares = ((line, found.cmc[:_MOST_RANKS]) for line in lines if (found := line.system.identification))
-    curves = _plot(axes, [(line, np.arange(len(own)) + 1, np.array(own)) for line, own in shares])
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 5, 10]))
+def cmc(lines: Sequence[Line], axes: Axes) -> None:
+    _frame(axes, "Rank", "Found within that rank")
+    curves = _plot(axes, [(line, x[:_MOST_RANKS], y[:_MOST_RANKS]) for line, x, y in _curves(lines, "cmc")])
+    for line, x, y in (curve for curve in curves if len(curve[1]) == 1):  # one point makes no line
+        axes.plot(x, y, SYMBOLS[line.symbol], color=line.colour)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 5, 10], min_n_ticks=1))
     _shares(axes, 0.9, 1)
-    return _svg(_marked(axes, curves))
+    _mark(axes, curves)
 
 
-def open_set(lines: Sequence[Line]) -> str:
-    axes = _axes("Strangers named (FPIR)", "Enrolled people not named (FNIR)")
+def open_set(lines: Sequence[Line], axes: Axes) -> None:
+    _frame(axes, "Strangers named (FPIR)", "Enrolled people not named (FNIR)")
     least = 0.5 / max(found.unmated for line in lines if (found := line.system.identification))
-    curves = _plot(
-        axes,
-        [
-            # No threshold, however low, names a person who is not first.
-            (line, np.maximum(errors[0], least), np.maximum(errors[1], 1 - found.rank1.value))
-            for line in lines
-            if (errors := line.system.curves.open_set) and (found := line.system.identification)
-        ],
-    )
+    curves = _plot(axes, [(line, np.maximum(fpir, least), y) for line, fpir, y in _curves(lines, "open-set")])
     _log_rates(axes, least)
     _shares(axes, 0, 0.1)
-    return _svg(_marked(axes, curves))
+    _mark(axes, curves)
 
 
-def distributions(system: System) -> str:
+def distributions(system: System, axes: Axes) -> None:
     """Each class is scaled to its own peak, so that a narrow one does not flatten a wide one."""
-    title = "Distance, with its sign turned" if system.distance else "Score"
-    axes, curves = _axes(f"{title} (higher is more alike)", "Count, against the class's peak"), system.curves
+    title, curves = "Distance, with its sign turned" if system.distance else "Score", system.curves
+    _frame(axes, f"{title} (higher is more alike)", "Count, against the class's peak")
     for shares, colour in ((curves.impostor, IMPOSTOR), (curves.genuine, GENUINE)):
-        heights = shares / shares.max()
+        heights = shares / (shares.max() or 1)
         axes.stairs(heights, curves.edges, fill=True, color=colour, alpha=0.45, zorder=3)
         axes.stairs(heights, curves.edges, color=colour, linewidth=1, zorder=4)
     axes.xaxis.set_major_locator(MaxNLocator(6))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return _svg(axes)
 
 
-CURVES: dict[str, Callable[[Sequence[Line]], str]] = {"ROC": roc, "DET": det}
-SEARCH_CURVES: dict[str, Callable[[Sequence[Line]], str]] = {"CMC": cmc, "Open set": open_set}
+CURVES: dict[str, tuple[str, Callable[[Sequence[Line], Axes], None]]] = {
+    "roc": ("ROC", roc),
+    "det": ("DET", det),
+    "cmc": ("CMC", cmc),
+    "open-set": ("Open set", open_set),
+}
+"""The title of each plot that has a line for each system, and what draws it."""
+
+
+def svg(draw: Callable[[Axes], None]) -> str:
+    """One plot as an element of a page. It has no names in it, so nothing needs escaping."""
+    text, figure = io.StringIO(), Figure((_WIDTH, _HEIGHT))
+    draw(figure.add_axes((0.15, 0.15, 0.8, 0.83)))
+    figure.savefig(
+        text, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    )
+    return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+def figure(figures: Figures, names: Sequence[str]) -> Figure:
+    """The named plots, or else all curves, two in a row. Of many systems, only the headline ones."""
+    names = names or [name for name in figures.plots if name in CURVES]
+    lines = lines_of(figures.systems if len(figures.systems) <= len(SYMBOLS) else figures.headline)
+    panels: list[tuple[str, Callable[[Axes], None]]] = []
+    for name in names:
+        figures.points(name)  # refuses a plot that is not there
+        if name in CURVES:
+            panels.append(("", partial(CURVES[name][1], lines)))
+        else:
+            panels += [(line.system.caption, partial(distributions, line.system)) for line in lines]
+    keys = _keys(lines if CURVES.keys() & {*names} else (), "scores" in names)
+    columns = min(len(panels), 2)
+    rows, key_rows = -(-len(panels) // columns), -(-len(keys) // (2 * columns))
+    page = Figure((_WIDTH * columns, _HEIGHT * rows + _LEGEND_LINE * key_rows), layout="constrained")
+    for place, (title, draw) in enumerate(panels, 1):
+        draw(axes := page.add_subplot(rows, columns, place))
+        axes.set_title(title, fontsize=9.5, parse_math=False)
+    captions, handles = zip(*keys, strict=True)
+    legend = page.legend(
+        handles, captions, loc="outside upper center", ncols=2 * columns, frameon=False, fontsize=9
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)  # a name may have dollar signs
+    return page
+
+
+def encoded(page: Figure, path: Path) -> bytes:
+    """A figure in the format that a file's extension names."""
+    content = io.BytesIO()
+    with _saving, rc_context({"pdf.fonttype": 42}):  # TrueType, as publishers refuse the default Type 3
+        page.savefig(content, format=plot_format(path), dpi=_DPI, metadata={"Title": PLOT_TITLE})
+    return content.getvalue()
+
+
+def _keys(lines: Sequence[Line], classes: bool) -> list[tuple[str, Artist]]:
+    """The legend's entries: some lines, and perhaps the two classes of scores."""
+    keys: list[tuple[str, Artist]] = [
+        (line.system.caption, Line2D([], [], color=line.colour, marker=SYMBOLS[line.symbol]))
+        for line in lines
+    ]
+    shades = {"genuine": GENUINE, "impostor": IMPOSTOR} if classes else {}
+    return keys + [(kind, Patch(color=colour, alpha=0.6)) for kind, colour in shades.items()]
+
+
+def _curves(lines: Sequence[Line], plot: str) -> list[Curve]:
+    return [(line, *points) for line in lines if (points := line.system.points(plot))]
 
 
 def _plot(axes: Axes, curves: list[Curve]) -> list[Curve]:
     """The fusion is wide and lies underneath, so a trait that does as well still shows."""
     for line, x, y in curves:
-        width, layer = (3.6, 3) if line.system.kind == "fusion" else (1.5, 4)
+        width, layer = (3.6, 3) if line.colour == _FUSION_COLOUR else (1.5, 4)
         axes.plot(x, y, color=line.colour, linewidth=width, zorder=layer, solid_capstyle="round")
     return curves
 
 
-def _marked(axes: Axes, curves: Sequence[Curve]) -> Axes:
+def _mark(axes: Axes, curves: Sequence[Curve]) -> None:
     """Symbols along each curve, once the axes have their limits.
 
     They stand at even steps of x + y, or of x - y on a falling curve, and each line has its own turn in a step.
@@ -135,11 +214,13 @@ def _marked(axes: Axes, curves: Sequence[Curve]) -> Axes:
         places = (np.interp(stops, progress[order], own[order], np.nan, np.nan) for own in points.T)
         [symbols] = axes.plot(*places, SYMBOLS[line.symbol], color=line.colour, transform=axes.transAxes)
         symbols.set(markeredgecolor="white", markeredgewidth=0.6, markersize=6.5, zorder=5)
-    return axes
 
 
-def _least_fmr(lines: Sequence[Line]) -> float:
-    return min(0.5 / max(line.system.verification.impostor for line in lines), 0.005)
+def _least_rates(lines: Sequence[Line]) -> tuple[float, float]:
+    """The FMR and the FNMR at which a rate of zero is drawn: half an error, or half a percent if that is less."""
+    counts = [(found.impostor, found.genuine) for line in lines if (found := line.system.verification)]
+    fmr, fnmr = np.minimum(0.5 / np.max(counts, axis=0), 0.005)
+    return fmr, fnmr
 
 
 def _log_rates(axes: Axes, least: float) -> None:
@@ -157,21 +238,10 @@ def _shares(axes: Axes, low: float, high: float) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def _axes(x: str, y: str) -> Axes:
-    axes = Figure((4.5, 3.2)).add_axes((0.15, 0.15, 0.8, 0.83))
+def _frame(axes: Axes, x: str, y: str) -> None:
     axes.set_xlabel(x, color=_INK, fontsize=9.5)
     axes.set_ylabel(y, color=_INK, fontsize=9.5)
     axes.tick_params(colors=_INK, labelsize=8.5, length=0, pad=5)
     axes.grid(color=_GRID, linewidth=0.7)
     axes.spines[:].set_color(_GRID)
     axes.spines[["top", "right"]].set_visible(False)
-    return axes
-
-
-def _svg(axes: Axes) -> str:
-    text, figure = io.StringIO(), axes.figure
-    assert isinstance(figure, Figure)
-    figure.savefig(
-        text, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    )
-    return "<svg" + text.getvalue().partition("<svg")[2]

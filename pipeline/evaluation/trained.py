@@ -17,6 +17,7 @@ from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.engine.training import MOST_TRAINED, train
 from multibio.pipeline.evaluation.split import Split
+from multibio.pipeline.evaluation.systems import table_columns
 from multibio.pipeline.execution import cores, parallel
 
 _BATCH = 100_000  # comparisons that one thread makes at a time
@@ -73,7 +74,7 @@ class TrainedSplit:
         return (ours @ theirs.T).ravel()
 
     def scores(self) -> dict[str, np.ndarray]:
-        """For every comparison: the fused ``score``, each trait's score and quality, and each key's raw score."""
+        """The ``table_columns`` of every comparison."""
         references = {
             s.key: s.references(self.references[s.key]) for s in self.scorers if s.key in self.references
         }
@@ -88,10 +89,7 @@ class TrainedSplit:
 
         columns: dict[str, np.ndarray] = {}
         for done, table in enumerate(parallel(compare, batches, ahead=2), 1):
-            found = {"score": table.score}
-            for modality, trait in table.traits.items():
-                found |= {modality: trait.score, f"{modality} quality": trait.quality}
-                found |= {f"{modality}.{name}": raw for name, raw in trait.raw.items()}
+            found = table_columns(table)
             columns = columns or {name: np.full(probes * people, np.nan) for name in found}
             for name, values in found.items():
                 columns[name][table.probe * people + table.person] = values
