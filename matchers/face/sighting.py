@@ -17,7 +17,7 @@ from multibio.matchers.networks.runtime import Network
 from multibio.matchers.quality import ramp
 from multibio.matchers.templates import Template
 
-NETWORK = Network("sface", (1, 3, STANDARD_SIDE, STANDARD_SIDE))
+NETWORK = Network("sface", (1, 3, STANDARD_SIDE, STANDARD_SIDE), quantisable=True)
 CROP = Frame(0, 0, 1, (STANDARD_SIDE, STANDARD_SIDE))
 WIDER_CROP = Frame(-4.2, -5.4, 0.93, CROP.size)  # zoomed out about the nose
 

@@ -1,13 +1,17 @@
 """Runs the pretrained networks, in OpenVINO with its telemetry off."""
 
+import hashlib
+import inspect
 import os
 import queue
 import sys
 import threading
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,11 +20,20 @@ from platformdirs import user_cache_path
 from multibio.datasets import InputError
 from multibio.matchers.contract import ModelUnavailable
 from multibio.matchers.networks.models import model_path
+from multibio.matchers.networks.quantisation import quantise
 
 PRECISION_VARIABLE = "MULTIBIO_PRECISION"
 
-_starting = threading.RLock()
+_INSTRUCTION_LIMITS = ("OV_CPU_MAX_ISA", "ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA")  # OpenVINO's own variables
+_SETTINGS = {
+    "INFERENCE_NUM_THREADS": 1,
+    "NUM_STREAMS": 1,
+    "ENABLE_CPU_PINNING": False,
+    "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # or some processors would round a last layer's inputs to 8 bits
+}
 _MOST_WAITS = 16  # for a busy copy, which together cost less than starting another
+
+_starting = threading.RLock()
 
 
 class Network:
@@ -30,9 +43,11 @@ class Network:
 
     Args:
         model: Its name in the model store, or a function that finds a user's own file.
-        shape: The input's shape, with -1 for a length that varies.
-        exact: Compute in float32 even on a processor that has the quicker bfloat16.
-        edit: Changes the ``openvino.Model`` in place before it is compiled.
+        shape: The shape of the input that calls give, with -1 for a length that varies.
+        exact: Compute in float32 even on a processor that has something quicker.
+        edit: Changes the ``openvino.Model`` in place before it is compiled. For a model of the store, it must
+            depend on nothing outside its own file, since the result is kept until that file changes.
+        quantisable: It is a MobileNet that ``quantise`` can take.
     """
 
     def __init__(
@@ -41,11 +56,17 @@ class Network:
         shape: Sequence[int],
         exact: bool = False,
         edit: Callable[[Any], None] | None = None,
+        quantisable: bool = False,
     ) -> None:
         self._model, self._shape, self._exact, self._edit = model, list(shape), exact, edit
-        self._loaded, self._waits = False, 0
+        self._quantisable, self._loaded, self._waits = quantisable, False, 0
         # A compiled model serves one caller at a time, so there is a copy for each caller at the busiest moment.
         self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
+
+    @property
+    def precision(self) -> str:
+        """``int8``, ``bf16`` or ``f32``: what it computes in on this processor."""
+        return "f32" if self._exact else precision(self._quantisable)
 
     def load(self) -> None:
         """Get the model ready, or raise ``ModelUnavailable``."""
@@ -64,34 +85,54 @@ class Network:
             self._waits += 1
             request = self._idle.get() if self._waits <= _MOST_WAITS else self._start()
         try:
-            return list(request.infer([np.ascontiguousarray(batch, np.float32)]).to_tuple())
+            tensor = request.get_input_tensor()
+            tensor.shape = batch.shape
+            tensor.data[...] = batch
+            return list(request.infer().to_tuple())
         finally:
             self._idle.put(request)
 
     def _start(self) -> Any:
-        path = model_path(self._model) if isinstance(self._model, str) else self._model()
         with _starting:
-            settings = {
-                "INFERENCE_PRECISION_HINT": "f32" if self._exact else precision(),
-                "INFERENCE_NUM_THREADS": 1,
-                "NUM_STREAMS": 1,
-                "ENABLE_CPU_PINNING": False,
-                "CACHE_DIR": _cache_folder(),
-            }
+            if not isinstance(self._model, str):  # its owner knows what the user must be told of an error
+                kept_in = str(folder) if os.access(folder := _cache_folder(), os.W_OK) else ""
+                return self._compiled(self._model(), CACHE_DIR=kept_in).create_infer_request()
+            path = model_path(self._model)
             try:
-                graph = read_graph(path)
-                if self._edit:
-                    self._edit(graph)
-                graph.reshape(self._shape)
-                request = _core().compile_model(graph, "CPU", settings).create_infer_request()
-            except RuntimeError as error:
-                if not isinstance(self._model, str):
-                    raise  # its owner knows what the user must be told
+                return self._kept(path).create_infer_request()
+            except (RuntimeError, OSError) as error:
                 raise ModelUnavailable(
                     f"{path} is damaged, or is not the model {self._model}; "
                     f"run `multibio models get --to {path.parent}`"
                 ) from error
-        return request
+
+    def _compiled(self, path: Path, **settings: str) -> Any:
+        graph = read_graph(path)
+        if self._edit:
+            self._edit(graph)
+        graph.reshape(self._shape)
+        if self.precision == "int8":
+            quantise(graph)
+        return _core().compile_model(graph, "CPU", self._settings() | settings)
+
+    def _kept(self, path: Path) -> Any:
+        """``_compiled``, from the cache folder if an earlier process left it there.
+
+        OpenVINO's own cache needs the graph read and edited first, which takes longer than all else.
+        """
+        code = [Path(inspect.getfile(step)) for step in (Network, quantise, self._edit) if step]
+        checksums = [zlib.crc32(file.read_bytes()) for file in (path, *code)]
+        key = _hash(checksums, self._shape, self.precision, getattr(self._edit, "__name__", ""))
+        file = _cache_folder() / f"{self._model}-{key}"
+        with suppress(OSError, RuntimeError):
+            return _core().import_model(_checked(file), "CPU", self._settings())
+        compiled = self._compiled(path)
+        with suppress(OSError):
+            _write_checked(file, compiled.export_model().getvalue())
+        return compiled
+
+    def _settings(self) -> dict[str, Any]:
+        return _SETTINGS | {"INFERENCE_PRECISION_HINT": "bf16" if self.precision == "bf16" else "f32"}
 
 
 def read_graph(path: Path) -> Any:
@@ -103,13 +144,22 @@ def read_graph(path: Path) -> Any:
     return graph
 
 
-def precision() -> str:
-    """``bf16`` where the processor has it, else ``f32``. ``MULTIBIO_PRECISION=f32`` forces the latter."""
+def precision(quantisable: bool = False) -> str:
+    """The quickest of ``int8``, ``bf16`` and ``f32`` here. ``MULTIBIO_PRECISION=f32`` forces the last."""
     chosen = os.environ.get(PRECISION_VARIABLE) or "auto"
     if chosen not in ("auto", "f32"):
         raise InputError(f"{PRECISION_VARIABLE} is {chosen!r}; choose from auto, f32")
-    quick = chosen == "auto" and "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return "bf16" if quick else "f32"
+    if chosen == "f32":
+        return "f32"
+    if quantisable and _core().get_property("CPU", "DEVICE_ARCHITECTURE") == "intel64":
+        return "int8"
+    # Under some limits on its instructions, OpenVINO still offers bfloat16 and then fails to compile it.
+    limited = any(map(os.environ.get, _INSTRUCTION_LIMITS))
+    return (
+        "bf16"
+        if "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") and not limited
+        else "f32"
+    )
 
 
 @cache
@@ -128,9 +178,33 @@ def _core() -> Any:
     return openvino.Core()
 
 
-def _cache_folder() -> str:
-    """Where compiled models are kept for the next process; empty, for nowhere, if it cannot be written."""
-    folder = user_cache_path("multibio") / "compiled-models"
+def _cache_folder() -> Path:
+    """Where this runtime keeps compiled models for this processor. It is made if it can be."""
+    processor = [
+        _core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+    ]
+    runtime = [_core().get_versions("CPU")["CPU"].build_number, *map(os.environ.get, _INSTRUCTION_LIMITS)]
+    folder = user_cache_path("multibio") / "compiled-models" / _hash(processor, runtime)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    return str(folder) if os.access(folder, os.W_OK) else ""
+    return folder
+
+
+def _hash(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+
+
+def _write_checked(file: Path, contents: bytes) -> None:
+    """Write a file whole or not at all, with a checksum before its contents."""
+    with TemporaryDirectory(prefix=".", dir=file.parent) as drafts:
+        (draft := Path(drafts, file.name)).write_bytes(zlib.crc32(contents).to_bytes(4) + contents)
+        draft.replace(file)
+
+
+def _checked(file: Path) -> bytes:
+    """What ``_write_checked`` wrote, or an ``OSError``. Damaged weights would give wrong templates unnoticed."""
+    with file.open("rb") as stream:
+        checksum, contents = stream.read(4), stream.read()
+    if zlib.crc32(contents).to_bytes(4) != checksum:
+        raise OSError(f"{file} is damaged")
+    return contents
