@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 POOR = 0.5  # a quality under this
 
 
@@ -28,4 +26,4 @@ def worst(aspects: Mapping[str, float]) -> Assessment:
 
 def ramp(value: float, bad: float, good: float) -> float:
     """A measurement as a quality: 0 at ``bad`` and beyond, rising in a line to 1 at ``good`` and beyond."""
-    return float(np.clip((value - bad) / (good - bad), 0, 1))
+    return float(min(max((value - bad) / (good - bad), 0), 1))

@@ -1,7 +1,9 @@
 """A found face, the choice among several, and the warp that puts a face in a standard position."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -20,6 +22,10 @@ NO_FACE = "no face found; use a photo in which the face is upright, lit and seen
 
 OFF_CENTRE = 0.35  # of the picture's size: a face this far from the centre counts as 0.6 times as wide
 DOMINANCE = 1.25  # how many times as prominent as every other face the subject must be
+FINEST_SAMPLING = 4  # samples along each side of a crop's pixel, at most
+
+_AS_COMPLEX = np.array([1, 1j])  # a point (x, y) times this is x + iy
+_GRID = (np.indices((16, 16)).reshape(2, -1) + 0.5) / 16  # points spread over a unit square: (2, 256)
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,12 @@ class Face:
     landmarks: np.ndarray
     confidence: float
 
-    @property
+    @cached_property
+    def to_standard(self) -> np.ndarray:
+        """The map from the picture to the standard crop."""
+        return similarity(self.landmarks, STANDARD)
+
+    @cached_property
     def span(self) -> float:
         """How many of the picture's pixels the side of the standard crop covers."""
         return STANDARD_SIDE * magnification(similarity(STANDARD, self.landmarks))
@@ -58,6 +69,8 @@ def dominant(faces: Sequence[Face], shape: tuple[int, ...]) -> Face:
     """The face that clearly stands out by size and centrality in a picture of this shape."""
     if not faces:
         raise SampleError(NO_FACE)
+    if len(faces) == 1:
+        return faces[0]
     each = prominence(faces, shape)
     rivals = [face for face, own in zip(faces, each, strict=True) if DOMINANCE * own > each.max()]
     if len(rivals) > 1:
@@ -76,15 +89,16 @@ def prominence(faces: Sequence[Face], shape: tuple[int, ...]) -> np.ndarray:
 
 def similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The 2×3 rotation, scaling and shift that takes points (n, 2) closest to others, by least squares."""
-    start, end = source @ [1, 1j], target @ [1, 1j]
-    centred = start - start.mean()
+    start, end = source @ _AS_COMPLEX, target @ _AS_COMPLEX
+    start_mean, end_mean = (sum(points.tolist()) / len(points) for points in (start, end))
+    centred = start - start_mean
     turn = np.vdot(centred, end) / np.vdot(centred, centred)
-    shift = end.mean() - turn * start.mean()
+    shift = end_mean - turn * start_mean
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
 def magnification(transform: np.ndarray) -> float:
-    return float(np.hypot(*transform[0, :2]))
+    return math.hypot(transform[0, 0], transform[0, 1])
 
 
 def apply(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -101,9 +115,10 @@ def warp(pixels: np.ndarray, to_picture: np.ndarray, size: tuple[int, int], bord
 
     A large face is sampled finely and then averaged down, so that its texture does not alias.
     """
-    fine = int(np.clip(magnification(to_picture) + 0.5, 1, 4))
-    transform = np.column_stack([to_picture[:, :2] / fine, apply(to_picture, np.full(2, 0.5 / fine - 0.5))])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    if (fine := int(min(magnification(to_picture) + 0.5, FINEST_SAMPLING))) <= 1:
+        return cv2.warpAffine(pixels, to_picture, size, flags=flags, borderMode=border)
+    transform = np.column_stack([to_picture[:, :2] / fine, apply(to_picture, np.full(2, 0.5 / fine - 0.5))])
     crop = cv2.warpAffine(pixels, transform, (size[0] * fine, size[1] * fine), flags=flags, borderMode=border)
     return cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
 
@@ -124,7 +139,9 @@ class Frame:
 
     def to_picture(self, face: Face) -> np.ndarray:
         """The map from this frame to the picture that shows the face."""
-        return cv2.invertAffineTransform(similarity(face.landmarks, self.landmarks))
+        return cv2.invertAffineTransform(
+            (face.to_standard - [[0, 0, self.left], [0, 0, self.top]]) * self.scale
+        )
 
     def cut(self, pixels: np.ndarray, face: Face, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The face, turned upright and scaled into this frame."""
@@ -132,5 +149,6 @@ class Frame:
 
     def coverage(self, face: Face, shape: tuple[int, ...]) -> float:
         """The share of this frame that lies inside a picture of this shape."""
-        points = apply(self.to_picture(face), (np.indices((16, 16)).T + 0.5) / 16 * self.size)
-        return float(((points >= 0) & (points < shape[1::-1])).all(axis=2).mean())
+        to_picture = self.to_picture(face)
+        x, y = to_picture[:, :2] * self.size @ _GRID + to_picture[:, 2:]
+        return np.count_nonzero((x >= 0) & (y >= 0) & (x < shape[1]) & (y < shape[0])) / len(x)

@@ -16,6 +16,8 @@ SHARPNESS = (0.062, 0.09)
 LIGHT = (-0.1, 0.4)  # the darker quarter over the highlights, so that dark skin is not taken for shadow
 GLOOM = 20  # grey levels added to the highlights, so that the ratio falls for an underexposed face too
 
+_RANKS = (np.array([0.25, 0.9]) * np.prod(INNER.size)).astype(int)  # of the darker quarter and the highlights
+
 
 def assess(pixels: np.ndarray, face: Face, clarity: float = 1.0, coverage: float = 1.0) -> Assessment:
     """The quality of a face is that of its worst aspect.
@@ -25,7 +27,7 @@ def assess(pixels: np.ndarray, face: Face, clarity: float = 1.0, coverage: float
     """
     inner = INNER.cut(pixels, face)
     grey = inner if inner.ndim == 2 else cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
-    shadow, highlight = np.percentile(grey, [25, 90])
+    shadow, highlight = np.sort(grey.astype(np.float32), None)[_RANKS].tolist()
     aspects = {
         "the face is small; move closer or use a larger image": ramp(face.span, *SPAN),
         "the face is dark or in shadow; light it from the front": ramp(shadow / (highlight + GLOOM), *LIGHT),

@@ -1,5 +1,7 @@
 """The YuNet face detector (Wu, Peng and Yu, 2023): boxes and five landmarks from one small network."""
 
+import math
+from functools import cache, lru_cache
 from itertools import product
 
 import cv2
@@ -7,9 +9,8 @@ import numpy as np
 
 from multibio.matchers.face.alignment import Face, Frame, apply, mirror, warp
 from multibio.matchers.face.exposure import brighten
+from multibio.matchers.face.yunet_graph import streamline
 from multibio.matchers.networks.runtime import Network
-
-NETWORK = Network("yunet", (1, 3, -1, -1), exact=True)  # it is quick anyway, and its landmarks steer all else
 
 STRIDES = (8, 16, 32)  # px between the cells of its three output grids
 CANDIDATE = 0.5  # confidence that earns a second look
@@ -31,8 +32,12 @@ TILE_OVERLAP = 128  # px: a face up to this size is whole in some tile
 CLOSE_UP_SIDE = 96  # px
 CLOSE_UP = Frame(-17, -13, CLOSE_UP_SIDE / 146, (CLOSE_UP_SIDE, CLOSE_UP_SIDE))  # the head with a little room
 CENTRED = 0.2  # of the close-up's side: a face further from its middle is a neighbour
-# A copy for a close-up beside its mirror image: to change an input's shape costs half as much as to run it.
-CLOSE_UP_NETWORK = Network("yunet", (1, 3, CLOSE_UP_SIDE, 2 * CLOSE_UP_SIDE), exact=True)
+
+# It stays in float32: it is quick anyway, and its landmarks steer all else.
+NETWORK = Network("yunet", (1, -1, -1, 3), exact=True, edit=streamline)
+FIXED_UP_TO = (
+    288  # px a side: a small picture takes a third less time in a copy that is compiled for its shape
+)
 
 
 def find_faces(rgb: np.ndarray, side: int, turns: int = 0) -> list[Face]:
@@ -56,7 +61,7 @@ def find_small_faces(rgb: np.ndarray) -> list[Face]:
     size, stride = np.array(copy.shape[1::-1]), TILE - TILE_OVERLAP
     all_confidences, all_points = [], []
     for left, top in product(*(range(0, max(length - TILE_OVERLAP, 1), stride) for length in size)):
-        confidences, points = _run(NETWORK, copy[top : top + TILE, left : left + TILE])
+        confidences, points = _run(copy[top : top + TILE, left : left + TILE])
         # Each tile answers for the faces whose centres are nearer to its middle than to a neighbour's.
         corner = np.array([left, top])
         first = np.where(corner > 0, TILE_OVERLAP / 2 - STRIDES[0], -np.inf)
@@ -88,26 +93,37 @@ def look_closely(rgb: np.ndarray, face: Face, to_picture: np.ndarray) -> Face:
     landmarks are the old ones.
     """
     close_up = brighten(warp(rgb, to_picture, CLOSE_UP.size, cv2.BORDER_CONSTANT))
-    confidences, points = _run(CLOSE_UP_NETWORK, cv2.hconcat([close_up, cv2.flip(close_up, 1)]))
-    centres, landmarks = points[:, :2].mean(axis=1) / CLOSE_UP_SIDE, points[:, 2:]
-    plain, mirrored = (np.abs(centres - [x, 0.5]).max(axis=1) < CENTRED for x in (0.5, 1.5))
-    if not (plain.any() and mirrored.any()):
+    confidences, points = _run(cv2.hconcat([close_up, cv2.flip(close_up, 1)]))
+    across, down = (points[:, 0] + points[:, 1]).T / (2 * CLOSE_UP_SIDE)  # each box's centre, in sides
+    centred = np.maximum(np.abs(across % 1 - 0.5), np.abs(down - 0.5)) < CENTRED
+    plain, mirrored = centred & (across < 1), centred & (across > 1)
+    confidence = float(min(confidences[half].max(initial=0) for half in (plain, mirrored)))
+    if not confidence:
         return Face(face.box, face.landmarks, 0.0)
+    landmarks, weights = points[:, 2:], (confidences - CANDIDATE) * centred
     landmarks[mirrored] = mirror(landmarks[mirrored], 2 * CLOSE_UP_SIDE)
-    steady = np.average(landmarks, axis=0, weights=(confidences - CANDIDATE) * (plain | mirrored))
-    confidence = float(min(confidences[plain].max(), confidences[mirrored].max()))
+    steady = landmarks.transpose(1, 2, 0) @ weights / weights.sum()
     return Face(face.box, apply(to_picture, steady), confidence)
 
 
 def _candidates(rgb: np.ndarray, side: int, turns: int = 0, margin: int = 0) -> list[Face]:
-    scale = min(1, side / min(rgb.shape[:2]), LONGEST_SIDE / max(rgb.shape[:2]))
-    size = np.ceil(np.array(rgb.shape[1::-1]) * scale).astype(int)
-    copy = brighten(cv2.resize(rgb, size.tolist(), interpolation=cv2.INTER_AREA))
+    height, width = rgb.shape[:2]
+    scale = min(1, side / min(height, width), LONGEST_SIDE / max(height, width))
+    size = math.ceil(width * scale), math.ceil(height * scale)
+    copy = brighten(_reduced(rgb, size))
     copy = np.rot90(cv2.copyMakeBorder(copy, margin, margin, margin, margin, cv2.BORDER_CONSTANT), turns)
-    confidences, points = _run(NETWORK, copy)
-    from_centre = (points - (np.array(copy.shape[1::-1]) - 1) / 2) @ [1, 1j] * 1j**turns
-    points = (np.stack([from_centre.real, from_centre.imag], axis=2) / size + 0.5) * rgb.shape[1::-1] - 0.5
-    return _distinct(confidences, points)
+    confidences, points = _run(copy)
+    turn = 1j**turns
+    turned_back = np.array([[turn.real, turn.imag], [-turn.imag, turn.real]])
+    from_centre = (points - (np.array(copy.shape[1::-1]) - 1) / 2) @ turned_back
+    return _distinct(confidences, (from_centre / size + 0.5) * (width, height) - 0.5)
+
+
+def _reduced(rgb: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A copy of this width and height. To average by halves is several times as quick as by any other ratio."""
+    while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
+        rgb = cv2.resize(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2))
+    return cv2.resize(rgb, size)
 
 
 def _distinct(confidences: np.ndarray, points: np.ndarray) -> list[Face]:
@@ -121,20 +137,25 @@ def _confirmed(rgb: np.ndarray, faces: list[Face]) -> list[Face]:
     return [f for f in faces if f.confidence >= CONFIRMED or look_again(rgb, f).confidence >= CONFIRMED]
 
 
-def _run(network: Network, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _run(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cells that see a face: their confidences, and their points (cells, 7, 2), two corners first."""
-    height, width = -(-np.array(rgb.shape[:2]) // STRIDES[-1]) * STRIDES[-1]
-    bgr_planes = np.zeros((1, 3, height, width), np.float32)
-    bgr_planes[0, :, : rgb.shape[0], : rgb.shape[1]] = rgb.transpose(2, 0, 1)[::-1]
-    outputs = network(bgr_planes)
-    confidences, points = [], []
-    for level, stride in enumerate(STRIDES):
-        is_face, is_object, boxes, landmarks = (output[0] for output in outputs[level :: len(STRIDES)])
-        confidence = np.sqrt(is_face * is_object)[:, 0]
-        cells = np.flatnonzero(confidence > CANDIDATE)
-        centres, halves = boxes[cells, :2], np.exp(boxes[cells, 2:]) / 2
-        offsets = np.hstack([centres - halves, centres + halves, landmarks[cells]]).reshape(-1, 7, 2)
-        origins = np.column_stack(np.divmod(cells, width // stride)[::-1])
-        confidences.append(confidence[cells])
-        points.append((origins[:, None] + offsets) * stride)
-    return np.concatenate(confidences), np.concatenate(points)
+    below, beside = (-length % STRIDES[-1] for length in rgb.shape[:2])
+    padded = cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+    network = _fixed_network(*padded.shape[:2]) if max(padded.shape) <= FIXED_UP_TO else NETWORK
+    ((cells,),) = network(padded[None])
+    seeing = np.flatnonzero(cells[:, 0] > CANDIDATE)
+    origins, strides = _grid(*padded.shape[:2])
+    seen = cells[seeing]
+    return seen[:, 0], (origins[seeing] + seen[:, 1:].reshape(-1, 7, 2)) * strides[seeing]
+
+
+@cache
+def _fixed_network(height: int, width: int) -> Network:
+    return Network("yunet", (1, height, width, 3), exact=True, edit=streamline)
+
+
+@lru_cache(maxsize=16)
+def _grid(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's column and row, (cells, 1, 2), and its stride, (cells, 1, 1), in the network's order."""
+    levels = [np.indices((height // stride, width // stride))[::-1].reshape(2, -1).T for stride in STRIDES]
+    return np.concatenate(levels)[:, None], np.repeat(STRIDES, [*map(len, levels)])[:, None, None]

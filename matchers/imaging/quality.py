@@ -18,15 +18,15 @@ def require_content(grey: np.ndarray, smallest: int) -> None:
     if min(height, width) < smallest:
         raise SampleError(f"the image is only {width}×{height} pixels; use one of at least {smallest} a side")
     step = max(1, min(height, width) // PROBE_SIDE)
-    pixels = grey[::step, ::step].astype(np.float32)
-    contrast = pixels.std()
+    pixels = np.ascontiguousarray(grey[::step, ::step])
+    contrast = _deviation(pixels)
     if contrast < LEAST_CONTRAST:
         raise SampleError("the image is blank; check the camera and the light, and capture it again")
-    roughness = min(np.square(np.diff(pixels, axis=axis)).mean() for axis in (0, 1))
+    roughness = min(_mean_square(pixels[1:], pixels[:-1]), _mean_square(pixels[:, 1:], pixels[:, :-1]))
     if 1 - roughness / (2 * contrast**2) < LEAST_COHERENCE:
         raise SampleError("the image is only noise; check the camera and the light, and capture it again")
-    small = cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)
-    if (small - cv2.blur(small, (7, 7)))[3:-3, 3:-3].std() < LEAST_DETAIL * contrast:
+    small = cv2.resize(pixels.astype(np.float32), (32, 32), interpolation=cv2.INTER_AREA)
+    if _deviation((small - cv2.blur(small, (7, 7)))[3:-3, 3:-3]) < LEAST_DETAIL * contrast:
         raise SampleError("the image has no detail; check the focus, and capture it again")
 
 
@@ -48,5 +48,18 @@ def _haar(pixels: np.ndarray, step: int) -> tuple[np.ndarray, float, float]:
     It is not decimated, so it does not matter where an edge falls on the grid.
     """
     a, b, c, d = pixels[:-step, :-step], pixels[:-step, step:], pixels[step:, :-step], pixels[step:, step:]
-    straight, diagonal = np.square(a - d) + np.square(b - c), np.square(a - b - c + d)
-    return (a + b + c + d) / 2, float(straight.mean() / 4), float(diagonal.mean() / 4)
+    falling, rising = a + d, b + c
+    return (
+        (falling + rising) / 2,
+        (_mean_square(a, d) + _mean_square(b, c)) / 4,
+        _mean_square(falling, rising) / 4,
+    )
+
+
+def _deviation(pixels: np.ndarray) -> float:
+    return cv2.meanStdDev(pixels)[1].item()
+
+
+def _mean_square(first: np.ndarray, second: np.ndarray) -> float:
+    """Of the differences between two pictures."""
+    return cv2.norm(first, second, cv2.NORM_L2SQR) / first.size
