@@ -1,7 +1,7 @@
 // The dialog around a capture device.
 //
 // A device has a `verb` and an `icon` for its button, and `open({ deliver, fail, closed })`, which gives its `display`
-// and its `buttons`. It calls `deliver(blob, suffix, picture)` with a sample, and a picture of it if it is none itself,
+// and its `buttons`. It calls `deliver(blob, suffix, { picture, challenge })` with a sample, as `Sample` has those,
 // or else `fail(error)`. `closed` is a signal to let go of the hardware.
 
 import { button } from "../ui/controls.js";

@@ -56,7 +56,7 @@ export const pad = {
 
     function finish() {
       const signature = new Blob([JSON.stringify({ strokes })], { type: "application/json" });
-      canvas.toBlob((picture) => deliver(signature, "json", picture));
+      canvas.toBlob((picture) => deliver(signature, "json", { picture }));
     }
 
     const canvas = el("canvas.pad", {

@@ -23,6 +23,8 @@ const REFUSALS = {
   "unknown-subject": ["Nobody has that name"],
   "missing-trait": ["A trait is missing"],
   "unusable-sample": ["A sample cannot be used"],
+  "needs-challenge": ["Use the camera", () => "a face is taken here only as it turns before the camera"],
+  "bad-challenge": ["Record the face again", () => "a clip can be sent only once, and within a minute"],
   "different-people": ["These seem to be different people"],
   "already-enrolled": ["Enrolled already"],
   "name-taken": ["That name is taken"],

@@ -3,6 +3,7 @@
 // Whatever the user does to the samples sends an `input` event up to the form, as any other control would.
 
 import { capture } from "../capture/capture.js";
+import { CHALLENGED } from "../capture/challenge.js";
 import { MOST_FILES } from "../client/api.js";
 import { button, named } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
@@ -14,8 +15,11 @@ import { droppedFiles } from "./dropped.js";
 import { Sample, namedApart } from "./sample.js";
 import { TRAITS, inOrder } from "./traits.js";
 
-/** `side` starts its fields' names, `largest` is a file's limit in bytes, and `reading` is a card's. */
-export function samplePicker({ title, traits, side = "", largest, reading, hints = {}, apart = false }) {
+/**
+ * `side` starts its fields' names, `largest` is a file's limit in bytes, and `reading` is a card's.
+ * `challenged()` says whether a face is to be captured as the answer to a challenge.
+ */
+export function samplePicker({ title, traits, side = "", largest, reading, hints = {}, apart = false, challenged }) {
   const cards = new Map(); // by sample
   const rows = new Map(inOrder(traits).map((trait) => [trait, traitRow(trait)]));
   let arrivals = new AbortController(); // of folders that are still being read
@@ -40,16 +44,18 @@ export function samplePicker({ title, traits, side = "", largest, reading, hints
     showUse();
   }
 
-  function add(trait, files, picture) {
+  function add(trait, files, { picture, challenge } = {}) {
     const problem = whyNot(files, largest);
     rows.forEach((row, own) => fill(row.problem, own === trait && problem));
     if (!problem) {
       discard(samples().filter(({ used }) => used));
+      // Every face of a request must answer its one challenge.
+      discard(samples().filter((one) => one.trait === trait && (challenge || one.challenge)));
       for (const file of files) {
         const taken = samples().map((sample) => sample.file.name);
-        const sample = new Sample({ side, trait, picture, file: namedApart(file, taken) });
+        const sample = new Sample({ side, trait, picture, challenge, file: namedApart(file, taken) });
         put(sample);
-        if (trait === SEEN && isClip(file) && rows.has(HEARD) && !apart) addSound(sample);
+        if (trait === SEEN && isClip(file) && rows.has(HEARD) && !apart && !challenge) addSound(sample);
       }
     }
     announce();
@@ -87,11 +93,13 @@ export function samplePicker({ title, traits, side = "", largest, reading, hints
   }
 
   function traitRow(trait) {
-    const { hint, guide, device } = { ...TRAITS[trait], ...hints[trait] };
+    const offer = () => ({ ...TRAITS[trait], ...hints[trait], ...(trait === SEEN && challenged() && CHALLENGED) });
+    const { hint, device } = offer();
     const action = (iconName, verb, onclick) =>
       named(`${verb}: ${trait}`, button("", onclick, icon(iconName), el("span", {}, verb)));
-    const addCapture = (blob, suffix, picture) =>
-      add(trait, [new File([blob], `capture-${timeOfDay()}.${suffix}`, { type: blob.type })], picture);
+    const addCapture = (blob, suffix, more) =>
+      add(trait, [new File([blob], `capture-${timeOfDay()}.${suffix}`, { type: blob.type })], more);
+    const open = () => capture(capitalised(trait), offer().guide, offer().device, addCapture);
 
     function onchange() {
       if (input.files.length) add(trait, [...input.files]);
@@ -114,7 +122,7 @@ export function samplePicker({ title, traits, side = "", largest, reading, hints
       {},
       el("span.badge", {}, icon(trait)),
       el("div.title", {}, el("strong", {}, capitalised(trait)), el("small", {}, hint)),
-      device && action(device.icon, device.verb, () => capture(capitalised(trait), guide, device, addCapture)),
+      device && action(device.icon, device.verb, open),
       choose,
       input,
     );

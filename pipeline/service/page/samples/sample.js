@@ -6,9 +6,9 @@ export class Sample {
   /** It belongs to a request that is over, so the next new sample replaces it. */
   used = false;
 
-  /** `side` starts its field's name, and `picture` shows a file that is no picture itself. */
-  constructor({ side, trait, file, unit = "", picture = null }) {
-    Object.assign(this, { side, trait, file, unit, picture });
+  /** `side` starts its field's name, `picture` shows a file that is none itself, and a clip may answer a `challenge`. */
+  constructor({ side, trait, file, unit = "", picture = null, challenge = "" }) {
+    Object.assign(this, { side, trait, file, unit, picture, challenge });
   }
 
   /** Its field of a request, and its file. */

@@ -2,6 +2,7 @@
 
 import { call, change } from "../client/api.js";
 import { isAdmin } from "../client/rights.js";
+import { isNotLive } from "../results/liveness.js";
 import { verdict, warning } from "../results/verdict.js";
 import { button, checkbox, field, nameInput, note, select } from "../ui/controls.js";
 import { el, own } from "../ui/dom.js";
@@ -45,7 +46,7 @@ export function enrolView(about) {
 
   /** A sample that is usable, but failed a check of whose it is, can be enrolled on the operator's word. */
   function override(skipped) {
-    if (!isAdmin(about) || skipped.every(({ code }) => code === "unusable-sample")) return null;
+    if (!isAdmin(about) || skipped.every((one) => one.code === "unusable-sample" || isNotLive(one))) return null;
     const insist = () => ((insisting = true), name.form.requestSubmit());
     return el("div.actions", {}, button("", insist, "Enrol the refused samples all the same…"));
   }
@@ -58,6 +59,7 @@ export function enrolView(about) {
     fields: [field("Name", name), Object.entries(about.token.where).map(attributeChoice)],
     options: checkbox("Replace this person's earlier samples of the same kind", "replace"),
     saves: true,
+    challenges: true,
     run,
     stopped: () => saving && verdict("warn", "Stopped while saving", [own(saving), " may be enrolled all the same."]),
   });

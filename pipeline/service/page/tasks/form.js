@@ -4,7 +4,7 @@ import { MOST_FILES, Refusal } from "../client/api.js";
 import { isAdmin, may, offeredTraits } from "../client/rights.js";
 import { partsOf } from "../samples/clips.js";
 import { samplePicker } from "../samples/picker.js";
-import { field, select } from "../ui/controls.js";
+import { checkbox, field, select } from "../ui/controls.js";
 import { el, filledIn } from "../ui/dom.js";
 import { listed, megabytes } from "../ui/format.js";
 
@@ -17,10 +17,12 @@ export function taskInputs(about, task) {
   const readerNames = readers.map((label) => label.control.name);
   const reading = () => filledIn(controls.form).filter(([name]) => readerNames.includes(name));
   const inspects = may(about, "enroll") && task.inspects !== false;
+  const live = isAdmin(about) && !about.token.live && traits.includes("face") && checkbox("Faces must be live", "live");
+  const challenged = () => Boolean(task.challenges && (about.token.live || live.control?.checked));
   const pickers = Object.entries(task.sides ?? ONE_SIDE).map(([side, title]) =>
-    samplePicker({ ...task, title, traits, side, largest: about.max_upload, reading: inspects && reading }),
+    samplePicker({ ...task, title, traits, side, largest: about.max_upload, reading: inspects && reading, challenged }),
   );
-  const options = isAdmin(about) && el("details", {}, el("summary", {}, "Options"), task.options, readers);
+  const options = isAdmin(about) && el("details", {}, el("summary", {}, "Options"), task.options, live, readers);
   const controls = el(
     "fieldset.stack",
     {},
@@ -63,7 +65,8 @@ export function taskInputs(about, task) {
   function snapshot() {
     const [sent, fields] = [samples(), filledIn(controls.form)];
     const name = task.name?.value.trim();
-    return { name, fields, reading: reading(), samples: sent, parts: [...fields, ...partsOf(sent)] };
+    const answered = sent.filter(({ challenge }) => challenge).map(({ challenge }) => ["challenge", challenge]);
+    return { name, fields, reading: reading(), samples: sent, parts: [...fields, ...answered, ...partsOf(sent)] };
   }
 
   function requireSendable({ samples: sent }) {

@@ -3,6 +3,7 @@
 import { call } from "../client/api.js";
 import { isAdmin } from "../client/rights.js";
 import { candidates, evidence } from "../results/evidence.js";
+import { findings, isNotLive, notLive } from "../results/liveness.js";
 import { isBorderline, searchOdds } from "../results/odds.js";
 import { reasons, verdict } from "../results/verdict.js";
 import { note } from "../ui/controls.js";
@@ -20,20 +21,23 @@ export const identifyView = (about) =>
       ? "Search everyone for one person. Any trait will do, and more make it surer."
       : `Give a sample of ${listed(about.require) || "any trait that you enrolled"}.`,
     idle: ["search", "The person will appear here."],
+    challenges: true,
     options: !about.token.fmr && falseNameRate(),
     run: async (sent, signal) => (isAdmin(about) ? inFull : inBrief)(await call("identify", sent.parts, signal)),
   });
 
 const unknown = () => verdict("bad", "Unknown person", "Nobody in the gallery is a clear match.");
 
-const inBrief = ({ subject }) => (subject ? verdict("good", ["This is ", own(subject)]) : unknown());
+const inBrief = (result) =>
+  result.subject ? verdict("good", ["This is ", own(result.subject)]) : notLive(result) || unknown();
 
 function inFull(result) {
   const [first, ...others] = result.candidates;
   const title = result.subject ? "Evidence" : first && ["The nearest, but no match: ", personLink(first.subject)];
   return [
-    result.subject ? found(result) : unknown(),
-    reasons(result),
+    result.subject ? found(result) : notLive(result) || unknown(),
+    !isNotLive(result) && reasons(result),
+    findings(result),
     first && evidence(title, result),
     candidates("Next nearest", others, result.threshold),
   ];

@@ -22,6 +22,7 @@ const ABOUT_THE_SAMPLES = [404, 409, 422]; // statuses
  *   fields, name, options     its controls; `name` is the input among `fields` that says whose the samples are
  *   traits, sides, hints      optional: what its pickers offer, and each one's title by its fields' prefix
  *   apart                     true if a clip is to give only the trait that it was added as
+ *   challenges                true if its camera asks for a turn where faces must be live
  *   inspects                  false if a sample's quality is not to be asked for
  *   run(sent, signal, inputs) gives the result's elements for a snapshot
  *   saves                     it changes the gallery. The form is then locked meanwhile, and `run` sees to the samples.

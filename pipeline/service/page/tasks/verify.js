@@ -3,6 +3,7 @@
 import { call } from "../client/api.js";
 import { isAdmin } from "../client/rights.js";
 import { comparison } from "../results/comparison.js";
+import { isNotLive, notLive } from "../results/liveness.js";
 import { verdict } from "../results/verdict.js";
 import { checkbox, field, nameInput } from "../ui/controls.js";
 import { own } from "../ui/dom.js";
@@ -19,6 +20,7 @@ export function verifyView(about) {
     const [match, claimed] = [result.decision === "match", own(result.subject ?? sent.name)];
     const title = match ? ["Match: this is ", claimed] : ["No match with ", claimed];
     if (isAdmin(about)) return comparison(result, title);
+    if (isNotLive(result)) return notLive(result);
     return verdict(match ? "good" : "bad", title, !match && `Check the name, and give ${needs}.`);
   }
 
@@ -26,6 +28,7 @@ export function verifyView(about) {
     title: "Verify",
     lead: isAdmin(about) ? `Check that someone is who they say. Give ${needs}.` : `Type your name, and give ${needs}.`,
     idle: ["shield", "The decision will appear here."],
+    challenges: true,
     name,
     fields: field("Claimed name", name),
     options: [

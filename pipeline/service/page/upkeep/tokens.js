@@ -3,7 +3,20 @@
 import { call, change } from "../client/api.js";
 import { inOrder } from "../samples/traits.js";
 import { falseMatchRate } from "../tasks/rates.js";
-import { button, checkbox, choices, empty, field, heading, named, note, row, tag, textInput } from "../ui/controls.js";
+import {
+  button,
+  checkbox,
+  choices,
+  empty,
+  field,
+  heading,
+  named,
+  note,
+  row,
+  select,
+  tag,
+  textInput,
+} from "../ui/controls.js";
 import { ask, openDialog } from "../ui/dialogs.js";
 import { el, fill, own } from "../ui/dom.js";
 import { capitalised, dated, listed, oneIn } from "../ui/format.js";
@@ -16,6 +29,12 @@ const RIGHTS = {
   metrics: "Read metrics",
   admin: "Do everything",
 };
+
+const LIVENESS = [
+  ["", "If it can verify or identify"],
+  ["true", "Yes"],
+  ["false", "No"],
+];
 
 export function tokensView(about) {
   const list = outlet(el("div.card"));
@@ -41,10 +60,12 @@ export function tokensView(about) {
     adding.focus();
   }
 
-  function line({ name, can, require, fmr, where, created }) {
+  function line({ name, can, require, fmr, where, created, live, camera, challenge }) {
     const limits = [
       require.length > 0 && `Needs ${listed(require)}`,
       fmr && `${oneIn(fmr)} may pass`,
+      live && (challenge ? "Faces must turn as asked" : "Faces must be live"),
+      camera && "Learnt camera",
       ...Object.entries(where).map(([attribute, values]) => `${attribute}: ${values.join(" or ")}`),
     ];
     return row(
@@ -81,11 +102,17 @@ const tokenForm = ({ traits }) => [
   ),
   falseMatchRate(),
   field("Only people with the attribute", textInput("where", { placeholder: "site=north" })),
+  traits.includes("face") && [
+    field("Faces must be live", select({ name: "live" }, LIVENESS)),
+    checkbox("Take a face only as it turns the way that is asked", "challenge"),
+    field("The profile of its camera, if one was learnt", el("input", { type: "file", name: "camera" })),
+  ],
 ];
 
 async function makeToken(fields) {
   if (!fields.some(([name]) => name === "can")) throw new Error("choose at least one thing that it can do");
-  return change("add-token", fields);
+  const asText = async ([name, value]) => [name, value instanceof File ? await value.text() : value];
+  return change("add-token", await Promise.all(fields.map(asText)));
 }
 
 function showSecret({ name, token }) {
