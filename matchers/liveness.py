@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import median
 from typing import Literal, Self, get_args
 
 from multibio.datasets import InputError
@@ -17,13 +16,7 @@ Verdict = Literal["live", "attack", "unsure", "error"]
 Direction = Literal["left", "right"]
 """The person's own. In a picture that is not mirrored, a turn to their left moves the nose to the right."""
 
-FEWEST_FRAMES = 10  # from which a camera is learnt
-_DEVIATIONS = (
-    2.0  # from the middle of a camera's live scores to its threshold, which refuses 2.3% of a Gaussian
-)
-_LEAST_DEVIATION = 1.5  # half that of news photos: frames of one sitting understate how much people differ
-_MAD_TO_DEVIATION = 1.4826  # for a Gaussian
-_LOWEST_THRESHOLD = -math.log(1000)  # no camera may pass what the networks reject at odds of 1,000 to 1
+LOWEST_THRESHOLD = -7.0  # no camera may pass what the networks reject at odds of about 1,000 to 1
 _LONGEST_PROFILE = 4096  # bytes
 
 
@@ -60,21 +53,9 @@ class Camera:
     threshold: float
     frames: int
 
-    @classmethod
-    def fit(cls, scores: Sequence[float]) -> Self:
-        """From the scores of live frames. Medians keep a few stray attacks from lowering the threshold much."""
-        if len(scores) < FEWEST_FRAMES:
-            raise InputError(
-                f"learning a camera takes {FEWEST_FRAMES} usable frames or more, and there are {len(scores)}"
-            )
-        middle = median(scores)
-        deviation = _MAD_TO_DEVIATION * median(abs(score - middle) for score in scores)
-        threshold = middle - _DEVIATIONS * max(deviation, _LEAST_DEVIATION)
-        if threshold < _LOWEST_THRESHOLD:
-            raise InputError(
-                "too many of these frames look like attacks; give only live ones, or use another camera"
-            )
-        return cls(round(threshold, 4), len(scores))
+    def __post_init__(self) -> None:
+        if not LOWEST_THRESHOLD <= self.threshold < math.inf:
+            raise InputError(f"a camera's threshold is {LOWEST_THRESHOLD:g} or more, not {self.threshold}")
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
@@ -89,12 +70,10 @@ class Camera:
     def from_json(cls, text: str | bytes, name: str = "camera") -> Self:
         try:
             fields = json.loads(text)["camera"]
-            camera = cls(float(fields["threshold"]), int(fields["frames"]))
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-            camera = None
-        if camera is None or not _LOWEST_THRESHOLD <= camera.threshold < math.inf:
-            raise InputError(f"{name}: not a camera's profile; make one with `multibio liveness --learn`")
-        return camera
+            return cls(float(fields["threshold"]), int(fields["frames"]))
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+            cause = "not a camera's profile; make one with `multibio liveness --learn`"
+            raise InputError(f"{name}: {cause}") from error
 
     def to_json(self) -> str:
         return json.dumps({"camera": asdict(self)}) + "\n"

@@ -5,6 +5,7 @@ from itertools import chain
 
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
+from multibio.matchers.face.liveness.camera import fit_camera
 from multibio.matchers.liveness import CHECKED_TRAIT, Camera, Direction, LiveCheck, Liveness
 from multibio.pipeline.engine.extraction import extract_samples
 from multibio.pipeline.inputs import Reader, Source
@@ -37,7 +38,7 @@ def learn_camera(samples: Source | Sequence[Source]) -> Camera:
 
 def camera_of(findings: Iterable[Liveness]) -> Camera:
     """The profile by which most of these faces are live."""
-    return Camera.fit([score for one in findings for score in one.frames])
+    return fit_camera([score for one in findings for score in one.frames])
 
 
 def _findings(given: Source | Sequence[Source], check: LiveCheck) -> Iterator[Liveness]:

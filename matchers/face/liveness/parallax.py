@@ -15,7 +15,7 @@ from scipy.ndimage import median_filter
 from multibio.matchers.face.alignment import STANDARD, Face, Frame, apply, warp
 
 # Lengths are in distances between the eyes, unless they are in px.
-FRAME = Frame(0, 8, 1, (112, 112))
+FRAME = Frame(8, 20, 1, (96, 96))
 EYES = float(STANDARD[1, 0] - STANDARD[0, 0])  # px in that frame
 NOSE, FLAT = 2, [0, 1, 3, 4]  # landmarks: the eyes and the mouth's corners lie nearly in one plane
 
@@ -100,7 +100,7 @@ def _step(reference: _Reference, grey: np.ndarray, face: Face) -> _Step:
     bump = np.exp(-0.5 * (from_nose**2).sum(axis=2))
     terms, nose = np.dstack([_QUADRATIC, bump]), _FITTED & (bump > ON_NOSE)
     # The flow moves small patches but cannot stretch them, so it is found again once the stretch is undone.
-    rough = _fit(terms, _flow(reference.detail, detail))
+    rough = _fit(terms, _flow(reference.detail, detail, halvings=1))
     detail = _moved(detail, _QUADRATIC @ rough[:-1])
     flow = _flow(reference.detail, detail)
     rest = _fit(terms, flow)
@@ -135,10 +135,13 @@ def _detail(grey: np.ndarray) -> np.ndarray:
     return np.clip(128 + LEVELS * even, 0, 255).astype(np.uint8)
 
 
-def _flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Dense inverse search (Kroeger et al., 2016): where each pixel went, (height, width, 2)."""
+def _flow(first: np.ndarray, second: np.ndarray, halvings: int = 0) -> np.ndarray:
+    """Dense inverse search (Kroeger et al., 2016): where each pixel went, (height, width, 2).
+
+    ``halvings`` of the resolution make it rougher and quicker.
+    """
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    search.setFinestScale(0)
+    search.setFinestScale(halvings)
     search.setPatchSize(PATCH)
     search.setPatchStride(PATCH_STRIDE)
     return search.calc(first, second, None)  # type: ignore[call-overload]
