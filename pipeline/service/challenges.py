@@ -1,11 +1,11 @@
 """Challenges: the server picks the way in which a head must turn, and takes one answer, for a short time."""
 
 import asyncio
-import secrets
 import time
 from collections import OrderedDict
 from dataclasses import replace
 from hashlib import sha256
+from secrets import choice, token_urlsafe
 from typing import cast, get_args
 
 from multibio.matchers.liveness import CHECKED_TRAIT, Direction, LiveCheck
@@ -27,8 +27,8 @@ class Challenges:
         self._deadlines: OrderedDict[str, float] = OrderedDict()  # by key, the earliest first
 
     async def issue(self, token: Token) -> Challenge:
-        turn = secrets.choice(get_args(Direction))
-        challenge = f"{turn}.{secrets.token_urlsafe()}"
+        turn = choice(get_args(Direction))
+        challenge = f"{turn}.{token_urlsafe()}"
         if self._ledger:
             await asyncio.to_thread(self._ledger.forget_failures, MEMORY)  # which drops unanswered ones too
             await asyncio.to_thread(self._ledger.take_turn, _key(token, challenge), LIFETIME)

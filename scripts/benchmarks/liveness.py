@@ -136,7 +136,7 @@ def _degraded(clip: Sample) -> Sample:
 
 
 def turns() -> None:
-    """Real heads: interviews, in which nobody was asked to turn, and ORL's photos of each person, by their pose."""
+    """Real heads: interviews, in which nobody was asked to turn, and each ORL person's photos by pose."""
     clips = [Sample(file, "face") for file in sorted((data_folder() / "video").glob("*/*/*.mp4"))]
     _tally("interviews", map(_turn_of, clips))
     _tally("at half size, compressed hard", map(_turn_of, map(_degraded, clips)))

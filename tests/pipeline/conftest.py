@@ -2,9 +2,13 @@ import shutil
 import sqlite3
 import uuid
 from contextlib import closing
+from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 
+from multibio.datasets import Sample
+from multibio.datasets.video import read_frames
 from multibio.pipeline import Gallery
 from multibio.pipeline.store.contract import TABLES
 from scripts.harness.postgres import Postgres, programs
@@ -119,3 +123,22 @@ def prints(synthetic):
 @pytest.fixture(scope="session")
 def faces(synthetic):
     return lambda person: [sample.source for sample in synthetic("face", person)]
+
+
+@pytest.fixture(scope="session")
+def webcam(data):
+    """Real frames of one person: one to enrol, a ``live`` one and a ``print``; and one of an ``other``."""
+    live, attack = data / "attacks/nuaa/bona-fide", data / "attacks/nuaa/attack"
+    return SimpleNamespace(
+        enrolled=live / "0001_00_00_01_170.jpg",
+        live=live / "0001_00_00_01_47.jpg",
+        print=attack / "print-0001_00_00_01_328.jpg",
+        other=live / "0003_01_00_01_131.jpg",
+    )
+
+
+@pytest.fixture(scope="session")
+def turn_right(data):
+    """A second of a real head that turns to its right, as RGB frames, 25 a second."""
+    clip = Sample(data / "video/voxceleb/002/02-QanuGhOhb9A.mp4", "face")
+    return [frame.pixels() for frame in islice(read_frames(clip), 22, 52)]

@@ -15,13 +15,13 @@ class Running:
     def __init__(self, gallery, server, tokens, stack):
         self.gallery, self.server, self.tokens, self.url = gallery, server, tokens, server.url
         self._stack = stack
-        self.full, self.kiosk, self.nobody = map(self._client, (tokens.full, tokens.verify, None))
+        self.full, self.kiosk, self.nobody = map(self.client_of, (tokens.full, tokens.verify, None))
 
     def token(self, name, can, live=False, **limits):
         """A client with a new named token. Synthetic faces are not live, so by default it does not ask that."""
-        return self._client(self.gallery.add_token(name, can, live=live, **limits))
+        return self.client_of(self.gallery.add_token(name, can, live=live, **limits))
 
-    def _client(self, secret):
+    def client_of(self, secret):
         headers = {"Authorization": f"Bearer {secret}"} if secret else {}
         client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
         return self._stack.enter_context(client)
