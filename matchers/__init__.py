@@ -2,7 +2,14 @@
 
 from multibio.matchers.contract import Found, Matcher, ModelUnavailable, State
 from multibio.matchers.panels import Panel
-from multibio.matchers.registry import StandInWarning, catalogue, default_matcher, get_matcher, register
+from multibio.matchers.registry import (
+    StandInWarning,
+    catalogue,
+    default_matcher,
+    get_matcher,
+    load_matcher,
+    register,
+)
 from multibio.matchers.templates import Groups, Template, Templates
 
 __all__ = [
@@ -18,5 +25,6 @@ __all__ = [
     "catalogue",
     "default_matcher",
     "get_matcher",
+    "load_matcher",
     "register",
 ]

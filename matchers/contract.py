@@ -143,5 +143,5 @@ class Matcher(ABC):
 
 
 @cache
-def shared_instance(matcher: type[Matcher]) -> Matcher:
+def shared_instance(matcher: type[Matcher]) -> Any:
     return matcher()

@@ -5,6 +5,7 @@ A trait's subpackage describes it in ``TRAIT``, and lists its matchers in ``MATC
 entry point in the group ``multibio.matchers``, named ``modality.name``.
 """
 
+import os
 import pkgutil
 import warnings
 from collections.abc import Collection
@@ -18,6 +19,8 @@ from multibio.datasets import InputError
 from multibio.datasets.notices import Notice, log
 from multibio.datasets.traits import declare, trait_of
 from multibio.matchers.contract import Matcher, ModelUnavailable, shared_instance
+
+_recorded: dict[tuple[str, str], Matcher] = {}
 
 
 class StandInWarning(Notice):
@@ -65,6 +68,29 @@ def get_matcher(modality: str, name: str) -> Matcher:
     if name not in names:
         raise InputError(f"{name!r} is not a {modality} matcher; choose from {', '.join(names)}")
     return shared_instance(pkgutil.resolve_name(names[name]))
+
+
+def enrolled_matcher(modality: str, name: str) -> Matcher:
+    """The matcher that a gallery calls by a name: a user's model that it has recorded, or an installed one."""
+    return recorded(modality, name) or get_matcher(modality, name)
+
+
+def load_matcher(file: str | os.PathLike[str]) -> Matcher:
+    """The matcher for a user's ONNX file, or for the TOML file that describes one."""
+    from multibio.matchers.own.matcher import own_matcher
+    from multibio.matchers.own.model import read_model
+
+    return own_matcher(read_model(Path(file).expanduser()))
+
+
+def introduce(matcher: Matcher) -> None:
+    """Make a user's model known by its name, which stands for its checksum and description. None is listed."""
+    _recorded[matcher.modality, matcher.name] = matcher
+
+
+def recorded(modality: str, name: str) -> Matcher | None:
+    """The user's model that was introduced under a name, if any."""
+    return _recorded.get((modality, name))
 
 
 def default_matcher(modality: str) -> Matcher:

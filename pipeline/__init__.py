@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from multibio.pipeline.gallery import Gallery
     from multibio.pipeline.results import Candidate, Enrolment, Identification, Result
     from multibio.pipeline.store.errors import CommitInDoubt, GalleryError
+    from multibio.pipeline.verbs.calibrate import calibrate
     from multibio.pipeline.verbs.compare import compare
     from multibio.pipeline.verbs.export import export
     from multibio.pipeline.verbs.inspect import inspect
@@ -29,6 +30,7 @@ __all__ = [
     "Liveness",
     "Result",
     "Sample",
+    "calibrate",
     "compare",
     "evaluate",
     "export",
@@ -47,6 +49,7 @@ _HOMES = {
     "LiveCheck": "matchers.liveness",
     "Liveness": "matchers.liveness",
     "Sample": "datasets",
+    "calibrate": "pipeline.verbs.calibrate",
     "compare": "pipeline.verbs.compare",
     "evaluate": "pipeline.evaluation",
     "export": "pipeline.verbs.export",

@@ -40,6 +40,7 @@ from multibio.pipeline.verbs.enroll import enroll, namesakes
 from multibio.pipeline.verbs.enroller import EnrolOptions
 from multibio.pipeline.verbs.identify import Search, SearchOptions, crowded_trait, identify
 from multibio.pipeline.verbs.info import GalleryInfo, list_people, summarise
+from multibio.pipeline.verbs.relink import relink
 from multibio.pipeline.verbs.remove import purge, remove
 from multibio.pipeline.verbs.restore import restore
 from multibio.pipeline.verbs.selection import Selection
@@ -411,12 +412,17 @@ class Gallery:
         """
         return upgrade(self.index, Reader(None, rate, dpi).anything(sources), matcher, missing)
 
-    def restore(self, copy: PathLike, *, force: bool = False) -> list[str]:
+    def restore(self, copy: PathLike, *, force: bool = False, trusted: bool = True) -> list[str]:
         """Take on a backup's contents in one step. Gives those whose erasure or change of attributes it undoes.
 
-        A copy of another gallery, or one that is newer than this, needs ``force``.
+        A copy of another gallery, or one that is newer than this, needs ``force``. Unless it is ``trusted``, the
+        place that it records for a user's model is dropped, so that it cannot point at a file of this machine.
         """
-        return restore(self._database, _file(copy), force)
+        return restore(self._database, _file(copy), force, trusted)
+
+    def relink(self, model: PathLike) -> None:
+        """Record where the ONNX or TOML file of the gallery's own model is now, and take on its calibration."""
+        relink(self._database, Path(model))
 
     def info(self) -> GalleryInfo:
         """What the gallery holds, and the error rates to expect of it."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
+from multibio.matchers.networks.edits import skip_last_relu
 from multibio.matchers.networks.runtime import Network
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Template, Templates
@@ -16,14 +17,10 @@ from multibio.matchers.voice.quality import assess
 from multibio.matchers.voice.repairs import repaired
 from multibio.matchers.voice.speakers import MOMENT, Hearing, Limits, Speaker
 from multibio.matchers.voice.spectra import BANDS
-from multibio.matchers.voice.speech import Speech, find_speech, within
+from multibio.matchers.voice.speech import Speech, find_speech
+from multibio.matchers.voice.windows import centred, logarithm, window_frames
 
-_PAUSE = 18  # frames kept beside speech: the network was trained with pauses, and does worse without
-_FLOOR = np.finfo(np.float32).eps  # Kaldi's
 _STRIDE = 2  # input frames for each of the network's own
-
-# The runtime prepares each new length of input, which takes as long as running it, so few lengths are used.
-_LENGTHS = range(200, 501, 20)
 
 
 class CamPlusPlus(VoiceMatcher, VectorMatcher):
@@ -67,22 +64,9 @@ class CamPlusPlus(VoiceMatcher, VectorMatcher):
         )
 
 
-def window_frames(speech: Speech) -> np.ndarray:
-    """The frames that the network hears, in equal windows: (windows, one of ``_LENGTHS``).
-
-    To fit, the quietest frames are dropped, or short speech is repeated.
-    """
-    frames = np.flatnonzero(within(speech.gate, _PAUSE) & speech.background)
-    count = -(-len(frames) // _LENGTHS[-1])
-    length = max(len(frames) // count // _LENGTHS.step * _LENGTHS.step, _LENGTHS[0])
-    loudness = np.convolve(speech.bands[frames].sum(axis=1), np.hanning(21), "same")
-    return np.resize(frames[np.sort(np.argsort(loudness)[-count * length :])], (count, length))
-
-
 def windows(speech: Speech, frames: np.ndarray) -> np.ndarray:
     """The log filterbank of ``window_frames``, less its mean: (windows, length, bands)."""
-    logs = np.log(speech.bands[frames] + _FLOOR)
-    return logs - logs.mean(axis=(0, 1))
+    return centred(logarithm(speech.bands[frames]))
 
 
 def _edit(graph: Any) -> None:
@@ -100,10 +84,7 @@ def _simplify(graph: Any) -> None:
             whole, part = (value.get_node().get_type_name() for value in node.input_values())
             if whole == "ReduceMean" and part != "Constant":
                 node.input(1).replace_source_output(node.input_value(0))
-    # Some exports end in a rectifier that the trained network does not have. It zeroes half the embedding.
-    result = graph.get_results()[0]
-    if (last := result.input_value(0).get_node()).get_type_name() == "Relu":
-        result.input(0).replace_source_output(last.input_value(0))
+    skip_last_relu(graph)  # some exports add one that the trained network does not have
 
 
 def _add_moments(graph: Any) -> None:

@@ -14,8 +14,11 @@ BANDS = 80  # of the Kaldi filterbank
 LOWEST_HZ = 20  # where its first band starts
 VOICE_BANDS = slice(2, 60)  # 80 Hz to 4 kHz
 
-_KALDI_FRAME = 400
+_FRAME = 400  # samples
 _PRE_EMPHASIS = 0.97
+_POVEY_POWER = 0.85  # of a Hann window
+_KNEE_HZ = 1000  # of Slaney's scale, which has 15 steps under it and then 27 for each factor of 6.4
+_KNEE_GROWTH = 15 * np.log(6.4) / 27  # of the log of the frequency, in as many steps as lie under the knee
 
 
 def frames(audio: np.ndarray, length: int) -> np.ndarray:
@@ -53,13 +56,37 @@ def cosines(bands: int, count: int) -> np.ndarray:
     return np.cos(np.outer(np.arange(bands) + 0.5, np.arange(count)) * np.pi / bands).astype(np.float32)
 
 
-def filterbank(audio: np.ndarray) -> np.ndarray:
-    """Kaldi's filterbank before its logarithm, from 25 ms Povey windows: (frames, ``BANDS``)."""
-    framed = frames(audio, _KALDI_FRAME)
+def filterbank(audio: np.ndarray, bands: int = BANDS, window: str = "povey") -> np.ndarray:
+    """Kaldi's filterbank before its logarithm, from frames of 25 ms: (frames, bands)."""
+    framed = frames(audio, _FRAME)
     offset = framed.mean(axis=1, keepdims=True) * (1 - _PRE_EMPHASIS)
     emphasised = np.append(audio[:1], audio[1:] - _PRE_EMPHASIS * audio[:-1])
-    window = np.hanning(_KALDI_FRAME).astype(np.float32) ** 0.85
-    return power((frames(emphasised, _KALDI_FRAME) - offset) * window) @ mel_filters(BANDS, LOWEST_HZ)
+    return power((frames(emphasised, _FRAME) - offset) * _taper(window, _FRAME)) @ mel_filters(
+        bands, LOWEST_HZ
+    )
+
+
+def mel_spectrogram(audio: np.ndarray, bands: int, window: str = "hann") -> np.ndarray:
+    """librosa's mel power, from frames of 25 ms and a transform of that length: (frames, bands)."""
+    periodic = _taper(window, _FRAME + 1)[:-1]
+    return power(frames(audio, _FRAME) * periodic, _FRAME) @ _slaney_filters(bands)
+
+
+@cache
+def _taper(window: str, length: int) -> np.ndarray:
+    hann = np.hanning(length).astype(np.float32)
+    return {"hann": hann, "povey": hann**_POVEY_POWER, "hamming": np.hamming(length).astype(np.float32)}[
+        window
+    ]
+
+
+@cache
+def _slaney_filters(bands: int) -> np.ndarray:
+    """Triangles of equal area, on a scale that is linear up to its knee and logarithmic above: (bins, bands)."""
+    steps = np.linspace(0, 1 + np.log(RATE / 2 / _KNEE_HZ) / _KNEE_GROWTH, bands + 2)
+    edges = _KNEE_HZ * np.where(steps < 1, steps, np.exp((steps - 1) * _KNEE_GROWTH))
+    hertz, corners = np.fft.rfftfreq(_FRAME, 1 / RATE), sliding_window_view(edges, 3)
+    return np.array([np.interp(hertz, own, [0, 2 / np.ptp(own), 0]) for own in corners], np.float32).T
 
 
 def quantile(values: np.ndarray, share: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from multibio.pipeline.cli import (
+    calibrate,
     demo,
     evaluation,
     galleries,
@@ -104,7 +105,7 @@ def _options(
 
 
 _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
-_add(app, evaluation.evaluate, *research.COMMANDS, *samples.COMMANDS)
+_add(app, evaluation.evaluate, *research.COMMANDS, calibrate.calibrate, *samples.COMMANDS)
 _add(app, liveness.liveness, serve.serve)
 app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS, *people.COMMANDS), name="gallery")
 app.add_typer(_add(_group("Manage the service's tokens."), *tokens.COMMANDS), name="token")

@@ -13,8 +13,10 @@ from multibio.pipeline.cli.status import FAILED
 def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> None:
     """Show what a gallery holds, and the error rates to expect."""
     from dataclasses import asdict
+    from json import dumps
 
-    from multibio.pipeline.cli.console import counted, show, show_json, show_table
+    from multibio.pipeline.cli.console import counted, show, show_json
+    from multibio.pipeline.cli.reports import show_expected
 
     about = open_gallery(gallery, key_file).info()
     if json:
@@ -36,6 +38,11 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
         show(
             f"\n{one.modality}: {one.name}, version {one.version}{trained}; {counted(one.templates, 'template')}"
         )
+        if one.own:
+            show(f"Your own model: {one.own['file']}, SHA-256 {one.own['sha256']}.")
+            show(
+                f"Described as: {', '.join(f'{k} = {dumps(v)}' for k, v in one.own['description'].items())}."
+            )
         if one.problem:
             show(f"It cannot be used: {one.problem}.")
             continue
@@ -43,15 +50,19 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
         show(
             f"Calibrated on {one.calibrated_on}: {one.people:,} people, {one.impostors:,} impostor comparisons."
         )
-        rows = [
-            (
-                f"{e.fmr:f}".rstrip("0"),
-                "not measured" if e.fnmr is None else f"{e.fnmr:.1%} of {e.mates:,}",
-                "extrapolated" if e.extrapolated else "measured",
-            )
-            for e in one.expected
-        ]
-        show_table(["--fmr", "false rejects", "false match rate"], rows)
+        show_expected(one.expected)
+
+
+def relink(
+    gallery: GalleryPath,
+    model: Annotated[Path, Argument(metavar="MODEL", help="The .onnx or .toml file, as it was enrolled.")],
+    key_file: KeyFile = None,
+) -> None:
+    """Record where your own model is now, and take on its latest calibration."""
+    from multibio.pipeline.cli.console import show
+
+    open_gallery(gallery, key_file).relink(model)
+    show(f"{gallery} now uses {model}.")
 
 
 def backup(
@@ -189,4 +200,4 @@ def merge(
     show_enrolment(open_gallery(gallery, key_file).merge(*opened, force=force), gallery, dry_run=False)
 
 
-COMMANDS = (info, check, duplicates, audit, fusion, upgrade, backup, restore, merge)
+COMMANDS = (info, relink, check, duplicates, audit, fusion, upgrade, backup, restore, merge)

@@ -21,7 +21,12 @@ Modality = Annotated[
     Option(metavar="TRAIT", help="The trait, where the names of folders and files do not tell."),
 ]
 Matchers = Annotated[
-    list[str] | None, Option("--matcher", metavar="NAME", help="In place of the trait's default. Repeatable.")
+    list[str] | None,
+    Option(
+        "--matcher",
+        metavar="NAME",
+        help="In place of the trait's default, or your own .onnx or .toml. Repeatable.",
+    ),
 ]
 Layout = Annotated[str | None, Option(metavar="NAME", help="How to read a folder that is ambiguous.")]
 LentGallery = Annotated[

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from multibio.fusion.calibration.matcher import Expected
 from multibio.pipeline.cli.console import counted, say, show, show_table
 from multibio.pipeline.results import Duplicate, Enrolment, Identification, Result, Skipped
 
@@ -78,7 +79,7 @@ def show_upgrade(report: "Upgrade") -> None:
 
 
 def show_enrolment(report: Enrolment, gallery: str, dry_run: bool) -> None:
-    _say_skipped(report.skipped)
+    say_skipped(report.skipped)
     if report.reading:
         show(f"Read as {report.reading}")
     show(
@@ -163,7 +164,7 @@ def report_identifications(
                 unusable.update(causes)
             else:
                 skipped += len(causes)
-                _say_skipped(causes)
+                say_skipped(causes)
             yield one
 
     extra = columns.names
@@ -193,7 +194,7 @@ def report_pairs(pairs: "Comparison", out: Path | None) -> int:
             tally[decision] += 1
             yield a, b, _rounded(score), decision, reason
 
-    _say_skipped(pairs.skipped)
+    say_skipped(pairs.skipped)
     header = ["a", "b", "score", "decision", "reason"]
     if out:
         write_csv(out, header, rows())
@@ -266,6 +267,18 @@ def _by(matchers: Iterable[str]) -> str:
     return f" (by {names})" if (names := ", ".join(matchers)) else ""
 
 
-def _say_skipped(skipped: Iterable[Skipped]) -> None:
+def show_expected(expected: Iterable[Expected]) -> None:
+    rows = [
+        (
+            f"{e.fmr:f}".rstrip("0"),
+            "not measured" if e.fnmr is None else f"{e.fnmr:.1%} of {e.mates:,}",
+            "extrapolated" if e.extrapolated else "measured",
+        )
+        for e in expected
+    ]
+    show_table(["--fmr", "false rejects", "false match rate"], rows)
+
+
+def say_skipped(skipped: Iterable[Skipped]) -> None:
     for one in skipped:
         say(f"Skipped {one}")

@@ -10,6 +10,7 @@ from pathlib import Path
 from multibio.datasets import InputError
 from multibio.fusion.calibration.matcher import Calibration
 from multibio.matchers import Matcher, State
+from multibio.matchers.own.matcher import OwnMatcher
 from multibio.pipeline.engine.entries import Entries, References
 
 
@@ -33,9 +34,18 @@ class Scorer:
 
     def require_calibrated(self) -> None:
         if not self.calibration.curves:
-            raise InputError(
-                f"{self.matcher.name} ships no calibration, so it needs a gallery of at least five people"
-            )
+            raise InputError(lack_of_calibration(self.matcher), code="not-calibrated")
+
+
+def lack_of_calibration(matcher: Matcher) -> str:
+    """What a matcher needs before its scores mean anything."""
+    if not isinstance(matcher, OwnMatcher):
+        return f"{matcher.name} ships no calibration, so it needs a gallery of at least five people"
+    return (
+        f"{matcher.name} has no calibration, so no false match rate can be promised. Run `multibio calibrate "
+        "FOLDER --matcher MODEL` on a folder of labelled people, or use a gallery of five people or more, with "
+        "two samples each. A smaller gallery takes on a later calibration with `multibio gallery relink`"
+    )
 
 
 def references_of(scorers: Iterable[Scorer], entries: Mapping[str, Entries]) -> dict[str, References]:
@@ -50,7 +60,12 @@ def key_of(matcher: Matcher) -> str:
 
 @cache
 def shipped_calibration(matcher: Matcher) -> Calibration:
-    """The calibration in ``calibrations/<modality>.<name>.json`` of the nearest package around the matcher."""
+    """The calibration in ``calibrations/<modality>.<name>.json`` of the nearest package around the matcher.
+
+    A user's model has the one that was fitted for it.
+    """
+    if isinstance(matcher, OwnMatcher) and matcher.model.calibration:
+        return Calibration.from_json(json.loads(matcher.model.calibration))
     module = type(matcher).__module__
     while module:
         home = getattr(sys.modules[module], "__file__", None)  # a matcher typed into a notebook has none

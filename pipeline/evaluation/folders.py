@@ -73,7 +73,7 @@ def _split_experiment(source: str, protocol: str, split: Split, matcher: Names) 
         )
     traits = sorted({sample.modality for _, samples in split.probes for sample in samples})
     trained = TrainedSplit.of(split, choose_matchers(traits, matcher))
-    notes = fallback_warnings(traits, matcher, ())
+    notes = fallback_warnings(traits, matcher, {})
     scores, comparisons = trained.scores(), trained.comparisons()
     fusable = trained.tried(traits) & np.array(split.complete)[comparisons.probe]
     if incomplete := split.complete.count(False):

@@ -21,7 +21,8 @@ class Database:
     """A gallery's records, which need not exist yet."""
 
     def __init__(self, place: Place, secret: bytes | None = None) -> None:
-        self.store = store_at(place_of(place))
+        self.store = store_at(place := place_of(place))
+        self._folder = place.absolute().parent if isinstance(place, Path) else None
         self._secret = secret
         self._seals: dict[bytes, Seal] = {}
 
@@ -84,7 +85,7 @@ class Database:
     @contextmanager
     def _session(self, access: Access) -> Iterator[Session]:
         with self.store.transaction(access) as rows:
-            yield Session(rows, self._unlock(rows.header()))
+            yield Session(rows, self._unlock(rows.header()), folder=self._folder)
 
     def _initialise(self, rows: Rows) -> None:
         seal = self._seal(salt := os.urandom(_SALT_BYTES))

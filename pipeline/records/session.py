@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from multibio.datasets.traits import trait_of
 from multibio.pipeline.engine.entries import unit_code
@@ -24,14 +25,18 @@ _STAMPS_KEPT = 1024  # a reader that has missed more writes than this reads ever
 class Session:
     """Made by ``Database``. ``settings`` are those of a new gallery, and by default the stored ones.
 
+    ``folder`` is that of the gallery's file, if it is one.
+
     Attributes:
         blocks: The templates.
         staged: The templates that an upgrade has made so far. Nothing searches them.
     """
 
-    def __init__(self, rows: Rows, seal: Seal, settings: Settings | None = None) -> None:
+    def __init__(
+        self, rows: Rows, seal: Seal, settings: Settings | None = None, folder: Path | None = None
+    ) -> None:
         self._rows, self._seal = rows, seal
-        self.settings = settings or Settings.decode(self.document(SETTINGS))
+        self.settings = settings or Settings.decode(self.document(SETTINGS), folder)
         self.people = People(rows, seal, self.settings)
         self.samples = Samples(rows, seal, self.settings)
         self.blocks = Blocks(rows, seal, self.settings, self.settings.columns)

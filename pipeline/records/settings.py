@@ -3,16 +3,22 @@
 import json
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Self
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
 
 from multibio.datasets import InputError
 from multibio.fusion.catalogue import DEFAULT_METHOD
 from multibio.matchers import Matcher, get_matcher
 from multibio.matchers.contract import ModelUnavailable
 from multibio.matchers.networks.models import model_path
+from multibio.matchers.own.matcher import OwnMatcher, own_matcher
+from multibio.matchers.own.model import OwnModel
+from multibio.matchers.registry import introduce
 from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.records.checksums import model_checksums
+
+_COLUMN_PARTS = ("columns", "staged")
 
 NO_REVISION = 0
 """That of a fit which was erased while its matcher was not at hand to make another."""
@@ -30,6 +36,7 @@ class Column:
         revision: The matcher's revision at the last fit, of itself and of the fusion.
         checksums: The SHA-256 of each model's file. A gallery that lacks them gains them with its next templates.
         place: What its blocks are stored under, if not the matcher's key. An upgrade draws a new one.
+        own: The user's model, if the matcher is one.
     """
 
     modality: str
@@ -45,17 +52,19 @@ class Column:
     revision: int = 1
     checksums: dict[str, str] = field(default_factory=dict)
     place: str = ""
+    own: OwnModel | None = None
 
     @classmethod
     def of(cls, matcher: Matcher) -> Self:
         """An empty one for a matcher, as it is installed."""
-        models = list(matcher.models)
-        return cls(matcher.modality, matcher.name, matcher.version, models, checksums=model_checksums(models))
+        models, own = list(matcher.models), matcher.model if isinstance(matcher, OwnMatcher) else None
+        checksums = model_checksums(models)
+        return cls(matcher.modality, matcher.name, matcher.version, models, checksums=checksums, own=own)
 
     @property
     def matcher(self) -> Matcher:
         """The matcher that made the templates, or an ``InputError`` if this installation has none like it."""
-        matcher = get_matcher(self.modality, self.name)
+        matcher = own_matcher(self.own) if self.own else get_matcher(self.modality, self.name)
         ours, theirs = _edition(matcher.version, matcher.models), _edition(self.version, self.models)
         if ours != theirs:
             raise InputError(
@@ -88,6 +97,8 @@ class Column:
 
     def require_models(self) -> None:
         """Refuse to go on unless templates that are extracted here will fit the stored ones."""
+        if self.own:
+            self.own.find()
         models = [name for name in self.matcher.models if name in self.checksums]
         for name, checksum in model_checksums(models).items():
             if checksum != self.checksums[name]:
@@ -95,6 +106,18 @@ class Column:
                     f"{model_path(name)}: is damaged, or is not the {name} model of this gallery, "
                     f"whose SHA-256 is {self.checksums[name]}; put that file back"
                 )
+
+    def to_json(self) -> dict[str, Any]:
+        stored = {name: value for name, value in vars(self).items() if name != "own"}
+        return stored | ({"own": self.own.to_json()} if self.own else {})
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], folder: Path | None) -> Self:
+        """A user's model can be asked for by its name from then on."""
+        if "own" not in stored:
+            return cls(**stored)
+        introduce(own_matcher(own := OwnModel.from_json(stored["own"], folder)))
+        return replace(cls(**stored), own=own)
 
 
 def _edition(version: int, models: Sequence[str]) -> str:
@@ -165,12 +188,34 @@ class Settings:
         column.require_models()
         column.checksums = model_checksums(column.models)
 
+    def key_like(self, other: Column) -> str | None:
+        """The key under which another gallery's model of a user's is enrolled here, if it is."""
+        alike = (
+            key for key, one in self.columns.items() if one.own and other.own and one.own.same_as(other.own)
+        )
+        return next(alike, None)
+
+    def follow(self, models: Collection[OwnModel]) -> bool:
+        """Take on the places and calibrations of users' models that are in use. Gives whether any differed."""
+        changed = False
+        for column in (*self.columns.values(), *self.staged.values()):
+            for model in models:
+                if column.own and column.own.same_as(model) and column.own.updated(model) != column.own:
+                    if model.calibration not in ("", column.own.calibration):
+                        column.fitted_on = None
+                    column.own, changed = column.own.updated(model), True
+        return changed
+
     def encode(self) -> bytes:
-        return json.dumps(asdict(self)).encode()
+        columns = {
+            part: {key: one.to_json() for key, one in vars(self)[part].items()} for part in _COLUMN_PARTS
+        }
+        return json.dumps(vars(self) | columns | {"fusion": asdict(self.fusion)}).encode()
 
     @classmethod
-    def decode(cls, encoded: bytes) -> Self:
+    def decode(cls, encoded: bytes, folder: Path | None = None) -> Self:
+        """``folder`` is the gallery's, where a user's model that has moved is sought."""
         stored = json.loads(encoded)
-        for part in stored.keys() & {"columns", "staged"}:
-            stored[part] = {key: Column(**column) for key, column in stored[part].items()}
+        for part in stored.keys() & _COLUMN_PARTS:
+            stored[part] = {key: Column.from_json(column, folder) for key, column in stored[part].items()}
         return cls(**stored | {"fusion": FusionChoice(**stored["fusion"])})

@@ -12,7 +12,6 @@ from multibio.datasets.attributes import Where
 from multibio.datasets.traits import clean_modality
 from multibio.matchers import Matcher, catalogue
 from multibio.matchers.liveness import LiveCheck
-from multibio.pipeline.engine.scorer import key_of
 from multibio.pipeline.execution import cores
 from multibio.pipeline.gallery import Gallery
 from multibio.pipeline.results import Enrolment, Identification, Result
@@ -62,7 +61,7 @@ class Backend:
         if unserved := set(map(clean_modality, listed(settings.require))) - {ANY, *self.traits}:
             raise InputError(f"cannot require {' or '.join(sorted(unserved))}, which is not served")
         chosen = choose_matchers(self.traits, settings.matcher, self.enrolled())
-        self._chosen = {t: [one.name for one in chosen if one.modality == t] for t in self.traits}
+        self._chosen = {t: [one for one in chosen if one.modality == t] for t in self.traits}
         # Writes take turns in any case. On a thread of their own, they hold up nothing else meanwhile.
         self._writer = ThreadPoolExecutor(1, "multibio-write")
         self._readers = ThreadPoolExecutor(cores() + 1, "multibio-read")
@@ -80,8 +79,9 @@ class Backend:
 
     def matchers(self, traits: Collection[str], names: Names = None) -> list[Matcher]:
         """The gallery's matchers. For traits that it lacks, a request's ``names`` replace the operator's."""
-        kept = self.enrolled() if listed(names) else self._chosen | self.enrolled()
-        return choose_matchers(traits, names, kept)
+        enrolled = self.enrolled()
+        chosen = [one for trait in traits if trait not in enrolled for one in self._chosen.get(trait, ())]
+        return choose_matchers(traits, listed(names) or chosen, enrolled)
 
     async def read(self, work: Callable[[], Output]) -> Output:
         return await _on(self._readers, work)
@@ -116,7 +116,7 @@ class Backend:
         options, soft = form.options, soft_values(form.options.soft)
         return self.gallery.enroll(
             {options.subject: form.samples},
-            matcher=[*map(key_of, self.matchers(form.traits, options.matcher))],
+            matcher=self.matchers(form.traits, options.matcher),
             attributes={options.subject: options.attribute},
             soft=soft and {options.subject: soft},
             check=check,
@@ -150,7 +150,7 @@ class Backend:
         return verify(
             a,
             b,
-            matcher=options.matcher or [*map(key_of, self.matchers(shared))],
+            matcher=options.matcher or self.matchers(shared),
             gallery=self.gallery if lent else None,
             fmr=options.fmr or self.settings.fmr,
             require=options.require,

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from multibio.datasets.names import clean_name
 from multibio.datasets.tables.numerals import to_number
 from multibio.fusion.soft.model import DEFAULT_FORM
+from multibio.matchers.own import is_model_file
 from multibio.pipeline.verbs.upgrade import Missing
 
 _LONGEST_NAME = 1000  # characters
@@ -27,11 +28,20 @@ def _pair(text: str) -> str:
     return text
 
 
+def _matcher(text: str) -> str:
+    if any(map(is_model_file, text.split(","))):
+        raise ValueError(
+            "a request cannot name a file; the operator gives a model to `multibio serve --matcher`"
+        )
+    return text
+
+
+MatcherName = Annotated[str, AfterValidator(_matcher)]
 Name = Annotated[str, Field(min_length=1, max_length=_LONGEST_NAME), AfterValidator(_name)]
 Rate = Annotated[float, Field(ge=_LEAST_RATE, lt=1)]
 Pair = Annotated[str, AfterValidator(_pair)]
 Dpi = Annotated[float | None, Field(gt=0, description="Of fingerprint images, in place of what they say.")]
-Matchers = Annotated[list[str], Field(description="In place of a trait's default.")]
+Matchers = Annotated[list[MatcherName], Field(description="In place of a trait's default.")]
 Where = Annotated[list[Pair], Field(description="Only people with this attribute, as `site=north`.")]
 Soft = Annotated[list[Pair], Field(description="A soft trait, as `height=172` or `eyes=brown`.")]
 SoftForm = Annotated[str, Field(description="How soft traits count: `likelihood` or `weighted`.")]
@@ -214,7 +224,7 @@ class RestoreOptions(Options):
 class UpgradeOptions(Options):
     upload = "source"
 
-    matcher: list[str] = Field([], description="Where to go; by default, to the defaults.")
+    matcher: list[MatcherName] = Field([], description="Where to go; by default, to the defaults.")
     missing: Missing | None = Field(None, description="Only in the last request: it erases what is not sent.")
     dpi: Dpi = None
 

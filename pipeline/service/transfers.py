@@ -34,7 +34,7 @@ def restore(gallery: Gallery, content: bytes, force: bool) -> list[str]:
     with TemporaryDirectory() as folder:
         (path := Path(folder) / "backup.gallery").write_bytes(content)
         try:
-            return gallery.restore(path, force=force)
+            return gallery.restore(path, force=force, trusted=False)
         except InputError as error:
             if not str(error).startswith(str(path)):
                 raise

@@ -1,22 +1,39 @@
 """Which matchers serve a call: those that the caller named, a gallery's own, or the defaults."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Protocol
 
 from multibio.datasets import InputError
 from multibio.datasets.traits import clean_modality
 from multibio.fusion.catalogue import DEFAULT_METHOD, check_names
 from multibio.fusion.errors import FusionError
-from multibio.matchers import Matcher, catalogue, default_matcher, get_matcher
-from multibio.matchers.registry import at_hand, fallback_warning, known_modality, preferred_to
+from multibio.matchers import Matcher, catalogue, default_matcher, load_matcher
+from multibio.matchers.own import is_model_file
+from multibio.matchers.own.matcher import OwnMatcher, own_matcher
+from multibio.matchers.registry import (
+    at_hand,
+    enrolled_matcher,
+    fallback_warning,
+    known_modality,
+    preferred_to,
+    recorded,
+)
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.search.index import Index
 from multibio.pipeline.store.address import Address, Place
 
-Names = str | Sequence[str] | None
-"""Matchers' names. One that several traits have serves them all, unless it is written ``ear.dtcwt``."""
+Name = str | os.PathLike[str] | Matcher
+Names = Name | Sequence[Name] | None
+"""Matchers' names, or the ONNX or TOML files of users' models.
+
+A name that several traits have serves them all, unless it is written ``ear.dtcwt``.
+"""
+
+Enrolled = Mapping[str, Collection[str]]
+"""The names of a gallery's matchers, by trait."""
 
 ANY = "any"  # in place of required traits: whichever are given
 
@@ -36,8 +53,7 @@ def index_of(gallery: OpenGallery | Place | None) -> Index | None:
 
 def listed(names: Names) -> list[str]:
     """One name, several, or several with commas between, as a list."""
-    given = [names] if isinstance(names, str) else names or []
-    return [name.strip() for text in given for name in text.split(",") if name.strip()]
+    return [one.name if isinstance(one, Matcher) else str(one) for one in _separated(names)]
 
 
 def required_traits(require: Names) -> set[str]:
@@ -50,32 +66,41 @@ def choose_matchers(
 ) -> list[Matcher]:
     """The matchers of these traits, ready to run. A trait that is ``enrolled`` keeps its own."""
     matchers = []
-    for modality, own_names in named_matchers(modalities, names).items():
-        kept = enrolled.get(modality, ())
-        if kept and not set(own_names) <= set(kept):
+    for modality, named in named_matchers(modalities, names, enrolled).items():
+        kept, by_name = enrolled.get(modality, ()), {matcher.name: matcher for matcher in named}
+        if kept and not by_name.keys() <= set(kept):
             raise InputError(
                 f"the gallery's {modality} is enrolled with {' and '.join(kept)}; "
-                f"to use {' and '.join(own_names)}, run `multibio gallery upgrade`"
+                f"to use {' and '.join(by_name)}, run `multibio gallery upgrade`"
             )
-        matchers += [get_matcher(modality, name) for name in kept or own_names] or [default_matcher(modality)]
+        chosen = [by_name.get(name) or enrolled_matcher(modality, name) for name in kept]
+        matchers += chosen or named or [default_matcher(modality)]
     for matcher in matchers:
         matcher.load()
     return matchers
 
 
-def named_matchers(modalities: Iterable[str], names: Names) -> dict[str, list[str]]:
-    """Of each of these traits, the matchers that are named. A name that suits none of them is an error."""
-    named: dict[str, list[str]] = {modality: [] for modality in modalities}
-    for name in dict.fromkeys(listed(names)):
-        fitting = [(modality, own) for modality, own in _meanings(name) if modality in named]
-        if not fitting:
-            raise InputError(f"{name} is a matcher for {_meanings(name)[0][0]}, and there is no such sample")
-        for modality, own in fitting:
-            named[modality].append(own)
-    return named
+def named_matchers(
+    modalities: Iterable[str], names: Names, enrolled: Mapping[str, Collection[str]] = {}
+) -> dict[str, list[Matcher]]:
+    """Of each of these traits, the matchers that are named. A name that suits none of them is an error.
+
+    A user's model that is ``enrolled`` keeps the gallery's name for it, whatever its file is called now.
+    """
+    named: dict[str, dict[str, Matcher]] = {modality: {} for modality in modalities}
+    for name in _separated(names):
+        meanings = _meanings(name, enrolled)
+        if named.keys().isdisjoint(meanings):
+            raise InputError(
+                f"{listed(name)[0]} is a matcher for {next(iter(meanings))}, and there is no such sample"
+            )
+        for modality in named.keys() & meanings:
+            matcher = _as_enrolled(meanings[modality](), enrolled.get(modality, ()))
+            named[modality][matcher.name] = matcher
+    return {modality: list(own.values()) for modality, own in named.items()}
 
 
-def upgrade_advice(enrolled: Mapping[str, Collection[str]]) -> list[str]:
+def upgrade_advice(enrolled: Enrolled) -> list[str]:
     """A line for each trait that has a stand-in, though the default's models are at hand."""
     return [
         f"{better} is at hand and makes fewer errors on {modality} than {' and '.join(names)}; "
@@ -87,6 +112,7 @@ def upgrade_advice(enrolled: Mapping[str, Collection[str]]) -> list[str]:
 
 def pair_scorers(modalities: Collection[str], names: Names, index: Index | None) -> list[Scorer]:
     """The scorers for comparing samples with each other, as a gallery fitted them or else as they ship."""
+    names = with_files_read(names)
     if index:
         if absent := set(modalities).difference(index.matchers()):
             raise InputError(
@@ -108,34 +134,60 @@ def named_scorers(scorers: Sequence[Scorer], names: Names) -> list[Scorer]:
     for scorer in scorers:
         enrolled.setdefault(scorer.matcher.modality, []).append(scorer.matcher.name)
     choose_matchers(enrolled, names, enrolled)
-    meant = _all_meanings(names)
-    chosen = [
-        scorer
-        for scorer in scorers
-        if scorer.matcher.modality not in dict(meant)
-        or (scorer.matcher.modality, scorer.matcher.name) in meant
-    ]
+    named = named_matchers(enrolled, names, enrolled)
+    meant = {modality: [one.name for one in own] or enrolled[modality] for modality, own in named.items()}
+    chosen = [scorer for scorer in scorers if scorer.matcher.name in meant[scorer.matcher.modality]]
     for scorer in chosen:
         scorer.require_calibrated()
     return chosen
 
 
-def fallback_warnings(modalities: Iterable[str], names: Names, enrolled: Collection[str]) -> list[str]:
+def fallback_warnings(modalities: Iterable[str], names: Names, enrolled: Enrolled) -> list[str]:
     """A warning for each trait for which ``choose_matchers`` fell back on a stand-in."""
-    chosen = {*enrolled, *dict(_all_meanings(names))}
+    chosen = {*enrolled, *(modality for name in _separated(names) for modality in _meanings(name, enrolled))}
     return [warning for trait in modalities if trait not in chosen and (warning := fallback_warning(trait))]
 
 
-def _all_meanings(names: Names) -> set[tuple[str, str]]:
-    return {meaning for name in listed(names) for meaning in _meanings(name)}
+def with_files_read(names: Names) -> list[Name]:
+    """The names with matchers in place of files. A gallery then finds its moved model where it was named."""
+    return [
+        name if isinstance(name, Matcher) or not is_model_file(name) else load_matcher(name)
+        for name in _separated(names)
+    ]
 
 
-def _meanings(name: str) -> list[tuple[str, str]]:
-    """The modality and the name of each matcher that a user's word could mean."""
-    known = [(modality, own) for modality, names in catalogue().items() for own in names]
+def _separated(names: Names) -> list[Name]:
+    """Text is split at its commas, unless it is the path of a model."""
+    given = [names] if isinstance(names, str | os.PathLike | Matcher) else names or []
+    found: list[Name] = []
+    for one in given:
+        if not isinstance(one, str) or (is_model_file(one) and os.path.isfile(one)):  # noqa: PTH113
+            found.append(one)
+        else:
+            found += filter(None, map(str.strip, one.split(",")))
+    return found
+
+
+def _meanings(name: Name, enrolled: Enrolled) -> dict[str, Callable[[], Matcher]]:
+    """How to get each matcher that a user's word could mean, by modality. No other trait's code is imported."""
+    if not isinstance(name, str) or is_model_file(name):
+        matcher = name if isinstance(name, Matcher) else load_matcher(name)
+        return {matcher.modality: lambda: matcher}
+    known = [
+        (modality, own) for names in (catalogue(), enrolled) for modality in names for own in names[modality]
+    ]
     if found := [(modality, own) for modality, own in known if name in (own, f"{modality}.{own}")]:
-        return found
-    raise InputError(f"unknown matcher {name!r}; choose from {', '.join(dict.fromkeys(o for _, o in known))}")
+        return {modality: partial(enrolled_matcher, modality, own) for modality, own in found}
+    choices = ", ".join(dict.fromkeys(own for _, own in known))
+    raise InputError(f"unknown matcher {name!r}; choose from {choices}, or give an .onnx or .toml file")
+
+
+def _as_enrolled(matcher: Matcher, kept: Collection[str]) -> Matcher:
+    if isinstance(matcher, OwnMatcher):
+        for other in (recorded(matcher.modality, name) for name in kept):
+            if isinstance(other, OwnMatcher) and other.model.same_as(matcher.model):
+                return own_matcher(other.model.updated(matcher.model))
+    return matcher
 
 
 def choose_fusion(method: str | None, normalize: str | None) -> tuple[str, str | None] | None:

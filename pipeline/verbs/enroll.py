@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from multibio.datasets import Sample
+from multibio.pipeline.engine.scorer import lack_of_calibration
 from multibio.pipeline.records import lookups
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.settings import Settings
@@ -14,9 +15,10 @@ from multibio.pipeline.records.soft import Observations, SoftTraits
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs.choice import choose_matchers, fallback_warnings, upgrade_advice
+from multibio.pipeline.verbs.choice import choose_matchers, fallback_warnings, upgrade_advice, with_files_read
 from multibio.pipeline.verbs.duplicates import check_arrivals, lookalikes
 from multibio.pipeline.verbs.enroller import Enroller, EnrolOptions
+from multibio.pipeline.verbs.relink import follow_models
 
 
 def enroll(
@@ -30,11 +32,14 @@ def enroll(
     database = index.database
     settings = database.settings() if database.exists() else Settings()
     traits = sorted({sample.modality for samples in people.values() for sample in samples})
+    names = with_files_read(options.matcher)
     settings.require_models(traits)
-    matchers = choose_matchers(traits, options.matcher, settings.matchers)
+    matchers = choose_matchers(traits, names, settings.matchers)
+    if names and not options.dry_run:
+        follow_models(database, matchers)
     report.matchers = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
     report.advice = upgrade_advice(settings.matchers)
-    report.warnings = fallback_warnings(traits, options.matcher, settings.matchers)
+    report.warnings = fallback_warnings(traits, names, settings.matchers)
     if options.check:
         with _existing(index) as checked:
             for subject, samples in Enroller(checked, matchers, report, options).rehearse(people).items():
@@ -48,6 +53,9 @@ def enroll(
                 report.skipped += SoftTraits(database).enroll(theirs)
             settle(database, options.fusion)
             report.duplicates = check_arrivals(index, enroller.newcomers)
+            report.advice += [
+                lack_of_calibration(s.matcher) for s in index.scorers(traits) if not s.calibration.curves
+            ]
     report.namesakes = namesakes(index, report.created)
 
 

@@ -44,10 +44,13 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
         ours = sessions[index]
         for source in filter(sessions.__contains__, sources):
             theirs = sessions[source]
-            _adopt_matchers(ours.settings, theirs.settings, source.database.store.name)
-            records, scorers = theirs.people.records(), partial(_best_scorers, index, ours, source, theirs)
+            keys = _adopt_matchers(ours.settings, theirs.settings, source.database.store.name)
+            records, scorers = (
+                theirs.people.records(),
+                partial(_best_scorers, index, ours, source, theirs, keys),
+            )
             for done, batch in enumerate(batched(records, MOST_IN_BLOCK), 1):
-                stored = theirs.blocks.entries_of(batch)
+                stored = {keys[key]: own for key, own in theirs.blocks.entries_of(batch).items()}
                 theirs.people.expect(numbers=batch)
                 ours.people.expect(records[p].name for p in batch)
                 ours.samples.expect(
@@ -71,16 +74,24 @@ def merge(index: Index, sources: Sequence[Index], force: bool) -> tuple[Enrolmen
     return report, newcomers
 
 
-def _adopt_matchers(ours: Settings, theirs: Settings, source: str) -> None:
-    enrolled = ours.matchers
+def _adopt_matchers(ours: Settings, theirs: Settings, source: str) -> dict[str, str]:
+    """Gives our key for each of theirs. They differ for a user's model whose file had another name."""
+    enrolled, keys = (
+        ours.matchers,
+        {key: ours.key_like(other) or key for key, other in theirs.columns.items()},
+    )
     for modality, names in theirs.matchers.items():
-        if set(enrolled.get(modality, names)) != set(names):
+        coming = {keys[key] for key, other in theirs.columns.items() if other.modality == modality}
+        if modality in enrolled and coming != {
+            k for k, one in ours.columns.items() if one.modality == modality
+        }:
             raise InputError(
                 f"{source}: its {modality} is enrolled with {' and '.join(names)}, not with "
                 f"{' and '.join(enrolled[modality])}; nothing was merged"
             )
     for key, other in theirs.columns.items():
-        column = ours.columns.setdefault(key, Column(other.modality, other.name, other.version, other.models))
+        empty = Column(other.modality, other.name, other.version, other.models, own=other.own)
+        column = ours.columns.setdefault(keys[key], empty)
         if problem := other.problem or column.problem:
             raise InputError(problem)
         if column.checksums and other.checksums and column.checksums != other.checksums:
@@ -88,14 +99,17 @@ def _adopt_matchers(ours: Settings, theirs: Settings, source: str) -> None:
                 f"{source}: its {other.name} was enrolled with another model file; nothing was merged"
             )
         column.checksums = column.checksums or other.checksums
+    return keys
 
 
-def _best_scorers(index: Index, ours: Session, source: Index, theirs: Session) -> list[Scorer]:
+def _best_scorers(
+    index: Index, ours: Session, source: Index, theirs: Session, keys: Mapping[str, str]
+) -> list[Scorer]:
     """The scorer of each of their matchers, from the gallery that trained it on more."""
     return [
-        index.fitted.scorer(ours, key)
-        if (ours.settings.columns[key].fitted_on or 0) > column.templates
-        else source.fitted.scorer(theirs, key)
+        index.fitted.scorer(ours, keys[key])
+        if (ours.settings.columns[keys[key]].fitted_on or 0) > column.templates
+        else replace(source.fitted.scorer(theirs, key), matcher=ours.settings.columns[keys[key]].matcher)
         for key, column in theirs.settings.columns.items()
     ]
 

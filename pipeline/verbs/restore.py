@@ -8,6 +8,7 @@ from pathlib import Path
 from multibio.datasets import InputError
 from multibio.datasets.attributes import Attributes
 from multibio.datasets.notices import log
+from multibio.matchers.own.files import NOWHERE
 from multibio.pipeline.records.audit import Event, now
 from multibio.pipeline.records.checking import find_damage
 from multibio.pipeline.records.database import Database
@@ -22,7 +23,7 @@ _SET_ATTRIBUTES = ("set", "join", "merge", "upgrade")  # actions
 _FORCE = "--force restores it all the same"
 
 
-def restore(database: Database, path: Path, force: bool) -> list[str]:
+def restore(database: Database, path: Path, force: bool, trusted: bool) -> list[str]:
     """Gives the names of those whose erasure it undoes, or a change of attributes such as a suspension.
 
     The audit log, the marks of erased files, the tokens and the counters of ids go on from where the gallery was.
@@ -42,6 +43,7 @@ def restore(database: Database, path: Path, force: bool) -> list[str]:
     def carry_over(session: Session) -> None:
         back.update({person.name: number for number, person in since.undone(session).items()})
         since.write(session)
+        _place_models(session.settings, since.settings, trusted)
         session.audit.record("restore", back)
         _keep_tokens(database, session)  # read last of all, so as to miss no revocation
 
@@ -89,6 +91,14 @@ class _Since:
         for event in (event for event in self.events if json.dumps(event) not in known):
             restored.audit.add(event)
         restored.samples.add_marks(self.marks)
+
+
+def _place_models(restored: Settings, earlier: Settings, trusted: bool) -> None:
+    """A user's model stays where the gallery last had it. Only a ``trusted`` backup may name another place."""
+    for column in (*restored.columns.values(), *restored.staged.values()):
+        if column.own and not trusted:
+            column.own = replace(column.own, file=NOWHERE)
+    restored.follow([column.own for column in earlier.columns.values() if column.own])
 
 
 def _keep_tokens(database: Database, restored: Session) -> None:

@@ -13,8 +13,8 @@ from typing import Literal, get_args
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.attributes import SUSPENDED
 from multibio.datasets.notices import progress
-from multibio.matchers import Matcher, get_matcher
-from multibio.matchers.registry import preferred_to
+from multibio.matchers import Matcher
+from multibio.matchers.registry import enrolled_matcher, preferred_to
 from multibio.pipeline.engine import training
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
@@ -27,7 +27,8 @@ from multibio.pipeline.records.settings import Column, Settings
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Skipped
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs.choice import Names, named_matchers
+from multibio.pipeline.verbs.choice import Names, named_matchers, with_files_read
+from multibio.pipeline.verbs.relink import follow_models
 
 Missing = Literal["drop", "suspend"]
 
@@ -62,7 +63,8 @@ def upgrade(index: Index, sources: Sequence[Sample], names: Names, missing: Miss
         raise InputError(
             f"what to do with missing files is one of {', '.join(get_args(Missing))}, not {missing!r}"
         )
-    database, report = index.database, Upgrade()
+    database, report, names = index.database, Upgrade(), with_files_read(names)
+    follow_models(database, [one for one in names if isinstance(one, Matcher)])
     if not (matchers := {key_of(matcher): matcher for matcher in _targets(database.settings(), names)}):
         if database.settings().staged:  # the matchers that serve were named, which gives an upgrade up
             with database.writing() as session:
@@ -112,18 +114,23 @@ def upgrade(index: Index, sources: Sequence[Sample], names: Names, missing: Miss
 
 def _targets(settings: Settings, names: Names) -> list[Matcher]:
     """The matchers to move to: those named, or else those of an unfinished upgrade, or any that are better."""
-    wanted = named_matchers(settings.matchers, names)
+    enrolled = settings.matchers
+    known = {
+        m: [*own, *(c.name for c in settings.staged.values() if c.modality == m)]
+        for m, own in enrolled.items()
+    }
+    wanted = named_matchers(enrolled, names, known)
     if not any(wanted.values()):
         for column in settings.staged.values():
-            wanted[column.modality].append(column.name)
-        for modality, own in settings.matchers.items():
-            wanted[modality] = wanted[modality] or [*filter(None, [preferred_to(modality, own)])] or own
+            wanted[column.modality].append(enrolled_matcher(column.modality, column.name))
+        for modality, own in enrolled.items():
+            better = [*filter(None, [preferred_to(modality, own)])] or own
+            wanted[modality] = wanted[modality] or [enrolled_matcher(modality, name) for name in better]
     targets = []
-    for modality, own in wanted.items():
-        matchers = [get_matcher(modality, name) for name in own]
+    for modality, matchers in wanted.items():
         for matcher in matchers:
             matcher.load()
-        same = {*own} == {*settings.matchers[modality]}
+        same = {matcher.name for matcher in matchers} == {*enrolled[modality]}
         if not same or not all(settings.columns[key_of(matcher)].fits(matcher) for matcher in matchers):
             targets += matchers
     return targets

@@ -30,6 +30,7 @@ from multibio.pipeline.verbs.choice import (
     named_scorers,
     pair_scorers,
     required_traits,
+    with_files_read,
 )
 
 _RULED_OUT = 2 * CLEAR_MISMATCH  # the log likelihood ratio at which a serial claim asks for no more traits
@@ -103,6 +104,7 @@ class Claim:
 
 def verify_claim(index: Index, name: str, samples: Sequence[Sample], claim: Claim) -> Result:
     """Whether the samples of the probe called ``name`` are of the claimed person."""
+    claim = replace(claim, matcher=with_files_read(claim.matcher))
     with index.database.reading() as session:
         number = session.people.require(require_name(claim.subject))
         person, stored = session.people[number], session.blocks.entries_of([number])
