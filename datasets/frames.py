@@ -46,7 +46,7 @@ class Frames(Kept):
             raise InputError(f"a clip has {RATES[0]} to {RATES[1]} frames a second, not {rate:g}")
         self._start()
         try:
-            for frame, _, _ in stretches(_numbered(frames, rate), _PACE):
+            for frame, *_ in stretches(_numbered(frames, rate), _PACE):
                 Image.fromarray(frame.pixels()).save(jpeg := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
                 self._keep(frame.number, frame.time, frame.sketch, jpeg.getvalue())
         except SampleError as error:  # like any other sample's fault, it is reported when the sample is read

@@ -10,6 +10,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
+from multibio.datasets.formats import matroska
 from multibio.datasets.formats.containers import decoded, open_container, video_of
 from multibio.datasets.formats.pacing import Frame, Sketch
 from multibio.datasets.frames import MAX_SECONDS, RATES, TOO_LONG, Frames
@@ -36,8 +37,10 @@ def read_frames(sample: Sample) -> Iterator[Frame]:
 
 def _from_file(sample: Sample) -> Iterator[Frame]:
     try:
+        with sample.open() as file:
+            torn = matroska.is_torn(file)
         with sample.open() as file, open_container(file) as container:
-            _require_whole(container)
+            _require_whole(container, torn)
         with sample.open() as file, open_container(file) as container:
             yield from _frames(container)
     except (av.FFmpegError, OSError, ValueError) as error:
@@ -55,25 +58,25 @@ def _video(container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def _require_whole(container: InputContainer) -> None:
+def _require_whole(container: InputContainer, torn: bool) -> None:
     """Go through the packets without decoding them. The header may state no length, as a browser's does."""
     video = _video(container)
     if video.duration and video.time_base and video.duration * video.time_base > MAX_SECONDS:
         raise SampleError(TOO_LONG)
     times: list[float] = []  # of the frames
-    end, torn = 0.0, False  # of any track
+    end, corrupt = 0.0, False  # of the last packet of any track
     for packet in container.demux():
         if packet.pts is None or packet.time_base is None:
             continue
         tick = float(packet.time_base)
-        end, torn = max(end, (packet.pts + (packet.duration or 0)) * tick), packet.is_corrupt
+        end, corrupt = max(end, (packet.pts + (packet.duration or 0)) * tick), packet.is_corrupt
         if packet.stream.index == video.index and not packet.is_discard:
             times.append(packet.pts * tick)
             if times[-1] - times[0] > MAX_SECONDS or len(times) > MAX_SECONDS * RATES[1]:
                 raise SampleError(TOO_LONG)
     stated = (container.duration or 0) / av.time_base
     last_frame = np.diff(sorted(times)).max(initial=0)  # how long it may be shown, which a WebM need not say
-    if torn or end + last_frame + _END_SLACK < stated:
+    if torn or corrupt or end + last_frame + _END_SLACK < stated:
         of_whole = f" of {stated:.1f}" if stated > end else ""
         raise SampleError(f"the clip is cut short, at {end:.1f}{of_whole} seconds; copy or save it again")
 

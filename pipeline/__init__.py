@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from multibio.datasets import InputError, Sample
+    from multibio.datasets.frames import Frames
     from multibio.matchers.liveness import Camera, LiveCheck, Liveness
     from multibio.pipeline.evaluation import evaluate
     from multibio.pipeline.gallery import Gallery
@@ -22,6 +23,7 @@ __all__ = [
     "Candidate",
     "CommitInDoubt",
     "Enrolment",
+    "Frames",
     "Gallery",
     "GalleryError",
     "Identification",
@@ -43,6 +45,7 @@ __all__ = [
 _HOMES = {
     "Camera": "matchers.liveness",
     "CommitInDoubt": "pipeline.store.errors",
+    "Frames": "datasets.frames",
     "Gallery": "pipeline.gallery",
     "GalleryError": "pipeline.store.errors",
     "InputError": "datasets",

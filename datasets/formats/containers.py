@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import numpy as np
 
+from multibio.datasets.formats import matroska
 from multibio.datasets.sample import Kept, Sample, SampleError
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ CLIP_SUFFIXES = ("mp4", "m4v", "mov", "webm", "mkv", "3gp")
 _FORMATS = "wav,w64,flac,ogg,mp3,mov,matroska,aac,aiff,caf,au,amr,asf,nistsphere"
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")  # of MP4, and of QuickTime in any version
 _STILL_BRAND = re.compile(rb"hei[cxms]|hev[cxms]|mif[12]|msf1|avi[fs]")  # HEIC and AVIF are boxed as MP4 is
-_MATROSKA = b"\x1a\x45\xdf\xa3"  # WebM is a kind of it
 
 
 def is_clip(sample: Sample) -> bool:
@@ -33,7 +33,7 @@ def is_clip(sample: Sample) -> bool:
 
 def starts_clip(start: bytes) -> bool:
     """Whether the first 32 bytes of a file are those of an MP4, MOV or WebM."""
-    return start.startswith(_MATROSKA) or (start[4:8] in _FIRST_BOXES and not _STILL_BRAND.search(start))
+    return start.startswith(matroska.MAGIC) or (start[4:8] in _FIRST_BOXES and not _STILL_BRAND.search(start))
 
 
 def media_of(sample: Sample) -> set[Medium]:

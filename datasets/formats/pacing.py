@@ -70,21 +70,34 @@ class Pace(NamedTuple):
     frames_a_cut: float
 
 
-def stretches(frames: Iterable[Frame], pace: Pace) -> Iterator[tuple[Frame, float, float]]:
-    """The sharpest frame of each stretch, with the stretch's start and end in seconds."""
+class Stretch(NamedTuple):
+    """A run of frames from ``start`` to ``end``, in seconds. ``shot`` counts the cuts before its ``sharpest``."""
+
+    sharpest: Frame
+    shot: int
+    start: float
+    end: float
+
+
+def stretches(frames: Iterable[Frame], pace: Pace) -> Iterator[Stretch]:
+    """Divide a clip as its frames come. Only the sharpest so far and the latest are held."""
     frames = iter(frames)
-    if (first := next(frames, None)) is None:
+    if (last := next(frames, None)) is None:
         return
-    start, sharpest, last, count = (first.number, first.time), first, first, 1
+    current, first_number, count, shot = Stretch(last, 0, last.time, last.time), last.number, 1, 0
     for frame in frames:
-        length, lasted = frame.number - start[0], frame.time - start[1] + _ROUNDING
+        shot += (is_cut := frame.sketch.is_cut_from(last.sketch))
+        length, lasted = frame.number - first_number, frame.time - current.start + _ROUNDING
         is_due = (length >= pace.frames and lasted >= pace.seconds) or lasted >= pace.longest
-        may_cut = count <= _FREE_CUTS + frame.number / pace.frames_a_cut
-        if is_due or (may_cut and frame.sketch.is_cut_from(last.sketch)):
-            yield sharpest, start[1], frame.time
-            start, sharpest, count = (frame.number, frame.time), frame, count + 1
-        elif frame.sketch.sharpness > sharpest.sketch.sharpness:
-            sharpest = frame
+        if is_due or (is_cut and count <= _FREE_CUTS + frame.number / pace.frames_a_cut):
+            yield current._replace(end=frame.time)
+            current, first_number, count = (
+                Stretch(frame, shot, frame.time, frame.time),
+                frame.number,
+                count + 1,
+            )
+        elif frame.sketch.sharpness > current.sharpest.sketch.sharpness:
+            current = current._replace(sharpest=frame, shot=shot)
         last = frame
     usual = last.time / last.number if last.time else pace.seconds  # how long the last frame is shown
-    yield sharpest, start[1], last.time + usual
+    yield current._replace(end=last.time + usual)

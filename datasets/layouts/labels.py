@@ -18,11 +18,12 @@ from multibio.datasets.traits import (
     vocabulary,
 )
 
+_CLIP_FOLDERS = ("video", "videos", "clip", "clips", "movie", "movies")
 # Words that say nothing of whose sample it is, as in "face_images" and "IMG_0042".
 FILLERS = frozenset(
     {"image", "images", "img", "imgs", "photo", "photos", "pic", "pics", "picture", "pictures", "scan"}
     | {"scans", "sample", "samples", "recording", "recordings", "data", "dsc", "dscn", "pxl", "frame"}
-    | {"video", "videos", "vid", "clip", "clips", "movie", "movies", "mov", "mvi"}
+    | {"vid", "mov", "mvi", *_CLIP_FOLDERS}
 )
 _SEPARATORS = " _-.,"
 _SURNAMES = ("little", "ring")  # parts only beside a side or a trait, or alone: not in "Ann Little"
@@ -80,8 +81,8 @@ def _trait_named(word: str, given: str | None) -> str | None:
 
 
 def is_label(folder: str, given: str | None) -> bool:
-    """Whether a folder is named after a trait or a unit, and nothing else."""
-    return folder.lower() == given or read_label(folder, given).says_no_more
+    """Whether a folder is named after a trait, a unit or clips, and nothing else."""
+    return folder.lower() in (given, *_CLIP_FOLDERS) or read_label(folder, given).says_no_more
 
 
 def plain_folders(folders: Iterable[str], given: str | None) -> list[str]:

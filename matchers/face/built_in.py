@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from multibio.matchers.face.clips import merge, subject_among
 from multibio.matchers.face.detection import locate
 from multibio.matchers.face.jets import FACE, generic_whitening, jets
 from multibio.matchers.face.quality import assess
-from multibio.matchers.face.tracking import Glimpse, Observer, Track, follow, pixels_of
+from multibio.matchers.face.tracking import Glimpse, Observer, Track, follow, likeness_of, pixels_of
 from multibio.matchers.templates import Template
 
-# Likenesses are cosines of whitened jets, which tell people apart far less well than a network does.
-SAME = 0.2
-IN_PLACE = (0.0, 0.15)
+COHORT = Path(__file__).with_name("gabor.cohort.npz")
+
+# Likenesses are gabor's raw scores: one stranger in 1,000 reaches 0.14, and one in 10,000 reaches 0.18.
+SAME = 0.18
+IN_PLACE = (0.0, 0.14)
 
 Describe = Callable[[np.ndarray, Face], Template]
 """Makes a template of a face in grey pixels."""
@@ -49,14 +52,28 @@ def portrait(sample: Sample) -> tuple[np.ndarray, Face]:
     return locate(Sample(pixels_of(sample, track.best[0]), "face"))
 
 
+def jet_template(grey: np.ndarray, face: Face) -> Template:
+    """The template of ``gabor``, by which every built-in matcher follows faces."""
+    vector = generic_whitening()(jets(FACE.cut(grey, face)))
+    # The square root keeps one strong edge, such as a shadow's, from drowning the rest.
+    roots = np.sign(vector) * np.sqrt(np.abs(vector) / np.abs(vector).max())
+    quality, advice = assess(grey, face)
+    arrays = {
+        "jets": np.rint(127 * roots).astype(np.int8),
+        "coverage": np.array([FACE.coverage(face, grey.shape)], np.float32),
+    }
+    return Template(arrays, quality, advice=advice)
+
+
 def _follow_subject(sample: Sample, describe: Describe) -> Track:
     return subject_among(follow(sample, SUBJECTS, lambda seen: describe(*seen)))
 
 
 def _subjects(rgb: np.ndarray) -> list[Glimpse]:
     grey, face = locate(Sample(rgb, "face"))
-    vector, quality = generic_whitening()(jets(FACE.cut(grey, face))), assess(grey, face).quality
-    in_frame, likeness = face.scaled(rgb.shape[1] / grey.shape[1]), vector / np.linalg.norm(vector)
+    template = jet_template(grey, face)
+    likeness, quality = likeness_of(template["jets"], template.quality, COHORT), template.quality
+    in_frame = face.scaled(rgb.shape[1] / grey.shape[1])
     return [Glimpse(in_frame, likeness, face.confidence + quality, quality, "", (grey, face))]
 
 

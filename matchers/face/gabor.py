@@ -4,11 +4,9 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
-from multibio.matchers.face.alignment import Face
-from multibio.matchers.face.built_in import extract_subject, portrait
-from multibio.matchers.face.jets import FACE, even_light, generic_whitening, jets, magnitudes
+from multibio.matchers.face.built_in import extract_subject, jet_template, portrait
+from multibio.matchers.face.jets import FACE, even_light, magnitudes
 from multibio.matchers.face.pictures import detection_panel
-from multibio.matchers.face.quality import assess
 from multibio.matchers.maths.subspace import Whitening, whitening
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
@@ -26,7 +24,7 @@ class Gabor(VectorMatcher):
     revision = 2
 
     def extract(self, sample: Sample) -> Template:
-        return extract_subject(sample, _template)
+        return extract_subject(sample, jet_template)
 
     def fit(self, people: Groups) -> State:
         if len(people) < FEWEST_PEOPLE:
@@ -52,15 +50,3 @@ class Gabor(VectorMatcher):
             Panel("Evenly lit", lit),
             Panel("Edges in six directions", sheet),
         ]
-
-
-def _template(grey: np.ndarray, face: Face) -> Template:
-    vector = generic_whitening()(jets(FACE.cut(grey, face)))
-    # The square root keeps one strong edge, such as a shadow's, from drowning the rest.
-    roots = np.sign(vector) * np.sqrt(np.abs(vector) / np.abs(vector).max())
-    quality, advice = assess(grey, face)
-    arrays = {
-        "jets": np.rint(127 * roots).astype(np.int8),
-        "coverage": np.array([FACE.coverage(face, grey.shape)], np.float32),
-    }
-    return Template(arrays, quality, advice=advice)

@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
-from multibio.matchers.cohort import read_cohort
 from multibio.matchers.face.search import find_everyone, find_subject
 from multibio.matchers.face.sighting import Sighting
-from multibio.matchers.face.tracking import Glimpse, Observer
+from multibio.matchers.face.tracking import Glimpse, Observer, likeness_of
 from multibio.matchers.quality import ramp
 
 COHORT = Path(__file__).with_name("sface.cohort.npz")
@@ -35,10 +34,11 @@ def _glimpse(seen: Sighting) -> Glimpse:
         quality, cause = seen.template().quality, ""
     except SampleError as error:
         quality, cause = 0.0, str(error)
-    direction = seen.embedding / np.linalg.norm(seen.embedding)
-    [vector], [factor] = read_cohort(COHORT)(direction[None], np.array([quality]))
-    clarity = 0.0 if cause else ramp(seen.length, *CLARITY)
-    return Glimpse(seen.face, factor * vector, max(seen.length, 1), clarity, cause, seen)
+    likeness, clarity = (
+        likeness_of(seen.embedding, quality, COHORT),
+        0.0 if cause else ramp(seen.length, *CLARITY),
+    )
+    return Glimpse(seen.face, likeness, max(seen.length, 1) * (1 + quality), clarity, cause, seen)
 
 
 SUBJECTS = Observer(_subjects, SAME, IN_PLACE)

@@ -6,20 +6,25 @@ with the people seen so far, which finds those who leave and come back as well.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.formats.pacing import Frame, Pace, stretches
+from multibio.matchers.cohort import read_cohort
 from multibio.matchers.face.alignment import Face, SeveralFaces, prominence
+from multibio.matchers.quality import ramp
 from multibio.matchers.templates import Template
+from multibio.matchers.vectors import unit_rows
 
 # A look costs what a photo does, so this keeps a clip at about a tenth of the cost of all its frames.
 PACE = Pace(seconds=0.4, frames=10, longest=1.0, frames_a_cut=8)
 GAP = 1.0  # s for which a face may be missed and still count as there
 BEST = 8  # looks that are kept of each person
 WEIGHT_POWER = 4  # a look weighs as this power of its merit, so that a blurred one counts for little
+UNEVEN = (0.45, 0.9)  # ratios of merit at which two looks cannot be compared, as blurred with sharp, and can
 
 
 class Look(NamedTuple):
@@ -64,6 +69,9 @@ class Observer:
     same: float
     in_place: tuple[float, float]
 
+    def needed_in_place(self, clarity: float) -> float:
+        return float(np.interp(clarity, (0, 1), self.in_place))
+
 
 class Choice(NamedTuple):
     """One of a person's best looks."""
@@ -84,7 +92,8 @@ class Track:
         spans: The start and end, in seconds, of the stretch that each look stands for.
         kept: The usable looks of most merit, the best first.
         presence: How much of the clip they fill: the square of their prominence, summed over time.
-        clarity: That of the clearest look.
+        clarity, merit: The highest of any look.
+        shot: That of the latest look.
         causes: Why each unusable look was so.
     """
 
@@ -95,6 +104,8 @@ class Track:
     kept: list[Choice] = field(default_factory=list)
     presence: float = 0.0
     clarity: float = 0.0
+    merit: float = 0.0
+    shot: int = 0
     causes: list[str] = field(default_factory=list)
     _weighted: np.ndarray | float = 0.0  # the sum of the likenesses, each times its weight
     _lengths: float = 0.0  # the same of their lengths
@@ -122,11 +133,13 @@ class Track:
         """Whether both are in one frame, which makes them two people however alike they are."""
         return not {look.number for look in self.looks}.isdisjoint(look.number for look in other.looks)
 
-    def lead(self, glimpse: Glimpse, last: Look, time: float) -> float:
-        """By how much a face is more like this person than it needs to be. ``last`` is their nearest look."""
-        needed = self.observer.same
-        if abs(time - last.time) <= GAP + PACE.longest and _overlap(glimpse.face, last.face):
-            needed = np.interp(min(glimpse.clarity, self.clarity), (0, 1), self.observer.in_place)
+    def lead(self, glimpse: Glimpse, shot: int, time: float) -> float:
+        """By how much a face is more like this person than it must be, to continue the track."""
+        last, needed = self.looks[-1], self.observer.same
+        if time - last.time <= GAP + PACE.longest and _overlap(glimpse.face, last.face):
+            evenness = min(glimpse.merit, self.merit) / max(glimpse.merit, self.merit)
+            clarity = min(glimpse.clarity, self.clarity, ramp(evenness, *UNEVEN)) if shot == self.shot else 1
+            needed = self.observer.needed_in_place(clarity)
         return float(glimpse.likeness @ self.likeness - needed)
 
     def add(self, look: Look, glimpse: Glimpse, describe: Callable[[Any], Template]) -> None:
@@ -135,11 +148,10 @@ class Track:
         self._lengths += weight * float(np.linalg.norm(glimpse.likeness))
         self._weights += weight
         self.looks.append(look)
+        self.clarity, self.merit = max(self.clarity, glimpse.clarity), max(self.merit, glimpse.merit)
         if glimpse.cause:
             self.causes.append(glimpse.cause)
-            return
-        self.clarity = max(self.clarity, glimpse.clarity)
-        if len(self.kept) < BEST or glimpse.merit > self.kept[-1].merit:
+        elif len(self.kept) < BEST or glimpse.merit > self.kept[-1].merit:
             try:
                 self._keep([Choice(look, glimpse.likeness, glimpse.merit, describe(glimpse.seen))])
             except SampleError as error:
@@ -150,7 +162,7 @@ class Track:
         self.looks = sorted(self.looks + other.looks, key=lambda look: look.number)
         self.spans = sorted(self.spans + other.spans)
         self.presence += other.presence
-        self.clarity = max(self.clarity, other.clarity)
+        self.clarity, self.merit = max(self.clarity, other.clarity), max(self.merit, other.merit)
         self.causes += other.causes
         self._weighted = self._weighted + other._weighted
         self._lengths += other._lengths
@@ -178,7 +190,7 @@ def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Templat
     from multibio.datasets.video import read_frames
 
     tracks, ties = Cast([], [])
-    for frame, start, end in stretches(read_frames(sample), PACE):
+    for frame, shot, start, end in stretches(read_frames(sample), PACE):
         rgb = frame.pixels()
         try:
             glimpses = observer.look(rgb)
@@ -187,12 +199,13 @@ def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Templat
             continue
         except SampleError:
             continue
-        owners = _owners(glimpses, tracks, frame.time)
+        owners = _owners(glimpses, tracks, shot, frame.time)
         for position, glimpse in enumerate(glimpses):
             if position not in owners:
                 tracks.append(owners.setdefault(position, Track(observer, rgb.shape)))
             track = owners[position]
             track.add(Look(frame.number, frame.time, glimpse.face), glimpse, describe)
+            track.shot = shot
             track.spans.append((start, end))
             track.presence += _presence([glimpse.face], rgb.shape, end - start)
     return Cast(_joined(tracks), ties)
@@ -216,6 +229,12 @@ def retrace(sample: Sample, track: Track, per_second: float = 12) -> Iterator[tu
         latest = step
 
 
+def likeness_of(embedding: np.ndarray, quality: float, cohort: Path) -> np.ndarray:
+    """An embedding as a cohort corrects it, so that blurred strangers, or children, are not alike for that."""
+    [vector], [factor] = read_cohort(cohort)(unit_rows(embedding[None]), np.array([quality]))
+    return np.asarray(factor * vector)
+
+
 def pixels_of(sample: Sample, look: Look) -> np.ndarray:
     """The frame of a look, decoded again."""
     from multibio.datasets.video import read_frames
@@ -233,18 +252,21 @@ def _looked_for(track: Track, nearest: Look, frame: Frame) -> Iterator[tuple[Loo
         glimpses = track.observer.look(rgb)
     except SampleError:
         return
-    leads = [(track.lead(glimpse, nearest, frame.time), glimpse.face) for glimpse in glimpses]
-    if leads and (best := max(leads, key=lambda one: one[0]))[0] >= 0:
-        yield Look(frame.number, frame.time, best[1]), rgb
+    if best := max(glimpses, key=lambda one: one.likeness @ track.likeness, default=None):
+        in_place = track.observer.needed_in_place(min(best.clarity, track.clarity))
+        if best.likeness @ track.likeness >= (
+            in_place if _overlap(best.face, nearest.face) else track.observer.same
+        ):
+            yield Look(frame.number, frame.time, best.face), rgb
 
 
-def _owners(glimpses: Sequence[Glimpse], tracks: Sequence[Track], time: float) -> dict[int, Track]:
+def _owners(glimpses: Sequence[Glimpse], tracks: Sequence[Track], shot: int, time: float) -> dict[int, Track]:
     """The track that each of a frame's faces continues, by its position. The surest pairs are taken first."""
     leads = [
         (lead, position, track)
         for position, glimpse in enumerate(glimpses)
         for track in tracks
-        if (lead := track.lead(glimpse, track.looks[-1], time)) >= 0
+        if (lead := track.lead(glimpse, shot, time)) >= 0
     ]
     owners: dict[int, Track] = {}
     for _, position, track in sorted(leads, key=lambda one: -one[0]):

@@ -23,7 +23,8 @@ from scripts.synthetic.clips import FRAME_RATE, PHONE, filmed
 
 MATCHERS = ("sface", "gabor")
 MATCH = 3.0  # the score for the default rate of 0.1%
-STILL_SETS = ("lfw", "cfp", "fgnet")
+STILL_SETS = (("sface", "lfw"), ("sface", "cfp"), ("sface", "fgnet"), ("gabor", "lfw"))
+TWO_PEOPLE = "001/03"  # the clip in which neither of two is the subject
 PEOPLE = 100  # of each still set, at most
 
 
@@ -77,7 +78,7 @@ def speed() -> None:
 
 def accuracy() -> None:
     """Each real clip, and single frames of it, against a fixed frame of each other clip of its person."""
-    clips = real_clips()
+    clips = [clip for clip in real_clips() if clip.name != TWO_PEOPLE]
     people = np.array([clip.name[:3] for clip in clips])
     mates = (people[:, None] == people) & ~np.eye(len(clips), dtype=bool)
     for matcher in map(partial(get_matcher, "face"), MATCHERS):
@@ -109,10 +110,10 @@ def accuracy() -> None:
 
 def strangers() -> None:
     """Clips composed from each person's first photo, or first three, against everyone's last photos."""
-    for name in STILL_SETS:
+    for matcher_name, name in STILL_SETS:
         people = list(load_set("face", name).values())[:PEOPLE]
         photos = [[read_image(one, "RGB").pixels for one in own[:3]] for own in people]
-        matcher = get_matcher("face", "sface")
+        matcher = get_matcher("face", matcher_name)
         others = _each(matcher, [one for own in people for one in own[3:]])
         same = np.arange(len(people))[:, None] == np.repeat(
             range(len(people)), [len(own) - 3 for own in people]
@@ -120,15 +121,17 @@ def strangers() -> None:
         ways: dict[str, Callable[[list[np.ndarray]], np.ndarray | Frames]] = {
             "the photo": lambda own: own[0],
             "1 s of it": lambda own: Frames(filmed(own[0], FRAME_RATE)),
-            "8 s of it": lambda own: Frames(filmed(own[0], 24), rate=3),
-            "3 s of three photos": lambda own: Frames(chain(*(filmed(one, 3) for one in own)), rate=3),
+            "12 s of it": lambda own: Frames(filmed(own[0], 12, rate=1), rate=1),
+            "6 s of three photos": lambda own: Frames(
+                chain(*(filmed(one, 2, rate=1) for one in own)), rate=1
+            ),
         }
         for way, compose in ways.items():
             probes = _each(matcher, [Sample(compose(own), "face") for own in photos])
             own = scores(matcher, probes, others)
             compared = own[~same & ~np.isnan(own)]
             print(
-                f"{name}, {way}: strangers {np.mean(compared >= MATCH):.3%} of {compared.size}, "
+                f"{matcher.name}, {name}, {way}: strangers {np.mean(compared >= MATCH):.3%} of {compared.size}, "
                 f"mates {np.mean(own[same] >= MATCH):.1%}, refused {probes.count(None)} of {len(probes)}"
             )
 

@@ -4,8 +4,9 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from io import BytesIO
 from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import av
 import cv2
@@ -46,9 +47,15 @@ class Camera:
         times: Iterable[float] | None = None,
     ) -> bytes:
         """A file of RGB frames at ``times`` in seconds, or else 25 a second, with 16 kHz mono ``sound``."""
-        file, frames = BytesIO(), iter(frames)
+        with TemporaryDirectory() as folder:  # to move the index to the front, FFmpeg needs a named file
+            self._write(path := Path(folder, "clip"), iter(frames), sound, times or count(0, 1 / FRAME_RATE))
+            return path.read_bytes()
+
+    def _write(
+        self, path: Path, frames: Iterator[np.ndarray], sound: np.ndarray | None, times: Iterable[float]
+    ) -> None:
         first = next(frames)
-        with av.open(file, "w", self.container, container_options=self.options) as container:
+        with av.open(str(path), "w", self.container, container_options=self.options) as container:
             video = container.add_stream(self.video, FRAME_RATE, dict(self.video_options))
             assert isinstance(video, av.VideoStream)
             codec = video.codec_context
@@ -62,12 +69,11 @@ class Camera:
                 block = av.AudioFrame.from_ndarray(values[None], "fltp", "mono")
                 block.rate = _SOUND_RATE
                 container.mux([*audio.encode(block), *audio.encode(None)])
-            for pixels, time in zip(chain([first], frames), times or count(0, 1 / FRAME_RATE), strict=False):
+            for pixels, time in zip(chain([first], frames), times, strict=False):
                 frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
                 frame.pts, frame.time_base = round(time / _TICK), _TICK
                 container.mux(video.encode(frame))
             container.mux(video.encode(None))
-        return file.getvalue()
 
 
 _QUICK_VPX = {"deadline": "realtime", "cpu-used": "8", "b": "2M"}
@@ -87,12 +93,12 @@ def with_matrix(mp4: bytes, matrix: Sequence[Sequence[int]]) -> bytes:
     return mp4[:start] + stated + mp4[start + len(stated) :]
 
 
-def filmed(photo: np.ndarray, frames: int, seed: int = 0) -> Iterator[np.ndarray]:
+def filmed(photo: np.ndarray, frames: int, rate: float = FRAME_RATE, seed: int = 0) -> Iterator[np.ndarray]:
     """A photo as a hand-held camera would film it: it sways, is now and then blurred, and has fresh grain."""
     random, (height, width) = np.random.default_rng(seed), photo.shape[:2]
     phases = random.uniform(0, 2 * np.pi, 5)
     for number in range(frames):
-        tilt, zoom, right, down, shake = np.sin(phases + number / FRAME_RATE * np.array([2, 1.3, 3, 2.3, 4]))
+        tilt, zoom, right, down, shake = np.sin(phases + number / rate * np.array([2, 1.3, 3, 2.3, 4]))
         sway = cv2.getRotationMatrix2D((width / 2, height / 2), 5 * tilt, 1 + 0.05 * zoom)
         sway[:, 2] += 0.03 * width * np.array([right, down])
         frame = cv2.warpAffine(
