@@ -177,14 +177,16 @@ class Change:
         self.objections[one.extracted.sample.name] = objection.code
 
     def _take_unclaimed(self, session: Session, files: Sequence[Arrival], replace: bool, force: bool) -> None:
-        """All but the files that this person has already, or that someone else has."""
+        """All but the files that this person has already, or that someone else has by any of its traits."""
+        holders = {one.file: session.samples.holders(*one.file) for one in files}
+        others = {digest: own[0] for (_, digest), own in holders.items() if own and self.person not in own}
         kept: dict[tuple[str, str], Arrival] = {}
         for one in files:
-            holders = session.samples.holders(*one.file)
-            if one.file in kept or (self.person in holders and not replace):
+            is_own = self.person in holders[one.file]
+            if one.file in kept or (is_own and not replace):
                 self.unchanged += 1
-            elif holders and self.person not in holders and not force:
-                other = session.people[holders[0]].name
+            elif one.digest in others and not is_own and not force:
+                other = session.people[others[one.digest]].name
                 self._refuse(one, Objection("file-taken", f"the same file is enrolled as {other}"))
             else:
                 kept[one.file] = one

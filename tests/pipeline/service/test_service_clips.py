@@ -5,7 +5,7 @@ from multibio.pipeline import Gallery
 
 def test_a_clip_gives_the_traits_that_its_field_names(data, running, tmp_path):
     first, second, _ = (file.read_bytes() for file in sorted((data / "video/voxceleb/002").iterdir()))
-    with running(Gallery(tmp_path / "g"), warm=False, modalities=["face", "voice"]) as service:
+    with running(Gallery(tmp_path / "g"), modalities=["face", "voice"]) as service:
         assert service.post("/enroll", {"clip": [first]}, subject="ada").status_code == 200
         claim = service.post("/verify", {"clip": [second]}, claim="ada").json()
         assert (claim["decision"], sorted(claim["traits"])) == ("match", ["face", "voice"])

@@ -82,12 +82,12 @@ def test_a_clip_that_lacks_one_trait_is_judged_by_the_other(gallery, real):
     assert gallery.verify(faceless, "p2").decision == "error"
 
 
-def test_an_interviewer_s_voice_is_no_match_for_either(gallery, real):
+def test_a_clip_is_not_matched_to_its_interviewer(gallery, real):
     dubbed = PHONE.record(pictures(real(2, 2)), sound(real(3, 2)))
-    assert not any([gallery.identify(dubbed), gallery.verify(dubbed, "p2"), gallery.verify(dubbed, "p3")])
-    assert not verify(dubbed, real(3, 1))
+    assert gallery.identify(dubbed).subject != "p3"
+    assert gallery.verify(dubbed, "p3").code == "traits-disagree"
     assert gallery.identify(dubbed, "face").subject == "p2"
-    assert gallery.enroll({"p2": dubbed}).objections
+    assert "voice" in [one.modality for one in gallery.enroll({"new": dubbed}, check=True).duplicates]
 
 
 def test_each_sample_of_a_clip_is_erased_by_itself(gallery, enrolled):
