@@ -8,6 +8,7 @@ import numpy as np
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
 from multibio.matchers.ear.alignment import aligned, features, polished
+from multibio.matchers.ear.drawn_lines import drawn_lines, painted_over
 from multibio.matchers.ear.edges import brightness_pyramid
 from multibio.matchers.ear.framing import HEIGHT, Cut, Frame, compose, magnification, posed
 from multibio.matchers.ear.model import Model, average_texture, shipped
@@ -58,7 +59,8 @@ def locate(sample: Sample) -> Ear:
         raise SampleError("the image is a narrow strip; crop it to the ear and a little round it")
     shrink = 1 / max(1, min(picture.pixels.shape) // ENOUGH)
     grey = cv2.resize(picture.pixels, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    ear = find(grey, shipped())
+    lines = drawn_lines(grey)
+    ear = find(painted_over(grey, lines), shipped())
     if ear.likeness < LEAST_LIKENESS:
         raise SampleError(
             "no ear found; use a side view of one upright, uncovered ear, at least a tenth of the image high"
@@ -67,7 +69,8 @@ def locate(sample: Sample) -> Ear:
     if wanted <= 1 or shrink * picture.scale == 1:
         return ear
     finer = read_image(sample, "L", round(wanted * min(grey.shape)))
-    return Ear(finer.pixels, _zoomed(ear.pose, finer.scale / (shrink * picture.scale)), ear.likeness)
+    pose = _zoomed(ear.pose, finer.scale / (shrink * picture.scale))
+    return Ear(painted_over(finer.pixels, lines), pose, ear.likeness)
 
 
 def find(grey: np.ndarray, model: Model) -> Ear:

@@ -103,6 +103,22 @@ def backdrop(chance: Generator) -> Change:
     return lambda pixels, chance: _blended(pixels, chance.normal(grey, grain, share.shape), share)
 
 
+def guide(chance: Generator) -> Change:
+    """The outline that a capture app draws around the ear: of any colour and width, solid or dashed."""
+    radii, width = chance.uniform([42, 66], [62, 84]).astype(int), int(chance.integers(1, 6))
+    colour, dash = chance.choice([0, 128, 255], 3, p=[0.45, 0.1, 0.45]), int(chance.choice([360, 360, 20]))
+    quality = int(chance.integers(70, 96))
+
+    def change(pixels: np.ndarray, _: Generator) -> np.ndarray:
+        drawn, middle = pixels.copy(), (SIDE // 2, SIDE // 2)
+        for start in range(0, 360, dash * 3 // 2):
+            cv2.ellipse(drawn, middle, radii, 0, start, start + dash, colour.tolist(), width, cv2.LINE_AA)
+        jpeg = cv2.imencode(".jpg", drawn, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        return cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+
+    return change
+
+
 def cropping(chance: Generator) -> Change:
     """A tight frame, which may cut into the ear, and which a turned head narrows."""
     left, top, right, bottom = chance.integers([42, 18, 134, 158], [58, 34, 150, 174])
@@ -125,11 +141,11 @@ FAMILIES: dict[str, Family[np.ndarray]] = {
     for family in (
         *(face.shake, face.defocus, distance, face.compression, face.grain, face.tone, face.light, bands),
         *(face.cover, hair, worn, backdrop, face.marks, face.screen, face.ghost, face.retouching),
-        *(cropping, thumbnail),
+        *(cropping, thumbnail, guide),
     )
 }
 
-UNSEEN = ("tone", "worn", "screen", "ghost")
+UNSEEN = ("tone", "worn", "screen", "ghost", "guide")
 """The families that are left out of every fit."""
 
 
