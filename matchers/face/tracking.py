@@ -133,6 +133,10 @@ class Track:
         """Whether both are in one frame, which makes them two people however alike they are."""
         return not {look.number for look in self.looks}.isdisjoint(look.number for look in other.looks)
 
+    def is_surely(self, likeness: np.ndarray) -> bool:
+        """Whether a face is that of the best look by its likeness alone, and not just for taking its place."""
+        return bool(likeness @ self.kept[0].likeness >= self.observer.needed_in_place(clarity=1))
+
     def lead(self, glimpse: Glimpse, shot: int, time: float) -> float:
         """By how much a face is more like this person than it must be, to continue the track."""
         last, needed = self.looks[-1], self.observer.same
@@ -214,7 +218,7 @@ def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Templat
 def retrace(sample: Sample, track: Track, per_second: float = 12) -> Iterator[tuple[Look, np.ndarray]]:
     """A person in more of a clip's frames, and in all of ``track.best``, each with its RGB pixels.
 
-    A frame is left out unless its face is like that person's.
+    Any other frame is left out unless it surely shows that person.
     """
     from multibio.datasets.video import read_frames
 
@@ -224,8 +228,8 @@ def retrace(sample: Sample, track: Track, per_second: float = 12) -> Iterator[tu
         step = int(frame.time * per_second) + bool(per_second)
         if frame.number in best:
             yield best[frame.number], frame.pixels()
-        elif step > latest and (apart := np.abs(times - frame.time)).min() <= GAP:
-            yield from _looked_for(track, track.looks[apart.argmin()], frame)
+        elif step > latest and np.abs(times - frame.time).min() <= GAP:
+            yield from _looked_for(track, frame)
         latest = step
 
 
@@ -246,18 +250,15 @@ def _presence(faces: Sequence[Face], shape: tuple[int, ...], seconds: float) -> 
     return seconds * float(prominence(faces, shape).max()) ** 2
 
 
-def _looked_for(track: Track, nearest: Look, frame: Frame) -> Iterator[tuple[Look, np.ndarray]]:
+def _looked_for(track: Track, frame: Frame) -> Iterator[tuple[Look, np.ndarray]]:
     rgb = frame.pixels()
     try:
         glimpses = track.observer.look(rgb)
     except SampleError:
         return
-    if best := max(glimpses, key=lambda one: one.likeness @ track.likeness, default=None):
-        in_place = track.observer.needed_in_place(min(best.clarity, track.clarity))
-        if best.likeness @ track.likeness >= (
-            in_place if _overlap(best.face, nearest.face) else track.observer.same
-        ):
-            yield Look(frame.number, frame.time, best.face), rgb
+    best = max(glimpses, key=lambda one: one.likeness @ track.likeness, default=None)
+    if best and track.is_surely(best.likeness):
+        yield Look(frame.number, frame.time, best.face), rgb
 
 
 def _owners(glimpses: Sequence[Glimpse], tracks: Sequence[Track], shot: int, time: float) -> dict[int, Track]:

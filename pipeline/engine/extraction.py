@@ -83,7 +83,7 @@ def extract_samples(
     live: LiveCheck | None = None,
 ) -> Iterator[Extracted]:
     """Run every matcher of each sample's trait, in order. A sample is usable if any of them can use it."""
-    liveness.require_models(live, {matcher.modality for matcher in matchers})
+    live = liveness.prepared(live, matchers)
     kept, sent = tee(samples)
     extract = partial(_templates, matchers, live)
     # Networks leave the interpreter free, and would only be loaded again in each process.
@@ -107,7 +107,7 @@ def extract_everyone(
     samples: Sequence[Sample], matcher: Matcher, executor: Executor, live: LiveCheck | None = None
 ) -> Iterator[list[Probe]]:
     """For each sample, a probe for each person that it shows."""
-    liveness.require_models(live, [matcher.modality])
+    live = liveness.prepared(live, [matcher])
     done = executor.map(partial(_everyone, matcher, live), map(executor.portable, samples))
     for sample, found in zip(samples, done, strict=True):
         usable = ({key_of(matcher): [one.template]} if one.template else {} for one, _ in found)

@@ -1,10 +1,10 @@
 """The liveness stage: a finding on each face that is matched, and what the findings do to a decision."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from multibio.datasets import Sample, SampleError
-from multibio.matchers import Template
+from multibio.matchers import Matcher, Template
 from multibio.matchers.liveness import CHECKED_TRAIT, LiveCheck, Liveness
 from multibio.pipeline.results import Result
 
@@ -18,12 +18,14 @@ CODES = (_REFUSALS["attack"][0], _REFUSALS["unsure"][0])
 """Those of a no-match that liveness gave."""
 
 
-def require_models(check: LiveCheck | None, modalities: Collection[str]) -> None:
-    """Raise ``ModelUnavailable`` now if these traits are to be checked and cannot be."""
-    if check and CHECKED_TRAIT in modalities:
-        from multibio.matchers.face.liveness.minifasnet import load
+def prepared(check: LiveCheck | None, matchers: Iterable[Matcher]) -> LiveCheck | None:
+    """A check with its models loaded, or ``ModelUnavailable``. It is None if no face will be matched."""
+    if not check or all(matcher.modality != CHECKED_TRAIT for matcher in matchers):
+        return None
+    from multibio.matchers.face.liveness.minifasnet import load
 
-        load()
+    load()
+    return check
 
 
 def examine(

@@ -91,12 +91,16 @@ def only_live(files: Sequence[Arrival], objections: dict[str, str]) -> list[Arri
 
     A clip's voice goes with its face. Nothing forces such a file in.
     """
-    causes = {}
-    for one in files:
-        if one.extracted.templates and (finding := one.extracted.liveness) is not None and not finding:
-            objections[finding.file], words = refusal(finding)
-            causes[finding.file] = f"{words}: {finding.reason}"
-    return [one.refused(cause) if (cause := causes.get(one.extracted.sample.name)) else one for one in files]
+    judged = ((one.digest, one.extracted.liveness) for one in files if one.extracted.templates)
+    failed = {digest: finding for digest, finding in judged if finding is not None and not finding}
+
+    def checked(one: Arrival) -> Arrival:
+        if one.known or one.digest not in failed:
+            return one
+        objections[one.extracted.sample.name], words = refusal(failed[one.digest])
+        return one.refused(f"{words}: {failed[one.digest].reason}")
+
+    return [*map(checked, files)]
 
 
 def _renamed(session: Session, files: Sequence[Arrival]) -> list[Arrival]:

@@ -112,11 +112,11 @@ def identify(
         scorer.require_calibrated()
         scorer.matcher.load()
     matchers = [scorer.matcher for scorer in scorers]
-    liveness.require_models(search.live, {matcher.modality for matcher in matchers})
+    live = liveness.prepared(search.live, matchers)
     if search.everyone and matchers:
-        inputs = _counted(extract_everyone(samples, matchers[0], index.executor, search.live), len(samples))
+        inputs = _counted(extract_everyone(samples, matchers[0], index.executor, live), len(samples))
     else:
-        extracted = extract_probes(probes, matchers, index.executor, search.live)
+        extracted = extract_probes(probes, matchers, index.executor, live)
         inputs = _counted(([screened(probe, scorers)] for probe in extracted), len(probes))
     found = (
         one

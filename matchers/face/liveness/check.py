@@ -32,12 +32,18 @@ def judge(sample: Sample, place: object, check: LiveCheck) -> Liveness:
 
 
 def _judge_clip(sample: Sample, track: Track, check: LiveCheck) -> Liveness:
-    """The networks see the frames that are matched, and the turn is sought in those of the same person."""
-    matched, motion, scores = {look.number for look in track.best}, Motion(), []
+    """The networks see the frames that are matched, and the turn is sought in those of the same person.
+
+    A track also takes in unclear faces. Those do not count, or a blurred head could turn for a photo.
+    """
+    matched = {look.number for look in track.best}
+    doubtful = {one.look.number for one in track.kept[1:] if not track.is_surely(one.likeness)}
     seconds = sum(end - start for start, end in track.times)
-    for look, rgb in retrace(
-        sample, track, FRAMES_A_SECOND / max(1, seconds * FRAMES_A_SECOND / MOST_FRAMES)
-    ):
+    per_second = FRAMES_A_SECOND if seconds * FRAMES_A_SECOND <= MOST_FRAMES else MOST_FRAMES / seconds
+    motion, scores = Motion(), []
+    for look, rgb in retrace(sample, track, per_second):
+        if look.number in doubtful:
+            continue
         motion.add(rgb, look.face)
         if look.number in matched:
             scores.append(_score(rgb, look.face))

@@ -36,6 +36,7 @@ FOLLOWED = 0.85  # correlation of two frames' noses after the flow, under which 
 EXPLAINED = 0.95  # the same after the fitted field, from which the bump's shift is taken as it is
 ALIKE = 0.96  # the same after the flow, under which the reference is renewed
 FAR = 0.06  # a shift from which it is renewed too, before the flow loses the nose
+LONGEST_STEP = 0.02  # that counts from one frame to the next
 
 _PIXELS = np.indices(FRAME.size[::-1], np.float32)[::-1].transpose(1, 2, 0)
 _X, _Y = ((_PIXELS - FRAME.landmarks[FLAT].mean(axis=0)) / EYES + [0, FACE_RISE]).transpose(2, 0, 1)
@@ -83,8 +84,12 @@ class Motion:
 
     @property
     def shifts(self) -> np.ndarray:
-        """(frames, 2): how far the nose has moved to the picture's right, and down. No one frame can sway it."""
-        return median_filter(np.array(self._shifts), (3, 1), mode="nearest")
+        """(frames, 2): how far the nose has moved to the picture's right, and down.
+
+        One odd frame does not count, and a cut from one photo to another counts only as ``LONGEST_STEP``.
+        """
+        steps = np.diff(median_filter(np.array(self._shifts), (3, 1), mode="nearest"), axis=0, prepend=0)
+        return np.clip(steps, -LONGEST_STEP, LONGEST_STEP).cumsum(axis=0)
 
     @property
     def foreshortening(self) -> float:

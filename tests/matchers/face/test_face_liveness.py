@@ -69,7 +69,8 @@ def test_a_tilted_photo_is_an_attack_whatever_its_landmarks_do(photo, invented):
     assert verdicts(motion_of(tilting(photo, invented))) == ["attack"] * 3
 
 
-def test_a_still_face_one_odd_frame_and_blank_frames_are_no_turn(photo):
+def test_an_odd_frame_a_cut_between_photos_and_blank_frames_are_no_turn(photo):
+    assert verdicts(motion_of(turning(photo, [0, 0, 0, 15, 15, 15]))) == ["unsure"] * 3
     assert verdicts(motion_of(turning(photo, [0, 0, 12, 0, 0]))) == ["unsure"] * 3
     assert verdicts(motion_of([photo, *[(np.zeros_like(photo[0]), photo[1])] * 2, photo])) == ["unsure"] * 3
 

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from multibio.datasets import Sample
+from multibio.datasets.formats.audio import read_audio
 from multibio.datasets.images import read_image
 from multibio.matchers.face.matcher import portrait
 from multibio.matchers.networks.models import MODELS
@@ -123,6 +124,14 @@ def test_a_clip_needs_a_turn_and_one_that_is_asked_needs_a_clip(turn_right):
     assert decisions(liveness([clip, turn_right[0]], turn="left")) == ["unsure", "unsure"]
     assert liveness(turn_right[0])
     assert "does not turn" in liveness(PHONE.record(turn_right[:1] * 10))[0].reason
+
+
+def test_a_clips_voice_is_not_enrolled_without_its_face(turn_right, synthetic, tmp_path):
+    (clip := tmp_path / "clip.mp4").write_bytes(
+        PHONE.record(turn_right[:1] * 10, next(read_audio(synthetic("voice", 1)[0]))[0])
+    )
+    report = Gallery(tmp_path / "new.gallery").enroll({"bo": clip}, matcher="voice-gmm", live=True)
+    assert (report.added, len(report.skipped)) == ({}, 2)
 
 
 def test_a_tilted_photo_does_not_pass_by_someone_elses_turn(data, turn_right):
