@@ -1,14 +1,13 @@
 """Files that commands write. One never takes the place of a gallery or an input, and appears only when whole."""
 
-import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from multibio.datasets import InputError
 from multibio.datasets.tables.table import write_table
 from multibio.datasets.traits import vocabulary
+from multibio.datasets.writing import replacing, write_private
 from multibio.pipeline.store.sqlite.file import is_gallery
 
 STANDARD_OUTPUT = Path("-")
@@ -63,30 +62,15 @@ def _check_place(path: Path, inputs: Iterable[Path | str | None], own_mark: byte
         raise InputError(f"{path}: looks like a sample, and would be overwritten; choose another output file")
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Where to write, so that ``path`` changes only on success. A pipe or a device is written directly."""
-    if path.exists() and not path.is_file():
-        yield path
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write_bytes(path: Path, content: bytes, private: bool = False) -> None:
     """A ``private`` file is readable by its owner only."""
     if path == STANDARD_OUTPUT:
         sys.stdout.buffer.write(content)
-        return
-    with replacing(path) as draft:
-        if private and not draft.exists():
-            draft.touch(0o600)
-        draft.write_bytes(content)
+    elif private:
+        write_private(path, content)
+    else:
+        with replacing(path) as draft:
+            draft.write_bytes(content)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
