@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from multibio.pipeline.store.errors import CommitInDoubt, GalleryError
     from multibio.pipeline.verbs.calibrate import calibrate
     from multibio.pipeline.verbs.compare import compare
+    from multibio.pipeline.verbs.embed import embed
     from multibio.pipeline.verbs.export import export
+    from multibio.pipeline.verbs.group import group
     from multibio.pipeline.verbs.inspect import inspect
     from multibio.pipeline.verbs.liveness import learn_camera, liveness
     from multibio.pipeline.verbs.verify import verify
@@ -34,8 +36,10 @@ __all__ = [
     "Sample",
     "calibrate",
     "compare",
+    "embed",
     "evaluate",
     "export",
+    "group",
     "inspect",
     "learn_camera",
     "liveness",
@@ -54,8 +58,10 @@ _HOMES = {
     "Sample": "datasets",
     "calibrate": "pipeline.verbs.calibrate",
     "compare": "pipeline.verbs.compare",
+    "embed": "pipeline.verbs.embed",
     "evaluate": "pipeline.evaluation",
     "export": "pipeline.verbs.export",
+    "group": "pipeline.verbs.group",
     "inspect": "pipeline.verbs.inspect",
     "learn_camera": "pipeline.verbs.liveness",
     "liveness": "pipeline.verbs.liveness",

@@ -20,6 +20,9 @@ _SUBJECT = ("subject", "subject_id", "person", "person_id", "identity", "id", "n
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
 _MODALITY = ("modality", "trait")
 
+GROUPING_COLUMNS = ("file", "group", "reason")
+"""Those that ``multibio group`` writes. There a group is a person, unless a subject column has been added."""
+
 # Words in a column's name: those of an identifier, and those of something other than a person.
 _IDENTIFIER = re.compile(r"id$|^(no|nr|number|code|badge|e?mail|login|subject|person|dob|birth.*)$|name$")
 _NOT_OF_PEOPLE = FILLERS.union(
@@ -40,10 +43,18 @@ def read_manifest(
     Unless ``by_name`` is set, rows that share a name but differ in another identifying column are an error.
     """
     table = read_table(manifest, expect=_SUBJECT + _PATH)
-    subjects = [*map(clean_name, table.text(table.require(*_SUBJECT)))]
+    subjects = [*map(clean_name, table.text(_subject_column(table)))]
     return list(_samples(manifest, table, subjects, sorter, on_skip)), _attributes(
         manifest, table, subjects, by_name
     )
+
+
+def _is_grouping(table: Table) -> bool:
+    return all(map(table.find, GROUPING_COLUMNS))
+
+
+def _subject_column(table: Table) -> str:
+    return table.require(*_SUBJECT, *(["group"] if _is_grouping(table) else []))
 
 
 def _samples(
@@ -61,7 +72,7 @@ def _samples(
         if modality and sorter.given and modality != sorter.given.lower():
             sorter.others.append(name)
         elif not name or not subject:
-            missing = "subject" if name else "path"
+            missing = _subject_column(table).lower() if name else "path"
             on_skip(name or manifest.name, f"line {line} of {manifest.name} has no {missing}")
         elif (path := _locate(manifest.parent, name)) is None:
             on_skip(name, f"no such file (line {line} of {manifest.name})")
@@ -77,6 +88,7 @@ def _attributes(
     """The values of each other column in which every person has just one. Any other column describes samples."""
     people: dict[str, dict[str, str]] = defaultdict(dict)
     used = {table.find(*names) for names in (_SUBJECT, _PATH, _MODALITY, ("unit",))}
+    used |= {*map(table.find, GROUPING_COLUMNS)} if _is_grouping(table) else set()
     for column in (column for column in table.columns if column not in used):
         cells: dict[str, list[str]] = defaultdict(list)
         for subject, cell in zip(subjects, table.text(column), strict=True):

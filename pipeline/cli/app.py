@@ -13,6 +13,7 @@ from multibio.pipeline.cli import (
     demo,
     evaluation,
     galleries,
+    heaps,
     liveness,
     models,
     people,
@@ -105,6 +106,7 @@ def _options(
 
 
 _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
+_add(app, *heaps.COMMANDS)
 _add(app, evaluation.evaluate, *research.COMMANDS, calibrate.calibrate, *samples.COMMANDS)
 _add(app, liveness.liveness, serve.serve)
 app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS, *people.COMMANDS), name="gallery")

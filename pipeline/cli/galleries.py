@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from multibio.pipeline.cli.addresses import as_given
 from multibio.pipeline.cli.options import CsvOut, Dpi, GalleryPath, Json, KeyFile, Scheduler, open_gallery
+from multibio.pipeline.cli.pages import ReportFile, SampleFolders, check_report, write_report
 from multibio.pipeline.cli.status import FAILED
 
 
@@ -168,6 +169,8 @@ def duplicates(
     ] = 1.0,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
+    report: ReportFile = None,
+    samples: SampleFolders = None,
     out: CsvOut = None,
 ) -> None:
     """Find people under two names, misfiled samples, and names that hold two people."""
@@ -175,7 +178,13 @@ def duplicates(
     from multibio.pipeline.cli.reports import report_duplicates
 
     check_output(out, [gallery, key_file], b"finding,subject,")
-    report_duplicates(open_gallery(gallery, key_file, scheduler).duplicates(false_pairs), out)
+    check_report(report, out, [gallery, key_file], samples)
+    opened = open_gallery(gallery, key_file, scheduler)
+    report_duplicates(found := opened.duplicates(false_pairs), out)
+    if report:
+        from multibio.pipeline.pages import duplicates_report
+
+        write_report(report, duplicates_report(found, opened, samples=samples or ()))
 
 
 def merge(

@@ -28,6 +28,7 @@ from multibio.pipeline.cli.options import (
     live_check,
     open_gallery,
 )
+from multibio.pipeline.cli.pages import ReportFile, SampleFolders, check_report, pairs_page, search_page
 from multibio.pipeline.cli.status import FAILED, NO_MATCH, finish_batch
 
 
@@ -194,6 +195,8 @@ def identify(
     channel: Channel = None,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
+    report: ReportFile = None,
+    samples: SampleFolders = None,
     out: CsvOut = None,
 ) -> None:
     """Search a gallery for each probe. A stranger is "unknown"."""
@@ -202,6 +205,7 @@ def identify(
     from multibio.pipeline.cli.reports import Columns, report_identifications
 
     check_output(out, [probes, gallery, key_file, soft, camera], b"probe,rank,")
+    check_report(report, out, [probes, gallery, key_file, soft, camera], samples)
     opened = open_gallery(gallery, key_file, scheduler)
     found = opened.identify_each(
         probes,
@@ -223,7 +227,9 @@ def identify(
     if all_faces and has_video(probes):
         places.append("times")
     columns = Columns(list(opened.matchers()), places, opened.attributes(), live or bool(camera))
-    finish_batch(*report_identifications(found, columns, out))
+    with search_page(report, found, opened, probes, modality, samples, channel) as watched:
+        outcome = report_identifications(watched, columns, out)
+    finish_batch(*outcome)
 
 
 def compare(
@@ -241,6 +247,7 @@ def compare(
     channel: Channel = None,
     key_file: KeyFile = None,
     scheduler: Scheduler = None,
+    report: ReportFile = None,
     out: CsvOut = None,
 ) -> None:
     """Score every pair of files, or the pairs of a list."""
@@ -249,6 +256,7 @@ def compare(
     from multibio.pipeline.cli.reports import report_pairs
 
     check_output(out, [folder, folder2, pairs, enroll_list, gallery, key_file], b"a,b,score,")
+    check_report(report, out, [folder, folder2, pairs, enroll_list, gallery, key_file])
     lent = open_gallery(gallery, key_file) if gallery else None
     compared = compare_all(
         folder,
@@ -263,4 +271,6 @@ def compare(
         channel=channel,
         scheduler=scheduler,
     )
-    finish_batch(len(compared.skipped), report_pairs(compared, out))
+    with pairs_page(report, compared) as watched:
+        scored = report_pairs(compared, out, watched)
+    finish_batch(len(compared.skipped), scored)

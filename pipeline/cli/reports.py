@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from multibio.fusion.calibration.matcher import Expected
 from multibio.pipeline.cli.console import counted, say, show, show_table
-from multibio.pipeline.results import Duplicate, Enrolment, Identification, Result, Skipped
+from multibio.pipeline.results import Duplicate, Enrolment, Identification, Pair, Result, Skipped
 
 if TYPE_CHECKING:
     from multibio.pipeline.verbs.compare import Comparison
@@ -183,14 +183,14 @@ def report_identifications(
     return skipped, tally.total() - tally["error"]
 
 
-def report_pairs(pairs: "Comparison", out: Path | None) -> int:
-    """Print or write the pairs as they come. Gives how many were scored."""
+def report_pairs(pairs: "Comparison", out: Path | None, watched: Iterable[Pair] | None = None) -> int:
+    """Print or write the pairs as they come, perhaps by way of ``watched``. Gives how many were scored."""
     from multibio.pipeline.cli.output import write_csv
 
     tally = Counter[str]()
 
     def rows() -> Iterator[tuple[object, ...]]:
-        for a, b, score, decision, reason in pairs:
+        for a, b, score, decision, reason in pairs if watched is None else watched:
             tally[decision] += 1
             yield a, b, _rounded(score), decision, reason
 

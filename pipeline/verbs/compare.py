@@ -36,6 +36,7 @@ class Comparison:
 
     Attributes:
         matchers: The names of those that are used.
+        threshold: The score that a match needs.
         skipped: The files that could not be used. Their pairs are errors.
         warnings: As in a result of ``verify``.
     """
@@ -51,12 +52,18 @@ class Comparison:
         """``listed`` has (2, pairs) positions in ``first``. Without it, every pair is compared."""
         self._scorers, self._first, self._second, self._policy = scorers, first, second, policy
         self._listed = listed
+        self.threshold = policy.threshold
         self.warnings: list[str] = []
         self.matchers = [scorer.matcher.name for scorer in scorers]
         self.skipped: list[Skipped] = [one for probe in first + (second or []) for one in probe.skipped]
 
     def __bool__(self) -> bool:
         raise TypeError("a comparison has many pairs; test each one")
+
+    def samples(self) -> list[dict[str, list[Sample]]]:
+        """The samples that each name stands for, as a pair's ``a`` and as its ``b``."""
+        sides = self._first, self._second or self._first
+        return [{probe.name: [one.sample for one in probe.samples] for probe in side} for side in sides]
 
     def __iter__(self) -> Iterator[Pair]:
         if self._listed is not None:

@@ -1,0 +1,1 @@
+"""Unlabelled samples to people: ``cores`` links what is sure, and ``joining`` adds what stands out."""

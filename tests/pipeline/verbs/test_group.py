@@ -1,0 +1,86 @@
+import csv
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from multibio.pipeline import Gallery, InputError, group
+from scripts.harness.heaps import Pairs
+
+
+@pytest.fixture
+def heap(tmp_path, prints):
+    """Three prints of three people, one of a fourth with a copy, and a file that is no print."""
+    (folder := tmp_path / "heap" / "ünsorted").mkdir(parents=True)
+    for person in (1, 2, 3):
+        for number, content in enumerate(prints(person)[:3]):
+            (folder / f"{number}-{person}.png").write_bytes(content)
+    (folder / "0-4.png").write_bytes(prints(4)[0])
+    (folder / "again-4.png").write_bytes(prints(4)[0])
+    (folder / "junk.png").write_bytes(b"junk")
+    return folder.parent
+
+
+def whose(members):
+    return [{Path(member.file).stem[-1] for member in own} for own in members.values()]
+
+
+def test_a_heap_is_sorted_by_person(heap):
+    found = group(heap, "fingerprint")
+    assert whose(found.groups) == [{"1"}, {"2"}, {"3"}, {"4"}]
+    assert [one.name for one in found.skipped] == ["ünsorted/junk.png"]
+    original, copy = list(found.groups.values())[-1]
+    assert original.reason.startswith("alone") and copy.reason == "a copy of ünsorted/0-4.png"
+    assert list(Gallery(heap / "g").enroll(found.people).added.values()) == [3, 3, 3, 1]
+
+
+@pytest.mark.parametrize("place", ["heap", "heap/ünsorted", "elsewhere", "-"])
+def test_the_csv_enrols_from_wherever_it_was_written(cli, heap, tmp_path, monkeypatch, place):
+    monkeypatch.chdir(tmp_path)
+    Path("elsewhere").mkdir()
+    table = Path("elsewhere" if place == "-" else place, "groups.csv")
+    for _ in range(2):  # the first run's table is no sample of the second
+        run = cli("group", "heap", "--modality", "fingerprint", "--out", "-" if place == "-" else table)
+    if place == "-":
+        table.write_text(run.stdout, "utf-8")
+    header, *rows = csv.reader(table.read_text("utf-8").splitlines())
+    assert (run.exit_code, header, len(rows)) == (3, ["file", "group", "reason"], 12)
+    assert rows[-1][1] == "" and "not an image" in rows[-1][2]
+    assert Path(rows[0][0]).is_absolute() == (place != "heap")
+    monkeypatch.chdir("elsewhere")
+    report = (gallery := Gallery("g")).enroll(tmp_path / table, "fingerprint")
+    assert list(report.added.values()) == [3, 3, 3, 1] and gallery.attributes() == []
+    assert "has no group" in report.skipped[0].cause
+
+
+def test_two_heaps_share_no_name(prints):
+    first, second = (group(prints(person), "fingerprint").groups for person in (1, 2))
+    assert len(first) == len(second) == 1 and first.keys() != second.keys()
+
+
+def test_each_trait_is_sorted_by_itself(folders, gallery):
+    found = group(folders / "people", gallery=gallery)
+    assert found.matchers == ["gabor", "minutiae"] and len(found.groups) == 12
+    assert all(len({Path(one.file).parent for one in own}) == 1 for own in found.groups.values())
+
+
+def test_the_smallest_heaps(prints):
+    assert [one.reason for one in group(prints(1)[:1], "fingerprint")] == [
+        "alone: no other sample is like it"
+    ]
+    assert [one.group for one in group([b"junk", b"junk"], "fingerprint")] == [None, None]
+    assert len(group([prints(1)[0], prints(2)[0]], "fingerprint").groups) == 2
+    with pytest.raises(InputError, match="needs training"):
+        group(prints(1), "face", matcher="eigenface")
+
+
+def test_real_faces(data, tmp_path):
+    """Thirty people of lfw, with copies of some files, which must change nothing."""
+    for person in sorted((data / "face/lfw").iterdir())[:30]:
+        shutil.copytree(person, tmp_path / person.name)
+        shutil.copy(min(person.iterdir()), tmp_path / person.name / "copy.jpg")
+    found = [one for one in group(tmp_path, "face") if not one.copy_of]
+    people = np.array([one.file.partition("/")[0] for one in found])
+    pairs = Pairs.of(people, np.unique([one.group for one in found], return_inverse=True)[1])
+    assert pairs.wrong == 0 and pairs.missed <= 0.02 * pairs.mates
