@@ -33,7 +33,8 @@ class Finder:
     def __init__(self, folder: Path, modality: str | None = None, beside: Path | None = None) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder}: " + ("is not a folder" if folder.exists() else "no such folder"))
-        self.folder, self._modality, self._beside = folder, modality, beside
+        self.folder, self._modality = folder, modality
+        self._homes = [folder, beside] if beside else [folder]
 
     def find(self, name: str) -> Path | None:
         """The file at this path, or that ``wav.scp`` gives this id, or whose path ends in this id.
@@ -45,7 +46,7 @@ class Finder:
         # A list that was made elsewhere may have this folder, and those above it, in its paths.
         inside = f"/{name}".rpartition(f"/{self._folder_name}/")[2].lstrip("/")
         listed = self._kaldi_paths.get(name)
-        places = [self.folder / name, *([self.folder / listed, Path(listed)] if listed else [])]
+        places = [self.folder / name, *([home / listed for home in (*self._homes, Path())] if listed else [])]
         for place in (*places, self.folder / inside):
             if os.path.isfile(place):  # noqa: PTH113 - Path.is_file raises on a name that is too long
                 return place
@@ -55,7 +56,7 @@ class Finder:
         if len(fitting) > 1:
             raise InputError(
                 f"{name} could be {fitting[0].name} or {fitting[1].name} in {self.folder}; "
-                "give the folder that has just one of them, or list whole paths"
+                "give the folder that has just one of them, or --modality if they are of two traits"
             )
         return fitting[0].path if fitting else None
 
@@ -87,7 +88,7 @@ class Finder:
     @cached_property
     def _kaldi_paths(self) -> dict[str, str]:
         """The path of each id. An entry that is a command is no file's name, and is never run."""
-        for folder in filter(None, (self.folder, self._beside)):
+        for folder in self._homes:
             if (folder / _KALDI_PATHS).is_file():
                 rows = (
                     line.strip().split(maxsplit=1) for line in read_text(folder / _KALDI_PATHS).split("\n")

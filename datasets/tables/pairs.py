@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from multibio.datasets.names import words_of
 from multibio.datasets.sample import InputError
 from multibio.datasets.tables.head import HEAD_LINES, column_key
 from multibio.datasets.tables.sides import Names, label_of, read_labels, read_names, together
@@ -31,6 +32,12 @@ _SIDES = [
     *((noun + one, noun + other) for noun in _NOUNS for one, other in ("12", ("_1", "_2"), ("_a", "_b"))),
 ]
 _LABEL = ("genuine", "is_genuine", "label", "mated", "same", "is_same", "issame", "target", "targettype")
+# Of which other names for that column are made, such as `same_person`. `same_gender` is not one.
+_LABEL_WORDS = {
+    *_LABEL,
+    *("is", "match", "matched", "truth", "ground", "true", "gt", "y", "key", "class"),
+    *("person", "identity", "subject", "speaker"),
+}
 _FOLD = "fold"
 _KNOWN = (*(name for names in _SIDES for name in names), *_LABEL, _FOLD)
 
@@ -152,7 +159,8 @@ def _columns(name: str, content: bytes) -> PairList:
         raise InputError(f"{name} has no pairs")
     named = next((pair for pair in _SIDES if all(map(table.find, pair))), ())
     others = [column for column in table.columns if column not in map(table.find, (*named, _FOLD))]
-    label = table.find(*_LABEL) or _label_column(table, others)
+    suspects = [c for c in others if not named or _LABEL_WORDS.issuperset(words_of(c))]
+    label = table.find(*_LABEL) or _label_column(table, suspects)
     sides = named or [column for column in others if column != label]
     # Without a header, whatever follows the names and the label is a remark, such as a trial's condition.
     if len(sides) < 2 or (len(sides) > 2 and (headed or label not in table.columns[:3:2])):

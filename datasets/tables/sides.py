@@ -34,7 +34,7 @@ class Names(NamedTuple):
 
 def label_of(text: str) -> bool | None:
     """Whether a word such as ``1`` or ``nontarget`` says that two sides are one person; None for any other."""
-    return _LABELS.get(re.sub(r"[.,]0+$", "", text.lower()))
+    return _LABELS.get(re.sub(r"([.,]0+)?(e[+-]?0+)?$", "", text.lower()))
 
 
 def read_labels(table: Table, column: str) -> np.ndarray:

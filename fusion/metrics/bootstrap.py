@@ -128,6 +128,24 @@ def interval(draws: np.ndarray) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def share_interval(share: float, trials: int, draws: np.ndarray, people: int) -> tuple[float, float]:
+    """Korn and Graubard's interval: the exact binomial one, for the independent trials that would vary as much.
+
+    The percentiles of the draws are too narrow where few people make the errors. This is not.
+    """
+    from scipy.special import betaincinv, stdtrit
+
+    if not 0 < share < 1:
+        return share, share
+    tail, variance = (1 - CONFIDENCE) / 2, draws.var() * people / (people - 1)
+    independent = min(share * (1 - share) / variance, trials) if variance else trials
+    independent *= (
+        min(stdtrit(trials - 1, tail) / stdtrit(people - 1, tail), 1) ** 2
+    )  # the variance is a guess too
+    errors, rest = share * independent, (1 - share) * independent
+    return float(betaincinv(errors, rest + 1, tail)), float(betaincinv(errors + 1, rest, 1 - tail))
+
+
 def _times_drawn(people: int) -> np.ndarray:
     """How often each person is in each draw: (draws, people)."""
     random = np.random.default_rng(0)

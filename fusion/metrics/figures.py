@@ -2,11 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from multibio.fusion.metrics.bootstrap import CONFIDENCE, Bootstrap, interval, pair_share_draws, share_draws
+from multibio.fusion.metrics.bootstrap import (
+    CONFIDENCE,
+    Bootstrap,
+    interval,
+    pair_share_draws,
+    share_draws,
+    share_interval,
+)
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.costs import bits, calibrated_ratios, cllr, min_cllr
 from multibio.fusion.metrics.detection import DEFAULT_COSTS, Costs, min_dcf
@@ -49,8 +56,13 @@ class Estimate:
 
     @classmethod
     def counted(cls, share: float, trials: int, draws: Callable[[], np.ndarray], people: int) -> "Estimate":
-        drawn = cls.drawn(float(share), draws, people, trials)
-        return cls(drawn.value, drawn.low, drawn.high, round(share * trials), trials)
+        """A share of trials. Its interval also holds ``share_interval``."""
+        errors, made = round(share * trials), cache(draws)
+        drawn = cls.drawn(float(share), made, people, trials)
+        if drawn.low is None or drawn.high is None:
+            return cls(drawn.value, errors=errors, trials=trials)
+        low, high = share_interval(drawn.value, trials, made(), people)
+        return cls(drawn.value, min(low, drawn.low), max(high, drawn.high), errors, trials)
 
     @classmethod
     def of_failures(cls, failed: np.ndarray, person: np.ndarray) -> "Estimate":

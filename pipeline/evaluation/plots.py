@@ -13,6 +13,7 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -153,7 +154,10 @@ def figure(figures: Figures, names: Sequence[str]) -> Figure:
     keys = _keys(lines if CURVES.keys() & {*names} else (), "scores" in names)
     columns = min(len(panels), 2)
     rows, key_rows = -(-len(panels) // columns), -(-len(keys) // (2 * columns))
-    page = Figure((_WIDTH * columns, _HEIGHT * rows + _LEGEND_LINE * key_rows), layout="constrained")
+    page = Figure(
+        (_WIDTH * columns, _HEIGHT * rows + _LEGEND_LINE * key_rows),
+        layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1),
+    )
     for place, (title, draw) in enumerate(panels, 1):
         draw(axes := page.add_subplot(rows, columns, place))
         axes.set_title(title, fontsize=9.5, parse_math=False)

@@ -61,6 +61,7 @@ def test_the_folds_of_lfw_are_runs_of_its_rows(saved):
         "b,note,a,genuine\nx/2.wav,,007,1\ny/1.wav,odd,007,0\n",
         '\ufeffOur trials;;\r\n\r\nFile 1;File 2;Same\r\n"007";x/2.wav;TRUE\r\n;;\r\n007;y/1.wav;FALSE\r\n',
         ",img1,img2,label\n0,007,x/2.wav,1.0\n1,007,y/1.wav,0.0\n",
+        "a,b,masked,Same Person\n007,x/2.wav,0,1.000e+00\n007,y/1.wav,1,0E+00\n",
         "known,questioned,truth\n007,x/2.wav,yes\n007,y/1.wav,no\n",
         "modelid\tsegmentid\tside\ttargettype\n007\tx/2.wav\ta\ttarget\n007\ty/1.wav\ta\tnontarget\n",
     ],
@@ -69,7 +70,9 @@ def test_trials(saved, text):
     assert rows(read_pairs(saved(text))) == [("007", "x/2.wav", True), ("007", "y/1.wav", False)]
 
 
-@pytest.mark.parametrize("text", ["x.wav y.wav\n", "a,b\nx.wav,y.wav\n", "x.wav,y.wav"])
+@pytest.mark.parametrize(
+    "text", ["x.wav y.wav\n", "a,b\nx.wav,y.wav\n", "x.wav,y.wav", "a,b,same_gender\nx.wav,y.wav,1"]
+)
 def test_labels_are_optional(saved, text):
     assert rows(read_pairs(saved(text))) == [("x.wav", "y.wav", None)]
 

@@ -12,6 +12,7 @@ from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.detection import Costs
 from multibio.fusion.metrics.figures import Estimate, verification
 from multibio.fusion.metrics.folds import accuracy, consecutive_folds
+from scripts.benchmarks.intervals import coverage
 
 SEEDS = st.integers(0, 10**6)
 
@@ -84,3 +85,7 @@ def test_an_interval_is_wider_when_the_errors_are_one_persons():
     wide, narrow = (Estimate.of_pairs(failed, first, second) for failed in (shared, spread))
     assert wide.value == narrow.value
     assert wide.high - wide.low > 2 * (narrow.high - narrow.low)
+
+
+def test_intervals_hold_the_true_rate_though_people_differ():
+    assert min(coverage(people=25, trials=12, rate=0.05, runs=100)) >= 0.9
