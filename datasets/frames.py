@@ -13,18 +13,18 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from multibio.datasets.formats.containers import MAX_SECONDS
 from multibio.datasets.formats.pacing import Frame, Pace, Sketch, stretches
 from multibio.datasets.images import read_image
 from multibio.datasets.sample import InputError, Kept, Sample, SampleError
 
-MAX_SECONDS = 600
 TOO_LONG = (
     f"the clip is over the limit of {MAX_SECONDS // 60} minutes; cut out the part that shows the person"
 )
 RATES = (0.01, 1000)  # frames a second, from a time lapse to slow motion
 USUAL_RATE = 25.0
 
-_PACE = Pace(seconds=0.065, frames=1, longest=1.0, frames_a_cut=1.5)  # enough to follow a turning head
+_PACE = Pace(seconds=0.065, frames=1, longest=1.0, least_mean=1.5)  # enough to follow a turning head
 _JPEG_QUALITY = 95  # above that of any video codec at a camera's settings
 _IN_MEMORY = 8 << 20  # bytes; more go to a temporary file
 _NONCE_BYTES = 12

@@ -11,9 +11,9 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from multibio.datasets.formats import matroska
-from multibio.datasets.formats.containers import decoded, open_container, video_of
+from multibio.datasets.formats.containers import MAX_SECONDS, decoded, open_container, video_of
 from multibio.datasets.formats.pacing import Frame, Sketch
-from multibio.datasets.frames import MAX_SECONDS, RATES, TOO_LONG, Frames
+from multibio.datasets.frames import RATES, TOO_LONG, Frames
 from multibio.datasets.sample import Sample, SampleError
 
 MAX_PIXELS = 8192 * 4320  # of a frame: 8K

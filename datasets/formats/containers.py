@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 
 Medium = Literal["picture", "sound"]
 
+MAX_SECONDS = 600  # of a clip with a picture
 CLIP_SUFFIXES = ("mp4", "m4v", "mov", "webm", "mkv", "3gp")
 
 # Recordings only: FFmpeg's other formats include playlists, which open further files and addresses.
 _FORMATS = "wav,w64,flac,ogg,mp3,mov,matroska,aac,aiff,caf,au,amr,asf,nistsphere"
+_PADDING = 0.25  # s that a sound codec may add to a clip
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")  # of MP4, and of QuickTime in any version
 _STILL_BRAND = re.compile(rb"hei[cxms]|hev[cxms]|mif[12]|msf1|avi[fs]")  # HEIC and AVIF are boxed as MP4 is
 
@@ -39,7 +41,7 @@ def starts_clip(start: bytes) -> bool:
 def media_of(sample: Sample) -> set[Medium]:
     """What a clip has tracks of, and nothing for any other sample.
 
-    A damaged clip counts as a picture, so that reading it tells what is wrong.
+    A video that is damaged or over the limit counts as a picture alone, so that reading it tells what is wrong.
     """
     if isinstance(sample.source, Kept):
         return {"picture"}
@@ -52,8 +54,12 @@ def media_of(sample: Sample) -> set[Medium]:
 
     try:
         with sample.open() as file, open_container(file) as container:
-            tracks: dict[Medium, object] = {"picture": video_of(container), "sound": container.streams.audio}
-            return {medium for medium, track in tracks.items() if track} or {"picture"}
+            if container.streams.audio and not video_of(container):
+                return {"sound"}
+            is_heard = (
+                container.streams.audio and (container.duration or 0) / av.time_base <= MAX_SECONDS + _PADDING
+            )
+            return {"picture", "sound"} if is_heard else {"picture"}
     except (av.FFmpegError, OSError, ValueError):
         return {"picture"}
 

@@ -1,6 +1,7 @@
 """A clip's frames, and the choice of the few that are worth a close look."""
 
 from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +11,19 @@ _THUMBNAIL = (12, 12)  # px
 _CUT = (
     10.0  # grey levels by which the thumbnails of two shots differ on average; a talking head gives under 3
 )
-_FREE_CUTS = 2
+_SUDDEN_LEVELS, _SUDDEN_SHARPNESS = 50, 1.5  # grey levels at any one place, and a ratio
+_STILL_LEVELS, _STILL_SHARPNESS = 3, 1.03  # the same, that a fixed camera's grain stays within
+_FREE_CHANGES = 3  # stretches that may end early however short the clip is
 _ROUNDING = 1e-3  # s, as files round their times
+
+
+class Change(IntEnum):
+    """How far one frame is from another. A ``SUDDEN`` change is in part of it, or in its focus or grain."""
+
+    NONE = 0
+    GRADUAL = 1
+    SUDDEN = 2
+    CUT = 3
 
 
 class Sketch(NamedTuple):
@@ -19,7 +31,7 @@ class Sketch(NamedTuple):
 
     Attributes:
         sharpness: The mean size of the Laplacian, which motion and poor focus both lower.
-        thumbnail: Its grey levels, for telling cuts.
+        thumbnail: Its grey levels, for telling changes.
     """
 
     sharpness: float
@@ -35,8 +47,14 @@ class Sketch(NamedTuple):
         rough = cv2.resize(grey, [4 * side for side in _THUMBNAIL])  # a whole ratio is far quicker to average
         return cls(sharpness, cv2.resize(rough, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.int16))
 
-    def is_cut_from(self, other: "Sketch") -> bool:
-        return bool(np.abs(self.thumbnail - other.thumbnail).mean() > _CUT)
+    def change_from(self, other: "Sketch") -> Change:
+        apart = np.abs(self.thumbnail - other.thumbnail)
+        low, high = sorted([self.sharpness, other.sharpness])
+        if apart.sum() > _CUT * apart.size:
+            return Change.CUT
+        if (most := apart.max()) > _SUDDEN_LEVELS or high > _SUDDEN_SHARPNESS * low:
+            return Change.SUDDEN
+        return Change.GRADUAL if most > _STILL_LEVELS or high > _STILL_SHARPNESS * low else Change.NONE
 
 
 class Frame(NamedTuple):
@@ -61,13 +79,13 @@ class Pace(NamedTuple):
     Attributes:
         seconds, frames: A stretch ends once it has lasted both.
         longest: Or once it has lasted this many seconds, however few its frames are.
-        frames_a_cut: Or at a cut, while the stretches so far have this many frames on average.
+        least_mean: Or at a sudden change, while the stretches so far have this many frames on average.
     """
 
     seconds: float
     frames: int
     longest: float
-    frames_a_cut: float
+    least_mean: float
 
 
 class Stretch(NamedTuple):
@@ -86,10 +104,11 @@ def stretches(frames: Iterable[Frame], pace: Pace) -> Iterator[Stretch]:
         return
     current, first_number, count, shot = Stretch(last, 0, last.time, last.time), last.number, 1, 0
     for frame in frames:
-        shot += (is_cut := frame.sketch.is_cut_from(last.sketch))
+        change = frame.sketch.change_from(last.sketch)
+        shot += change == Change.CUT
         length, lasted = frame.number - first_number, frame.time - current.start + _ROUNDING
         is_due = (length >= pace.frames and lasted >= pace.seconds) or lasted >= pace.longest
-        if is_due or (is_cut and count <= _FREE_CUTS + frame.number / pace.frames_a_cut):
+        if is_due or (change >= Change.SUDDEN and count <= _FREE_CHANGES + frame.number / pace.least_mean):
             yield current._replace(end=frame.time)
             current, first_number, count = (
                 Stretch(frame, shot, frame.time, frame.time),

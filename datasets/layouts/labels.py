@@ -142,6 +142,8 @@ class Sorter:
         assumed = self.given or self.around
         may_be_clip = file.suffix in CLIP_SUFFIXES or not (assumed or file.suffix in vocabulary().media)
         media = media_of(Sample(file.path, "")) if may_be_clip else set()
+        if file.suffix in CLIP_SUFFIXES and not media:  # reading it tells what is wrong
+            media = {"picture"}
         return [assumed] if assumed and media != {"sound"} else traits_in(media)
 
 

@@ -26,12 +26,13 @@ def detection_panel(pixels: np.ndarray, face: Face) -> Panel:
 
 def track_panels(sample: Sample, track: Track) -> list[Panel]:
     """A clip's best frame, and the face in each frame that was merged."""
-    crop, crops, panels = Frame(0, 0, 1, (STANDARD_SIDE, STANDARD_SIDE)), {}, []
+    crop, crops, panels = Frame(0, 0, 1, (STANDARD_SIDE, STANDARD_SIDE)), [], []
     for look, rgb in retrace(sample, track, per_second=0):
-        crops[f"{look.time:.1f}"] = crop.cut(rgb, look.face)
+        crops.append(crop.cut(rgb, look.face))
         if look is track.best[0]:
             panels.append(replace(detection_panel(rgb, look.face), title=f"Best frame, at {look.time:.1f} s"))
-    return [*panels, Panel(f"Merged, at {', '.join(crops)} s", np.hstack([*crops.values()]), span=3)]
+    times = ", ".join(f"{time:.1f}" for time in sorted(look.time for look in track.best))
+    return [*panels, Panel(f"Merged, at {times} s", np.hstack(crops), span=3)]
 
 
 def basis_panels(name: str, axes: np.ndarray, size: tuple[int, int]) -> list[Panel]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
-from multibio.datasets.formats.pacing import Frame, Pace, stretches
+from multibio.datasets.formats.pacing import Change, Frame, Pace, stretches
 from multibio.matchers.cohort import read_cohort
 from multibio.matchers.face.alignment import Face, SeveralFaces, prominence
 from multibio.matchers.quality import ramp
@@ -20,7 +20,7 @@ from multibio.matchers.templates import Template
 from multibio.matchers.vectors import unit_rows
 
 # A look costs what a photo does, so this keeps a clip at about a tenth of the cost of all its frames.
-PACE = Pace(seconds=0.4, frames=10, longest=1.0, frames_a_cut=8)
+PACE = Pace(seconds=0.4, frames=10, longest=1.0, least_mean=8)
 GAP = 1.0  # s for which a face may be missed and still count as there
 BEST = 8  # looks that are kept of each person
 WEIGHT_POWER = 4  # a look weighs as this power of its merit, so that a blurred one counts for little
@@ -194,7 +194,10 @@ def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Templat
     from multibio.datasets.video import read_frames
 
     tracks, ties = Cast([], [])
+    vacant = None  # the sketch of the latest frame in which nobody was found, as that search takes longest
     for frame, shot, start, end in stretches(read_frames(sample), PACE):
+        if vacant and frame.sketch.change_from(vacant) == Change.NONE:
+            continue
         rgb = frame.pixels()
         try:
             glimpses = observer.look(rgb)
@@ -202,7 +205,8 @@ def follow(sample: Sample, observer: Observer, describe: Callable[[Any], Templat
             ties.append((_presence(tie.rivals, rgb.shape, end - start), tie.rivals))
             continue
         except SampleError:
-            continue
+            glimpses = []
+        vacant = None if glimpses else frame.sketch
         owners = _owners(glimpses, tracks, shot, frame.time)
         for position, glimpse in enumerate(glimpses):
             if position not in owners:

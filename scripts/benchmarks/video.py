@@ -1,12 +1,16 @@
 """The figures of docs/video.md: python -m scripts.benchmarks.video [PART]..."""
 
-import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import chain, cycle, islice
+from itertools import chain, islice, pairwise, repeat
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import av
+import cv2
 import numpy as np
 
 from multibio.datasets import Sample, SampleError
@@ -24,6 +28,8 @@ from scripts.synthetic.clips import FRAME_RATE, PHONE, filmed
 MATCHERS = ("sface", "gabor")
 MATCH = 3.0  # the score for the default rate of 0.1%
 STILL_SETS = (("sface", "lfw"), ("sface", "cfp"), ("sface", "fgnet"), ("gabor", "lfw"))
+CUT_SETS = ("lfw", "orl", "fgnet", "mfr2")
+JUNK_SETS = (("ear", "ami"), ("ear", "awe"), ("hand", "dorsal"))
 TWO_PEOPLE = "001/03"  # the clip in which neither of two is the subject
 PEOPLE = 100  # of each still set, at most
 
@@ -64,7 +70,7 @@ def speed() -> None:
     """Processor time against the bound: 1.5 times the decoding, plus a fifth of extracting every frame."""
     for matcher in map(partial(get_matcher, "face"), MATCHERS):
         shares = []
-        for clip in real_clips():
+        for clip in [*real_clips(), _enlarged(real_clips()[4])]:
             frames = frames_of(clip)
             decoding = cpu_seconds(partial(_decode, clip))
             timed = frames[:: len(frames) // 8]
@@ -136,21 +142,60 @@ def strangers() -> None:
             )
 
 
+def cuts() -> None:
+    """Two strangers, one after the other in the same place: the clip must be refused, and give two people."""
+    matcher = get_matcher("face", "sface")
+    for name in CUT_SETS:
+        photos = [_squared(own[0]) for own in load_set("face", name).values()][:40]
+        clips = [
+            Sample(Frames(chain(filmed(first, 4, rate=2), filmed(second, 4, rate=2)), rate=2), "face")
+            for first, second in pairwise(photos)
+        ]
+        refused = _each(matcher, clips).count(None)
+        told = sum(len(matcher.extract_all(clip)) >= 2 for clip in clips)
+        print(f"{name}: of {len(clips)} clips, {refused} are refused and {told} give both people")
+
+
+def junk() -> None:
+    """Pictures with no face, and 12 s clips of them: how many give a template, and how many of those match."""
+    matcher = get_matcher("face", "sface")
+    photos = [_squared(own[0]) for kind in JUNK_SETS for own in list(load_set(*kind).values())[:20]]
+    clips = [Frames(filmed(photo, 12, rate=1), rate=1) for photo in photos]
+    for way, sources in (("photos", photos), ("clips", clips)):
+        taken = [*filter(None, _each(matcher, [Sample(source, "face") for source in sources]))]
+        matches = np.triu(scores(matcher, taken, taken) >= MATCH, 1).sum() if taken else 0
+        print(f"{way}: {len(taken)} of {len(photos)} are taken for a face, and {matches} pairs of them match")
+
+
 def memory() -> None:
-    """The most that Python and NumPy hold while a real clip, looped, is read as a file and from an iterator."""
-    matcher, frames = get_matcher("face", "sface"), [one.source for one in frames_of(real_clips()[4])]
+    """The peak memory of a new process that reads a real clip, looped, from a file or an iterator. Linux only."""
+    for seconds in (10, 200):
+        with TemporaryDirectory() as folder:
+            (file := Path(folder, "looped.mp4")).write_bytes(PHONE.record(_looped(seconds)))
+            for way, source in (("file", file), ("iterator", None)):
+                with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                    print(
+                        f"{seconds} s, {way}: {process.submit(_peak_megabytes, source, seconds).result():.0f} MB"
+                    )
 
-    def looped(seconds: int) -> Iterator[np.ndarray]:
-        return islice(cycle(np.asarray(frame) for frame in frames), seconds * FRAME_RATE)
 
-    matcher.extract(real_clips()[4])
-    for seconds in (10, 100):
-        file = PHONE.record(looped(seconds))
-        for way in ("file", "iterator"):
-            tracemalloc.start()
-            matcher.extract(Sample(file if way == "file" else Frames(looped(seconds)), "face"))
-            print(f"{seconds} s, {way}: {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")
-            tracemalloc.stop()
+def _peak_megabytes(file: Path | None, seconds: int) -> float:
+    get_matcher("face", "sface").extract(Sample(file or Frames(_looped(seconds)), "face"))
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
+
+
+def _looped(seconds: int) -> Iterator[np.ndarray]:
+    frames = chain.from_iterable(read_frames(clip) for clip in repeat(real_clips()[4]))
+    return (frame.pixels() for frame in islice(frames, seconds * FRAME_RATE))
+
+
+def _squared(sample: Sample) -> np.ndarray:
+    return cv2.resize(read_image(sample, "RGB").pixels, (250, 250), interpolation=cv2.INTER_AREA)
+
+
+def _enlarged(clip: Sample) -> Sample:
+    frames = (cv2.resize(frame.pixels(), (1920, 1080)) for frame in islice(read_frames(clip), 3 * FRAME_RATE))
+    return Sample(PHONE.record(frames), "face", f"{clip.name} in 1080p")
 
 
 def _decode(clip: Sample) -> None:
@@ -165,4 +210,4 @@ def _each(matcher: Matcher, samples: Sequence[Sample]) -> list[Template | None]:
 
 
 if __name__ == "__main__":
-    run_parts(speed, accuracy, strangers, memory)
+    run_parts(speed, accuracy, strangers, cuts, junk, memory)

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multibio.datasets import InputError, Sample, SampleError
-from multibio.datasets.formats.containers import is_clip
+from multibio.datasets.formats.containers import MAX_SECONDS, is_clip
 from multibio.datasets.formats.pacing import Frame, Pace, Sketch, stretches
-from multibio.datasets.frames import MAX_SECONDS, Frames
+from multibio.datasets.frames import Frames
 from multibio.datasets.layouts.folders import read_files, read_people
 from multibio.datasets.traits import clip_traits
 from multibio.datasets.video import read_frames
@@ -174,6 +174,7 @@ def test_a_clip_gives_the_traits_of_its_tracks():
     sources = (both, PHONE.record([PICTURE]), audio_formats.BROWSER.encode(HUM), art, both[:40], b"junk")
     expected = [["face", "voice"], ["face"], ["voice"], ["voice"], ["face"], []]
     assert [clip_traits(Sample(source, "")) for source in sources] == expected
+    assert clip_traits(Sample(PHONE.record([PICTURE] * 2, HUM, [0, MAX_SECONDS + 1]), "")) == ["face"]
     assert not is_clip(Sample(b"\0\0\0\x18ftypheic", ""))
 
 

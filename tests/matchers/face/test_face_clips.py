@@ -11,7 +11,7 @@ from multibio.datasets import Sample, SampleError
 from multibio.datasets.frames import Frames
 from multibio.datasets.synthetic.face import portraits
 from multibio.matchers import get_matcher
-from multibio.matchers.face.tracking import retrace
+from multibio.matchers.face.tracking import Observer, follow, retrace
 from scripts.benchmarks.video import frames_of, real_clips, scores
 from scripts.harness.protocols import score_matrix
 from scripts.synthetic.clips import PHONE, filmed
@@ -100,6 +100,22 @@ def test_one_good_frame_is_enough(matcher, others):
     template = matcher.extract(clip([others] * 23, [good], [others] * 20))
     assert [look.number for look in template.place.best] == [23]
     assert scores(matcher, [template], [matcher.extract(Sample(good, "face"))]) > 5
+
+
+def test_a_clean_frame_is_found_among_grainy_ones(sface):
+    good, random = scene((BOB, 0.8, 240)), np.random.default_rng(0)
+    grainy = [cv2.add(good, random.normal(0, 30, good.shape), dtype=cv2.CV_8U)] * 15
+    assert 15 in [look.number for look in sface.extract(clip(grainy, [good], grainy)).place.looks]
+
+
+def test_an_empty_scene_is_searched_once():
+    searched = []
+    follow(
+        clip(shot(3), shot(1, (BOB, 0.2, 240))),
+        Observer(lambda rgb: searched.append(rgb) or [], 0, (0, 0)),
+        None,
+    )
+    assert len(searched) == 2
 
 
 def test_everyone_is_given_once_with_their_times(sface):
