@@ -24,16 +24,21 @@ def text_of(page):
 
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if EXAMPLE.search(text_of(page))))
 def test_examples_run(page, demo, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo[0], tmp_path / "demo"))
+    makes_demo = "$ multibio demo" in text_of(page)
+    monkeypatch.chdir(tmp_path if makes_demo else shutil.copytree(demo[0], tmp_path / "demo"))
     monkeypatch.setitem(sys.modules, "example", example := ModuleType("example"))
     monkeypatch.setitem(catalogue(), "face", dict(catalogue()["face"]))  # an example registers a matcher
     for language, code in EXAMPLE.findall(text_of(page)):
         if language == "python":
             exec(compile(code, page, "exec"), vars(example))
         else:
-            for command in re.findall(r"^\$ multibio (.*)", code.replace("\\\n", " "), re.MULTILINE):
-                run = cli(*shlex.split(command, comments=True))
-                assert run.exit_code == 0 or run.stdout.startswith("no-match"), (command, run.output)
+            for command in re.findall(r"^\$ (.*)", code.replace("\\\n", " "), re.MULTILINE):
+                program, *words = shlex.split(command, comments=True)
+                if program == "cd":
+                    monkeypatch.chdir(*words)
+                elif program == "multibio":
+                    run = cli(*words)
+                    assert run.exit_code == 0 or run.stdout.startswith("no-match"), (command, run.output)
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))

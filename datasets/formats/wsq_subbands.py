@@ -30,7 +30,7 @@ def synthesise(subbands: list[np.ndarray], low_pass: np.ndarray, high_pass: np.n
         if (level, z) in leaves:
             return leaves[level, z]
         quarters = [square(level + 1, 4 * z + quarter) for quarter in range(4)]
-        left, right = (join(*quarters[side::2], z & 2) for side in (0, 1))
+        left, right = (join(quarters[side], quarters[side + 2], z & 2) for side in (0, 1))
         return join(left, right, z & 1)
 
     return square(0, 0)
