@@ -6,7 +6,6 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from functools import partial
-from io import BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
@@ -44,11 +43,13 @@ class Frames(Kept):
     def __init__(self, frames: Iterable[Any], rate: float = USUAL_RATE) -> None:
         if not RATES[0] <= rate <= RATES[1]:
             raise InputError(f"a clip has {RATES[0]} to {RATES[1]} frames a second, not {rate:g}")
+        import cv2
+
         self._start()
         try:
             for frame, *_ in stretches(_numbered(frames, rate), _PACE):
-                Image.fromarray(frame.pixels()).save(jpeg := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
-                self._keep(frame.number, frame.time, frame.sketch, jpeg.getvalue())
+                _, jpeg = cv2.imencode(".jpg", frame.pixels(), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+                self._keep(frame.number, frame.time, frame.sketch, jpeg.tobytes())
         except SampleError as error:  # like any other sample's fault, it is reported when the sample is read
             self._fault = str(error)
 
@@ -93,7 +94,10 @@ class Frames(Kept):
         return self._cipher.decrypt(position.to_bytes(_NONCE_BYTES), sealed, None)
 
     def _pixels(self, position: int) -> np.ndarray:
-        return read_image(Sample(self._jpeg(position), ""), "RGB").pixels
+        """OpenCV takes the channels for BGR both ways, and so gives them back in their order."""
+        import cv2
+
+        return np.asarray(cv2.imdecode(np.frombuffer(self._jpeg(position), np.uint8), cv2.IMREAD_COLOR))
 
 
 def _numbered(given: Iterable[Any], rate: float) -> Iterator[Frame]:

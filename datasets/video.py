@@ -70,7 +70,7 @@ def _require_whole(container: InputContainer, torn: bool) -> None:
             continue
         tick = float(packet.time_base)
         end, corrupt = max(end, (packet.pts + (packet.duration or 0)) * tick), packet.is_corrupt
-        if packet.stream.index == video.index and not packet.is_discard:
+        if packet.stream_index == video.index and not packet.is_discard:
             times.append(packet.pts * tick)
             if times[-1] - times[0] > MAX_SECONDS or len(times) > MAX_SECONDS * RATES[1]:
                 raise SampleError(TOO_LONG)

@@ -77,7 +77,7 @@ def dominant(faces: Sequence[Face], shape: tuple[int, ...]) -> Face:
         raise SeveralFaces(
             f"{len(faces)} faces, and none is clearly the subject; crop the photo to one person", rivals
         )
-    return faces[each.argmax()]
+    return rivals[0]
 
 
 def prominence(faces: Sequence[Face], shape: tuple[int, ...]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The figures of docs/video.md: python -m scripts.benchmarks.video [PART]..."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -69,17 +70,18 @@ def scores(
 def speed() -> None:
     """Processor time against the bound: 1.5 times the decoding, plus a fifth of extracting every frame."""
     for matcher in map(partial(get_matcher, "face"), MATCHERS):
-        shares = []
         for clip in [*real_clips(), _enlarged(real_clips()[4])]:
             frames = frames_of(clip)
-            decoding = cpu_seconds(partial(_decode, clip))
             timed = frames[:: len(frames) // 8]
             every = cpu_seconds(partial(_each, matcher, timed), 1) * len(frames) / len(timed)
-            taken = cpu_seconds(partial(attempt, matcher, clip), 1)
-            shares.append(taken / (1.5 * decoding + every / 5))
-            times = f"{taken:.2f} s; decoding {decoding:.2f} s, every frame {every:.2f} s"
-            print(f"{matcher.name}, {clip.name}: {times}; {shares[-1]:.0%} of the bound")
-        print(f"{matcher.name}: {np.mean(shares):.0%} of the bound on average, and {max(shares):.0%} at most")
+            decoding, converting = (cpu_seconds(partial(_decode, clip, rgb), 1) for rgb in (False, True))
+            from_file = cpu_seconds(partial(attempt, matcher, clip), 1)
+            from_iterator = cpu_seconds(partial(_iterated, matcher, clip), 1)
+            print(
+                f"{matcher.name}, {clip.name}: decoding {decoding:.2f} s, every frame {every:.2f} s; "
+                f"the file {from_file:.2f} s, {from_file / (1.5 * decoding + every / 5):.0%} of the bound; "
+                f"an iterator {from_iterator / (1.5 * converting + every / 5):.0%}"
+            )
 
 
 def accuracy() -> None:
@@ -198,11 +200,20 @@ def _enlarged(clip: Sample) -> Sample:
     return Sample(PHONE.record(frames), "face", f"{clip.name} in 1080p")
 
 
-def _decode(clip: Sample) -> None:
+def _decoded(clip: Sample, to_rgb: bool) -> Iterator[object]:
+    """By PyAV alone, as a program would that hands us an iterator."""
     with clip.open() as file, av.open(file, "r") as container:
         container.streams.video[0].codec_context.thread_count = 1
-        for _ in container.decode(video=0):
-            pass
+        for frame in container.decode(video=0):
+            yield frame.to_ndarray(format="rgb24") if to_rgb else frame
+
+
+def _decode(clip: Sample, to_rgb: bool) -> None:
+    deque(_decoded(clip, to_rgb), maxlen=0)
+
+
+def _iterated(matcher: Matcher, clip: Sample) -> None:
+    attempt(matcher, Sample(Frames(_decoded(clip, to_rgb=True)), "face"))
 
 
 def _each(matcher: Matcher, samples: Sequence[Sample]) -> list[Template | None]:
