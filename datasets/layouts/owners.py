@@ -1,7 +1,8 @@
 """Whose a sample is, going by its name alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -34,19 +35,28 @@ def owners_by_labels(names: Sequence[str], sides: np.ndarray, genuine: np.ndarra
 
     ``sides`` are (2, pairs) positions in ``names``, and ``genuine`` is (pairs,).
     """
-    for owners in _readings([name.replace("\\", "/") for name in names]):
+    for owners in _readings(names):
         people = np.unique(owners, return_inverse=True)[1][sides]
         if np.array_equal(people[0] == people[1], genuine):
             return owners
     return None
 
 
+def owners_among(names: Sequence[str], known: Container[str]) -> Sequence[str] | None:
+    """The person of each name, by the first reading that finds any ``known`` people; else None.
+
+    A name may be the person's own, as that of a probe's folder is.
+    """
+    readings = chain([names], _readings(names))
+    return next((owners for owners in readings if any(owner in known for owner in owners)), None)
+
+
 def _readings(names: Sequence[str]) -> Iterator[list[str]]:
     """The person as one of the folders, as the start of an id in Kaldi's manner, or as a layout has it."""
-    paths = [name.split("/") for name in names]
+    paths = [name.replace("\\", "/").split("/") for name in names]
     for depth in range(min(max(map(len, paths)) - 1, _MOST_DEPTH)):
         yield [parts[min(depth, len(parts) - 1)] for parts in paths]
     yield [parts[-1].partition("-")[0] for parts in paths]
-    for layout in (None, "numbered"):
+    for layout in (None, "numbered", "flat"):
         with suppress(InputError):
             yield owners_by_layout(names, layout)

@@ -9,7 +9,7 @@ from multibio.datasets.notices import progress
 from multibio.pipeline.engine.extraction import Probe, probe_entries
 from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import tabulate
-from multibio.pipeline.engine.selection import match_listed, pair_codes, split_pairs
+from multibio.pipeline.engine.selection import best_raw, match_listed, pair_codes, split_pairs
 from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.execution import cores, parallel
 
@@ -62,8 +62,7 @@ def score_listed(scorers: Sequence[Scorer], sides: Sequence[Probe], pairs: np.nd
             near = np.arange(*np.searchsorted(entries[key].person, [numbers[0], numbers[-1] + 1]))
             if len(own := entries[key].take(near[np.isin(entries[key].person[near], numbers)])):
                 asked[key], cells[key] = own, match_listed(scorer, own, references[key], codes)
-                made = pair_codes(own.person[cells[key].row], references[key].person[cells[key].column])
-                np.fmax.at(best, np.searchsorted(codes, made), cells[key].raw)
+                best[:] = best_raw(cells[key], own, references[key], codes)
         return tabulate(scorers, asked, references, cells), raw
 
     steps = max(len(distinct) // _PAIRS_AT_ONCE + 1, _STEPS_A_CORE * cores())

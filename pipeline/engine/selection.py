@@ -44,6 +44,16 @@ def match_listed(scorer: Scorer, probes: Entries, references: References, pairs:
     return Cells(row, column, raw)
 
 
+def best_raw(cells: Cells, probes: Entries, references: References, pairs: np.ndarray) -> np.ndarray:
+    """The best raw score of each of these sorted ``pair_codes``, or NaN. It needs no calibration."""
+    best, made = (
+        np.full(len(pairs), np.nan),
+        pair_codes(probes.person[cells.row], references.person[cells.column]),
+    )
+    np.fmax.at(best, np.searchsorted(pairs, made), cells.raw)
+    return best
+
+
 def match_best(
     scorers: Sequence[Scorer],
     probes: Mapping[str, Entries],

@@ -7,13 +7,12 @@ from functools import partial
 import numpy as np
 
 from multibio.datasets import InputError, Sample
-from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.metrics.figures import Estimate
 from multibio.matchers.registry import known_modality
-from multibio.pipeline.evaluation.experiment import Experiment, Failures, Scored
+from multibio.pipeline.evaluation.experiment import Experiment, Failures
 from multibio.pipeline.evaluation.features import CONCATENATION, concatenated
 from multibio.pipeline.evaluation.split import Split, split_as_listed, split_people
-from multibio.pipeline.evaluation.systems import single_systems
+from multibio.pipeline.evaluation.systems import calibration_notes, default_fusion, qualities, single_systems
 from multibio.pipeline.evaluation.trained import TrainedSplit
 from multibio.pipeline.results import Skipped
 from multibio.pipeline.verbs.choice import Names, choose_matchers, fallback_warnings
@@ -73,7 +72,7 @@ def _split_experiment(source: str, protocol: str, split: Split, matcher: Names) 
         )
     traits = sorted({sample.modality for _, samples in split.probes for sample in samples})
     trained = TrainedSplit.of(split, choose_matchers(traits, matcher))
-    notes = fallback_warnings(traits, matcher, {})
+    notes = fallback_warnings(traits, matcher, {}) + calibration_notes(trained.scorers)
     scores, comparisons = trained.scores(), trained.comparisons()
     fusable = trained.tried(traits) & np.array(split.complete)[comparisons.probe]
     if incomplete := split.complete.count(False):
@@ -106,11 +105,9 @@ def _split_experiment(source: str, protocol: str, split: Split, matcher: Names) 
         fusable=fusable,
         people=len(people),
         named=lambda: zip(people, range(len(people)), strict=True),
-        quality={scorer.key: scores[f"{scorer.matcher.modality} quality"] for scorer in trained.scorers},
+        quality=qualities(trained.scorers, scores),
         fused={
-            DEFAULT_METHOD: partial(
-                Scored, DEFAULT_METHOD, "fusion", "", scores["score"], fusable, calibrated=True
-            ),
+            **default_fusion(trained.scorers, scores, fusable),
             CONCATENATION: partial(concatenated, trained, fusable),
         },
         failures={trait: _failures(trained, trait) for trait in traits},

@@ -1,19 +1,23 @@
 """A folder and a list of pairs as an experiment. Nothing is fitted on the folder."""
 
 from collections.abc import Collection
-from functools import partial
 
 import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.tables.pairs import PairList
 from multibio.datasets.tables.rosters import Roster
-from multibio.fusion import DEFAULT_METHOD
 from multibio.pipeline.engine.listed import score_listed
 from multibio.pipeline.engine.scorer import Scorer
-from multibio.pipeline.evaluation.experiment import Experiment, Scored
+from multibio.pipeline.evaluation.experiment import Experiment
 from multibio.pipeline.evaluation.people import LabelledPairs
-from multibio.pipeline.evaluation.systems import single_systems, table_columns
+from multibio.pipeline.evaluation.systems import (
+    calibration_notes,
+    default_fusion,
+    qualities,
+    single_systems,
+    table_columns,
+)
 from multibio.pipeline.inputs import PathLike, Reader
 from multibio.pipeline.search.index import Index
 from multibio.pipeline.verbs.choice import Names, choose_matchers, fallback_warnings, pair_scorers
@@ -50,10 +54,6 @@ def pairs_experiment(
     shared = has[:, first] & has[:, second]
     tried = dict(zip(traits, shared | ~shared.any(axis=0), strict=True))  # with nothing to compare, all fail
     everything = np.ones(len(pairs), bool)
-    notes = [*labelled.notes, *fallback_warnings(traits, matcher, enrolled)]
-    raw_only = [scorer.matcher.name for scorer in scorers if not scorer.calibration.curves]
-    notes += [f"{name} has no calibration, so its figures are of raw scores." for name in raw_only]
-    default = partial(Scored, DEFAULT_METHOD, "fusion", "", scores["score"], everything, calibrated=True)
     return Experiment(
         str(folder),
         labelled.protocol,
@@ -64,10 +64,10 @@ def pairs_experiment(
         fusable=everything,
         people=labelled.people,
         named=labelled.named,
-        quality={} if raw_only else {s.key: scores[f"{s.matcher.modality} quality"] for s in scorers},
-        fused={} if raw_only else {DEFAULT_METHOD: default},
+        quality=qualities(scorers, scores),
+        fused=default_fusion(scorers, scores, everything),
         skipped=list(dict.fromkeys(one for probe in probes for one in probe.skipped)),
-        notes=notes,
+        notes=[*labelled.notes, *fallback_warnings(traits, matcher, enrolled), *calibration_notes(scorers)],
         strict=True,
         folds=labelled.folds,
     )

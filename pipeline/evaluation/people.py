@@ -56,9 +56,9 @@ class LabelledPairs:
             )
         genuine = people[0] == people[1] if genuine is None else genuine
         if genuine.all() or not genuine.any():
-            advice = " Give labels, or a probe list that says whose each file is." * (pairs.genuine is None)
-            kind = "impostor" if genuine.all() else "genuine"
-            raise InputError(" ".join([f"{pairs.name} has no {kind} pair.", *notes[: bool(advice)]]) + advice)
+            problem = f"{pairs.name} has no {'impostor' if genuine.all() else 'genuine'} pair."
+            advice = "Give a list of pairs with labels, or a probe list that says whose each file is."
+            raise InputError(" ".join([problem, *notes, advice]) if pairs.genuine is None else problem)
         folds = consecutive_folds(genuine) if pairs.folds is None else pairs.folds
         if (count := len(np.unique(folds))) > _MOST_FOLDS:
             raise InputError(f"{pairs.name} has {count:,} folds, and the limit is {_MOST_FOLDS}")

@@ -12,6 +12,7 @@ from multibio.datasets.notices import progress
 from multibio.datasets.tables.groups import AttributeTable, read_attributes
 from multibio.datasets.tables.pairs import Pairs, read_pairs
 from multibio.datasets.tables.rosters import Roster
+from multibio.datasets.writing import replacing
 from multibio.fusion import FusionError
 from multibio.fusion.metrics.detection import P_TARGETS, Costs
 from multibio.fusion.metrics.figures import FMRS, LEAST_ERRORS
@@ -49,7 +50,9 @@ class Evaluation(Figures):
         """Write ``plot`` as PDF, SVG or PNG, as the extension says."""
         from multibio.pipeline.evaluation.plots import encoded
 
-        Path(path).write_bytes(encoded(self.plot(*names), Path(path)))
+        content = encoded(self.plot(*names), Path(path))
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(content)
 
 
 def evaluate(

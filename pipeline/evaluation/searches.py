@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from multibio.datasets import InputError
+from multibio.datasets.layouts.owners import owners_among
 from multibio.datasets.tables.rosters import Roster, read_roster
 from multibio.datasets.tables.scores import ScoreFile
 from multibio.datasets.tables.sides import read_names
@@ -89,13 +90,11 @@ def _is_path(cell: str) -> bool:
 def _owners(
     source: str, probes: Sequence[str], searched: Collection[str], roster: Roster | None, layout: str | None
 ) -> tuple[Sequence[str], list[str]]:
-    """Each probe's person, and a note on how that was told. A probe that is a folder may bear their name."""
-    by_name = not roster and not layout and any(probe in searched for probe in probes)
-    owners = probes if by_name else owners_of(probes, layout, roster)
-    example = f"{probes[0]} is taken as of {owners[0]}"
-    if not any(owner in searched for owner in owners):
+    """Each probe's person, and a note on how that was told."""
+    owners = owners_of(probes, layout, roster) if roster or layout else owners_among(probes, searched)
+    if not owners or not any(owner in searched for owner in owners):
         raise InputError(
-            f"{source}: no probe is of anyone in its lists ({example}); "
+            f"{source}: cannot tell which enrolled person any probe is of, such as {probes[0]}; "
             "give a probe list with the columns probe and subject"
         )
-    return owners, [] if roster else [f"Names tell who is who: {example}."]
+    return owners, [] if roster else [f"Names tell who is who: {probes[0]} is taken as of {owners[0]}."]

@@ -1,9 +1,11 @@
 """A score table's columns as the systems that an evaluation measures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
+from multibio.fusion import DEFAULT_METHOD
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.evaluation.experiment import Scored
@@ -16,6 +18,29 @@ def table_columns(table: ScoreTable) -> dict[str, np.ndarray]:
         columns |= {modality: trait.score, f"{modality} quality": trait.quality}
         columns |= {f"{modality}.{name}": raw for name, raw in trait.raw.items()}
     return columns
+
+
+def default_fusion(
+    scorers: Sequence[Scorer], scores: Mapping[str, np.ndarray], fusable: np.ndarray
+) -> dict[str, Callable[[], Scored]]:
+    """The pipeline's own fusion, for ``Experiment.fused``. There is none unless every matcher is calibrated."""
+    fusion = partial(Scored, DEFAULT_METHOD, "fusion", "", scores["score"], fusable, calibrated=True)
+    return {} if calibration_notes(scorers) else {DEFAULT_METHOD: fusion}
+
+
+def qualities(scorers: Sequence[Scorer], scores: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """For ``Experiment.quality``. A score table has it only for calibrated matchers."""
+    return (
+        {}
+        if calibration_notes(scorers)
+        else {s.key: scores[f"{s.matcher.modality} quality"] for s in scorers}
+    )
+
+
+def calibration_notes(scorers: Sequence[Scorer]) -> list[str]:
+    """A note for each matcher that has no calibration."""
+    names = [scorer.matcher.name for scorer in scorers if not scorer.calibration.curves]
+    return [f"{name} has no calibration, so its figures are of raw scores." for name in names]
 
 
 def single_systems(

@@ -10,10 +10,11 @@ from multibio.datasets.notices import progress
 from multibio.fusion.columns import thinned
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.matchers import Matcher
-from multibio.pipeline.engine.entries import Entries
+from multibio.pipeline.engine.entries import Entries, of_people
 from multibio.pipeline.engine.extraction import Extracted, entries_of, extract_samples
 from multibio.pipeline.engine.scorer import Scorer, key_of
-from multibio.pipeline.engine.scoring import score
+from multibio.pipeline.engine.scoring import tabulate
+from multibio.pipeline.engine.selection import best_raw, match_all, pair_codes
 from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.engine.training import MOST_TRAINED, train
 from multibio.pipeline.evaluation.split import Split
@@ -53,7 +54,6 @@ class TrainedSplit:
         scorers = []
         for number, matcher in enumerate(matchers, 1):
             scorers.append(train(matcher, _training_set(references.get(key_of(matcher)))))
-            scorers[-1].require_calibrated()
             progress("Training", number, len(matchers))
         return cls(split, enrolled, probes, references, asked, scorers)
 
@@ -81,18 +81,23 @@ class TrainedSplit:
         probes, people = len(self.probes), len(self.enrolled)
         batches = np.array_split(np.arange(probes), min(max(probes * people // _BATCH, 4 * cores()), probes))
 
-        def compare(batch: np.ndarray) -> ScoreTable:
-            rows = {key: np.isin(entries.person, batch) for key, entries in self.asked.items()}
-            return score(
-                self.scorers, {k: self.asked[k].take(r) for k, r in rows.items() if r.any()}, references
-            )
+        def compare(batch: np.ndarray) -> tuple[ScoreTable, dict[str, np.ndarray]]:
+            asked = of_people(self.asked, lambda probe: np.isin(probe, batch))
+            active = [scorer for scorer in self.scorers if scorer.key in asked.keys() & references]
+            cells = {s.key: match_all(s, asked[s.key], references[s.key]) for s in active}
+            pairs = pair_codes(batch[:, None], np.arange(people)).ravel()
+            uncalibrated = [scorer.key for scorer in active if not scorer.calibration.curves]
+            raw = {key: best_raw(cells[key], asked[key], references[key], pairs) for key in uncalibrated}
+            return tabulate(self.scorers, asked, references, cells), raw
 
         columns: dict[str, np.ndarray] = {}
-        for done, table in enumerate(parallel(compare, batches, ahead=2), 1):
-            found = table_columns(table)
+        for done, (table, raw) in enumerate(parallel(compare, batches, ahead=2), 1):
+            found, batch = table_columns(table), batches[done - 1]
             columns = columns or {name: np.full(probes * people, np.nan) for name in found}
             for name, values in found.items():
                 columns[name][table.probe * people + table.person] = values
+            for key, values in raw.items():
+                columns[key][batch[0] * people : (batch[-1] + 1) * people] = values
             progress("Comparing", done, len(batches))
         return columns
 

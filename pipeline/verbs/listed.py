@@ -14,6 +14,7 @@ from multibio.datasets.layouts.owners import owners_by_layout
 from multibio.datasets.notices import progress
 from multibio.datasets.tables.pairs import PairList
 from multibio.datasets.tables.rosters import Roster, read_roster
+from multibio.datasets.traits import vocabulary
 from multibio.matchers import Matcher
 from multibio.pipeline.engine.extraction import Probe, extract_probes
 from multibio.pipeline.execution import LOCAL, Executor
@@ -54,7 +55,10 @@ class ListReader:
         found = {}
         for done, (name, path) in enumerate(paths.items(), 1):
             if path:
-                found[name] = [replace(sample, name=name) for sample in self._reader.person(path)]
+                own = [replace(sample, name=name) for sample in self._reader.person(path)]
+                # A clip that is listed as `.wav` stands for its sound alone.
+                meant = vocabulary().suffixes.get(name.rpartition(".")[2].lower())
+                found[name] = [sample for sample in own if sample.modality == meant] or own
             progress("Finding files", done, len(paths))
         if not found:
             raise InputError(
@@ -88,7 +92,7 @@ class Sides:
 
     def extracted(self, matchers: Collection[Matcher], executor: Executor = LOCAL) -> list[Probe]:
         """A probe for each name. A file is extracted once, however often and however it is named."""
-        paths = {name: str(own[0].source) for name, own in self.samples.items()}
+        paths = {name: (str(own[0].source), len(own), own[0].modality) for name, own in self.samples.items()}
         distinct = {paths[name]: (name, own) for name, own in self.samples.items()}
         done = {}
         for path, probe in zip(

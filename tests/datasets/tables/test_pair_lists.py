@@ -5,7 +5,7 @@ import pytest
 
 from multibio.datasets import InputError
 from multibio.datasets.layouts.finding import Finder
-from multibio.datasets.layouts.owners import owners_by_labels
+from multibio.datasets.layouts.owners import owners_among, owners_by_labels
 from multibio.datasets.tables.pairs import read_pairs
 from multibio.datasets.tables.rosters import read_roster
 
@@ -152,3 +152,10 @@ def test_people_are_read_from_names_only_if_the_labels_agree(names):
     sides = np.array([[0, 0], [1, 2]])
     assert owners_by_labels(names, sides, np.array([True, False])) == ["ann", "ann", "bob"]
     assert owners_by_labels(["p", "q", "r"], sides, np.array([True, False])) is None
+
+
+@pytest.mark.parametrize("form", ["{}", "{}.jpg", "{}_2.jpg", "{}/v/1.wav", "day2/{}/1.jpg", "{}-v-001"])
+def test_probes_are_read_in_the_way_that_finds_enrolled_people(form):
+    probes = [form.format(name) for name in ("ann", "zed")]
+    assert owners_among(probes, {"ann", "bob"}) == ["ann", "zed"]
+    assert owners_among(probes, {"bob"}) is None

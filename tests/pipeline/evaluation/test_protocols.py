@@ -103,6 +103,10 @@ def test_a_matcher_needs_no_calibration_for_error_rates(lfw, monkeypatch):
     [face] = evaluate(lfw / "lfw", pairs=lfw / "pairs.txt", matcher="gabor").systems
     assert face.accuracy.value > 0.85
     assert face.highest_impostor[0].score <= 1 and not face.verification.as_asked
+    enrolled, probes = ({name: [f"{name}_000{n}"] for name in NAMES[:3]} for n in (1, 2))
+    found = evaluate(lfw / "lfw", "face", enroll_list=enrolled, probe_list=probes, matcher="gabor")
+    assert found["face"].identification.rank1.value == 1
+    assert "gabor has no calibration, so its figures are of raw scores." in found.notes
 
 
 @pytest.mark.parametrize("form", ["{a} {b} {score}", "{score} {a} {b}", "{b}\t{a}\t{score}"])

@@ -60,3 +60,12 @@ def test_two_traits_do_not_compare(people):
 def test_the_wrong_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="has none of the files named in the pairs, such as"):
         compare(tmp_path, pairs=[("a.wav", "b.wav")])
+
+
+def test_a_clip_that_is_listed_as_sound_is_a_voice(data):
+    first, second = (f"001/{file.stem}" for file in sorted((data / "video/voxceleb/001").iterdir())[:2])
+    pairs = [(f"{first}.wav", f"{second}.wav"), (first, second)]
+    heard, seen_too = compare(data / "video/voxceleb", pairs=pairs)
+    [voices] = compare(data / "video/voxceleb", modality="voice", pairs=pairs[1:])
+    assert voices.score == pytest.approx(heard.score, abs=1e-3)
+    assert seen_too.score > heard.score + 1
