@@ -1,4 +1,4 @@
-"""Reading the weights of an ``openvino.Model``, for the edits that rearrange them."""
+"""What the edits of an ``openvino.Model`` share."""
 
 from typing import Any
 
@@ -17,3 +17,10 @@ def fold_constants(graph: Any) -> None:
 def constant(node: Any, port: int) -> np.ndarray:
     """The array at one of a node's inputs, once the constants are folded."""
     return node.input_value(port).get_node().get_data()
+
+
+def skip_last_relu(graph: Any) -> None:
+    """Take the first output from before a final rectifier, if there is one. It zeroes half of an embedding."""
+    result = graph.get_results()[0]
+    if (last := result.input_value(0).get_node()).get_type_name() == "Relu":
+        result.input(0).replace_source_output(last.input_value(0))

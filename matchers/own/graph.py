@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from multibio.datasets import InputError
-from multibio.matchers.networks.edits import skip_last_relu
+from multibio.matchers.networks.graphs import skip_last_relu
 from multibio.matchers.networks.runtime import read_graph
 from multibio.matchers.own.description import Description
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.matchers.contract import State
-from multibio.matchers.networks.edits import skip_last_relu
+from multibio.matchers.networks.graphs import skip_last_relu
 from multibio.matchers.networks.runtime import Network
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Template, Templates

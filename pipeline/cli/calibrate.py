@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from multibio.pipeline.cli.options import Channel, Json, Layout
+from multibio.pipeline.cli.options import Channel, Json, Layout, Modality
 from multibio.pipeline.cli.status import finish_batch
 
 
@@ -14,6 +14,7 @@ def calibrate(
     matcher: Annotated[
         Path, Option(metavar="MODEL", help="Your own .onnx file, or its .toml.", show_default=False)
     ],
+    modality: Modality = None,
     layout: Layout = None,
     channel: Channel = None,
     json: Json = False,
@@ -25,7 +26,7 @@ def calibrate(
     from multibio.pipeline.cli.console import counted, show, show_json
     from multibio.pipeline.cli.reports import say_skipped, show_expected
 
-    done = fit(folder, matcher, layout=layout, channel=channel)
+    done = fit(folder, matcher, modality=modality, layout=layout, channel=channel)
     say_skipped(done.skipped)
     if json:
         show_json(asdict(done) | {"file": str(done.file), "skipped": [one._asdict() for one in done.skipped]})

@@ -57,6 +57,7 @@ def calibrate(
     source: PathLike | Mapping[str, Samples],
     matcher: PathLike,
     *,
+    modality: str | None = None,
     layout: str | None = None,
     rate: float | None = None,
     channel: int | None = None,
@@ -68,6 +69,7 @@ def calibrate(
     Args:
         source: Labelled people, as ``Gallery.enroll`` takes them.
         matcher: The model's ONNX file, or the TOML file that describes it.
+        modality: The model's own, so it need not be given.
         layout, rate, channel: As for ``Gallery.enroll``.
     """
     if not is_model_file(matcher):
@@ -78,7 +80,8 @@ def calibrate(
         raise InputError(
             f"{file}: cannot be written; in a folder of your own, write a TOML file whose `file` is the model"
         )
-    reader = Reader(own.modality, rate, None, channel)
+    if (reader := Reader(modality or own.modality, rate, None, channel)).modality != own.modality:
+        raise InputError(f"{matcher} is a model for {own.modality}, not for {reader.modality}")
     people = [
         _without_copies([one for one in samples if one.modality == own.modality])
         for samples in reader.people(source, layout)[0].values()

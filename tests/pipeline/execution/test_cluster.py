@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from multibio.matchers.networks.models import model_path
 from multibio.pipeline import Gallery, compare
 from multibio.pipeline.search import index
 from scripts.synthetic import vectors as synthetic_vectors
@@ -60,6 +62,15 @@ def test_a_cluster_gives_the_same_results(cluster, gallery, folders, tmp_path, m
     assert list(compare("probes", None, "fingerprint", scheduler=cluster[0])) == list(
         compare("probes", None, "fingerprint")
     )
+
+
+def test_workers_run_a_users_own_model(cluster, data, tmp_path):
+    model = shutil.copyfile(model_path("sface"), tmp_path / "mine.onnx")
+    people = {one.name: sorted(one.iterdir())[:3] for one in sorted((data / "face/orl").iterdir())[:6]}
+    with Gallery(tmp_path / "remote", scheduler=cluster[0]) as remote:
+        remote.enroll({name: files[:2] for name, files in people.items()}, "face", matcher=model)
+        found = remote.identify([files[2] for files in people.values()], top=1)
+    assert [one.candidates[0].subject for one in found] == list(people)
 
 
 def test_the_options_of_the_manual_serve_http_on_loopback_alone(cluster):
