@@ -9,6 +9,7 @@ import numpy as np
 
 from multibio.datasets import InputError, Sample, SampleError
 from multibio.datasets.notices import progress
+from multibio.datasets.writing import replacing
 from multibio.fusion import rates
 from multibio.fusion.calibration.matcher import Calibration, Expected
 from multibio.matchers import load_matcher
@@ -91,9 +92,8 @@ def calibrate(
     own.load()
     entries, skipped = _extracted(own, people)
     calibration, eer = fitted(name, own, entries)
-    draft = file.with_name(f".{os.getpid()}.{file.name}")
-    draft.write_text(calibration_text(own.model, calibration.to_json()), encoding="utf-8")
-    draft.replace(file)
+    with replacing(file) as draft:
+        draft.write_text(calibration_text(own.model, calibration.to_json()), encoding="utf-8")
     counts = calibration.people, len(entries or ()), calibration.impostors
     return Calibrated(own.name, file, *counts, eer, calibration.expected(), [*reader.skipped, *skipped])
 

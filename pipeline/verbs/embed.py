@@ -12,7 +12,8 @@ import numpy as np
 from multibio.datasets import InputError
 from multibio.datasets.notices import progress
 from multibio.datasets.writing import write_private
-from multibio.matchers import Matcher, State, Template, Templates, get_matcher
+from multibio.matchers import Matcher, State, Template, Templates
+from multibio.matchers.registry import enrolled_matcher
 from multibio.matchers.vectors import VectorMatcher
 from multibio.pipeline.engine.extraction import extract_samples
 from multibio.pipeline.engine.scorer import key_of
@@ -175,7 +176,7 @@ def _enrolled_matcher(enrolled: Mapping[str, Sequence[str]], trait: str, names: 
     named, kept = named_matchers([trait], names, enrolled)[trait], enrolled[trait]
     if other := next((one.name for one in named if one.name not in kept), None):
         raise InputError(f"the gallery's {trait} is enrolled with {' and '.join(kept)}, not with {other}")
-    return _one_matcher(named or [get_matcher(trait, name) for name in kept])
+    return _one_matcher(named or [enrolled_matcher(trait, name) for name in kept])
 
 
 def _one_trait(traits: set[str]) -> str:

@@ -13,7 +13,7 @@ from multibio.matchers import ModelUnavailable, Templates, get_matcher, load_mat
 from multibio.matchers.checks import check_matcher
 from multibio.matchers.networks.models import model_path
 from multibio.matchers.vectors import unit_rows
-from multibio.pipeline import Gallery, InputError, calibrate, compare, evaluate, inspect, verify
+from multibio.pipeline import Gallery, InputError, calibrate, compare, embed, evaluate, inspect, verify
 from scripts.fixtures.other_networks import pooling_network
 
 
@@ -197,6 +197,7 @@ def test_a_gallery_survives_a_moved_model(unique, enrolled, model, tmp_path):
     with pytest.raises(ModelUnavailable, match=r"mine\.onnx: is missing.*gallery relink"):
         gallery.identify(probe)
     assert "is missing" in gallery.info().advice[0]
+    assert embed(gallery).vectors.shape == (2, 128)
     moved = moved.rename(gallery.path.with_name("beside.onnx"))
     assert gallery.identify(probe).subject == name
     moved = moved.rename(tmp_path / "elsewhere.onnx")
