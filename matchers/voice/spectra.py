@@ -60,10 +60,9 @@ def filterbank(audio: np.ndarray, bands: int = BANDS, window: str = "povey") -> 
     """Kaldi's filterbank before its logarithm, from frames of 25 ms: (frames, bands)."""
     framed = frames(audio, _FRAME)
     offset = framed.mean(axis=1, keepdims=True) * (1 - _PRE_EMPHASIS)
-    emphasised = np.append(audio[:1], audio[1:] - _PRE_EMPHASIS * audio[:-1])
-    return power((frames(emphasised, _FRAME) - offset) * _taper(window, _FRAME)) @ mel_filters(
-        bands, LOWEST_HZ
-    )
+    emphasised = frames(np.append(audio[:1], audio[1:] - _PRE_EMPHASIS * audio[:-1]), _FRAME) - offset
+    emphasised[:, 0] = framed[:, 0] * (1 - _PRE_EMPHASIS) - offset[:, 0]  # Kaldi never looks before a frame
+    return power(emphasised * _taper(window, _FRAME)) @ mel_filters(bands, LOWEST_HZ)
 
 
 def mel_spectrogram(audio: np.ndarray, bands: int, window: str = "hann") -> np.ndarray:

@@ -10,7 +10,7 @@ from multibio.matchers import Groups, Template, Templates, get_matcher
 from multibio.matchers.voice.campplus import window_frames, windows
 from multibio.matchers.voice.lbg import CENTROIDS, FILTERS, cepstra, codebook
 from multibio.matchers.voice.pitch import track_pitch
-from multibio.matchers.voice.spectra import BANDS, filterbank, mel, mel_edges
+from multibio.matchers.voice.spectra import BANDS, filterbank, mel, mel_edges, mel_spectrogram
 from multibio.matchers.voice.speech import Speech
 
 REFERENCE = dict(
@@ -21,6 +21,12 @@ REFERENCE = dict(
 def test_the_filterbank_is_kaldis():
     ours = np.log(np.maximum(filterbank(REFERENCE["audio"]), np.finfo(np.float32).eps))
     assert ours == pytest.approx(REFERENCE["kaldi"], abs=0.002)
+
+
+def test_the_features_of_users_networks_are_kaldis_and_librosas():
+    ours = np.log(np.maximum(filterbank(REFERENCE["audio"], 64, "hamming"), np.finfo(np.float32).eps))
+    assert ours == pytest.approx(REFERENCE["hamming"], abs=0.002)
+    assert mel_spectrogram(REFERENCE["audio"], 40) == pytest.approx(REFERENCE["mel"], rel=1e-3, abs=1e-8)
 
 
 def test_the_cepstra_are_librosas():
