@@ -33,8 +33,9 @@ def tilted(photo: np.ndarray, face: Face, kind: Kind, seed: int) -> Iterator[np.
         centre = np.array(SIZE) / 2 + random.normal(0, 3, 2)
         xs, ys = np.indices(SIZE[::-1], np.float32)[::-1] - centre[:, None, None]
         rays = np.dstack([xs, ys, np.full_like(xs, distance * zoom)]) @ rotation
-        us, vs = _on_sheet(-distance * rotation[2], rays, curvature) + nose[:, None, None]
-        frame = cv2.remap(photo, us.astype("f4"), vs.astype("f4"), cv2.INTER_LINEAR, borderValue=BACKGROUND)
+        points = _on_sheet(-distance * rotation[2], rays, curvature) + nose[:, None, None]
+        us, vs = np.clip(points, -2, max(photo.shape) + 1).astype(np.float32)
+        frame = cv2.remap(photo, us, vs, cv2.INTER_LINEAR, borderValue=BACKGROUND)
         across, down = xs / (zoom * face.span) - crossing * progress, ys / (zoom * face.span)
         frame = cv2.GaussianBlur(_covered(frame, across, down, kind), (0, 0), blur * random.uniform(0.7, 1.3))
         light = 1 + progress * (0.15 + 0.25 * xs / SIZE[0])

@@ -5,7 +5,9 @@ import numpy as np
 from multibio.matchers.face.liveness.parallax import Motion
 from multibio.matchers.liveness import Direction, Verdict
 
-LEAST_TURN = 0.035  # distances between the eyes by which the nose must shift: photos stay under 0.03
+LEAST_TURN = (
+    0.035  # distances between the eyes by which the nose must shift: four times that of a usual photo
+)
 WRONG_WAY = 0.5  # of an asked turn, that the head may go the other way; so one clip cannot answer both
 TILTED = 0.15  # foreshortening at which a head's nose would have shifted far
 

@@ -19,7 +19,8 @@ async def tokens(call: Call) -> object:
 async def add_token(call: Call, form: Form[options.TokenOptions]) -> object:
     """Make a token. This answer is the only place where its secret ever appears."""
     given, gallery = form.options, call.backend.gallery
-    fields = given.model_dump() | {"camera": Camera.from_json(given.camera) if given.camera else None}
+    fields = given.model_dump()
+    fields["camera"] = Camera.from_json(given.camera) if given.camera else None
     secret = await call.backend.write_at_once(call.token, lambda: gallery.add_token(**fields))
     call.facts["other_token"] = given.name
     return {"name": given.name, "token": secret}
