@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, diags_array, triu
 
 from multibio.datasets.notices import progress
 from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
-from multibio.pipeline.engine.grouping.cores import MOST_SHOWN, Cores
+from multibio.pipeline.engine.grouping.cores import FALSE_LINKS, MOST_SHOWN, Cores
 from multibio.pipeline.engine.grouping.heap import Heap
 from multibio.pipeline.execution import parallel
 
@@ -26,7 +26,8 @@ _RIVALS = 8  # of those, whose median is its level
 _NO_RIVAL = 0.5  # stands in for rivals that a small heap lacks: about a stranger's mean score
 _SUITOR = 2.0  # the mean score from which a group may be part of its nearest, and so is no rival of that one
 _NEARLY_SURE = 1.0  # under the cores' threshold: ten times its chance links
-_MOST_ROUNDS = 8
+_LEAST_SURE = 4.0  # mean score: the two largest groups of a heap may well be look-alike relatives
+_MOST_ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Partition:
     Attributes:
         label: Each sample's group.
         score: The mean score that put it there, with its core or of the link that joined it; NaN if it is alone.
-        likely: Whether it got there by its lead alone, with a score well under the cores' threshold.
+        likely: Whether it got there by its lead alone, with a score well under a sure one.
         near: The group that stands out as the nearest to its group but was not joined; -1 if there is none.
         near_score: The mean score between those two groups.
     """
@@ -65,12 +66,15 @@ def join_cores(heap: Heap, cores: Cores, least_lead: float = LEAST_LEAD) -> Part
     tries, found = len(np.unique(label)), 0
     for _ in range(_MOST_ROUNDS):
         proposals = _proposals(links, sizes, _least_for_pair(cores.threshold))
-        accepted = _accepted(_merit(proposals, sizes, cores.threshold), tries, found, least_lead)
+        needed = _sure_scores(proposals, sizes, cores.threshold)
+        accepted = _accepted(_merit(proposals, sizes, needed), tries, found, least_lead)
         if not len(accepted):
             break
         into, link_score = _moves(_Proposals(*(column[accepted] for column in proposals)), len(heap))
-        found += int(np.sum(link_score < cores.threshold))
-        likely |= link_score[label] < cores.threshold - _NEARLY_SURE
+        shortfall = np.full(len(heap), np.nan)
+        shortfall[proposals.group] = needed - link_score[proposals.group]
+        found += int(np.sum(shortfall > 0))
+        likely |= shortfall[label] > _NEARLY_SURE
         score, label = np.fmin(score, link_score[label]), into[label]
         score = np.where(np.isnan(score), _least_of(link_score, into)[label], score)  # a lone target has none
         before, sizes = sizes, np.bincount(label, minlength=len(heap))
@@ -200,13 +204,24 @@ def _proposals(links: csr_array, sizes: np.ndarray, least_for_pair: float) -> _P
     return _Proposals(group, other, score, score - (as_suitor[group] + as_target[other]) / 2)
 
 
-def _merit(proposals: _Proposals, sizes: np.ndarray, threshold: float) -> np.ndarray:
+def _sure_scores(proposals: _Proposals, sizes: np.ndarray, threshold: float) -> np.ndarray:
+    """The mean score from which each link needs no lead.
+
+    Large groups are few, so two of them are seldom alike by chance, however large the heap. This joins the parts of
+    a person with very many samples, none of which can stand out from the rest.
+    """
+    ordered = np.sort(sizes)
+    as_large = len(sizes) - np.searchsorted(ordered, sizes[[proposals.group, proposals.target]])
+    return np.minimum(np.maximum(np.log10(as_large.prod(axis=0) / FALSE_LINKS), _LEAST_SURE), threshold)
+
+
+def _merit(proposals: _Proposals, sizes: np.ndarray, sure: np.ndarray) -> np.ndarray:
     """Each proposal's lead, as it counts: infinite for a sure link, and minus that for one that repeats another.
 
     A larger group is likelier to be a whole person, so it must lead by more.
     """
     group, target, score, lead = proposals
-    merit = np.where(score >= threshold, np.inf, lead - np.log10(sizes[group]))
+    merit = np.where(score >= sure, np.inf, lead - np.log10(sizes[group]))
     wanted = np.full(len(sizes), -1)
     wanted[group] = target
     merit[(wanted[target] == group) & (target < group)] = -np.inf

@@ -87,3 +87,13 @@ def test_no_matrix_grows_with_the_heap():
     heap = Watched(scores_of(np.zeros(1200)))
     assert len(set(join_cores(heap, find_cores(heap)).label)) == 1
     assert heap.largest <= 256**2
+
+
+@pytest.mark.parametrize("strangers", [0, 800])
+def test_a_person_with_many_middling_samples_is_one_group(strangers):
+    """Their mean score is under the heap's threshold, and every part of them has the others as its neighbours."""
+    people = np.append(np.zeros(800), 1 + np.arange(strangers))
+    ease = np.random.default_rng(0).uniform(0.7, 1.2, len(people))
+    scores = scores_of(people, mates=(3, 8)) * np.where(people[:, None] == people, np.outer(ease, ease), 1)
+    found = Pairs.of(people, grouped(scores).label)
+    assert found.wrong == 0 and found.missed < 0.01 * found.mates
