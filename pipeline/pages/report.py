@@ -79,6 +79,7 @@ class Report:
         counts: The headline figures, each with what it counts.
         notes: What a reader must know first.
         skipped: The files that could not be used.
+        unlisted: How many more of those there are.
     """
 
     title: str
@@ -87,6 +88,7 @@ class Report:
     sections: Sequence[Section]
     notes: Sequence[str] = ()
     skipped: Sequence[Skipped] = ()
+    unlisted: int = 0
 
     def to_html(self) -> str:
         """The page, which reads the samples' files now. It has no script, and fetches nothing."""

@@ -65,6 +65,7 @@ def identify_report(
         sections,
         enrolled.notes,
         [cause for one in shortlist.of("error") for cause in one.skipped or [Skipped(one.probe, one.reason)]],
+        shortlist.kinds["error"] - len(shortlist.of("error")),
     )
 
 

@@ -1,7 +1,7 @@
 """Unit vectors of files, or of a gallery's samples, for other programs."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -13,10 +13,9 @@ from multibio.datasets import InputError
 from multibio.datasets.notices import progress
 from multibio.datasets.writing import write_private
 from multibio.matchers import Matcher, State, Template, Templates
-from multibio.matchers.registry import enrolled_matcher
 from multibio.matchers.vectors import VectorMatcher
 from multibio.pipeline.engine.extraction import extract_samples
-from multibio.pipeline.engine.scorer import key_of
+from multibio.pipeline.engine.scorer import Scorer, key_of
 from multibio.pipeline.execution import executor_at
 from multibio.pipeline.inputs import PathLike, Reader, Source
 from multibio.pipeline.records.encoding import decode_entries
@@ -25,6 +24,7 @@ from multibio.pipeline.search.index import Index
 from multibio.pipeline.store.address import Address, Place, place_of
 from multibio.pipeline.store.sqlite.file import is_gallery
 from multibio.pipeline.verbs.choice import (
+    Enrolled,
     Names,
     OpenGallery,
     choose_matchers,
@@ -102,9 +102,11 @@ def embed(
     enrolled = index.matchers() if index else {}
     samples = one_for_each_file(reader.assume(enrolled).files(source))  # type: ignore[arg-type]
     trait = _one_trait({sample.modality for sample in samples})
-    chosen, state = (
-        _fitted(index, trait, matcher) if index else (_one_matcher(choose_matchers([trait], matcher)), {})
-    )
+    if index:
+        chosen, state = _fitted(index.scorers([trait]), enrolled, trait, matcher)
+        chosen.load()
+    else:
+        chosen, state = _one_matcher(choose_matchers([trait], matcher)), {}
     names, templates, skipped = list[str](), list[Template](), list[Skipped]()
     with closing(executor_at(scheduler)) as executor:
         for done, one in enumerate(extract_samples(samples, [chosen], executor), 1):
@@ -139,14 +141,15 @@ def _as_gallery(source: object) -> Index | None:
 
 
 def _of_gallery(index: Index, modality: str | None, names: Names) -> Embeddings:
-    """From the stored templates, so it needs neither the files nor the models."""
+    """From the stored templates, so it needs no files."""
     with index.database.scanning() as session:
         enrolled = session.settings.matchers
         named = [trait for trait, own in named_matchers(enrolled, names, enrolled).items() if own]
         trait = _one_trait({modality} if modality else set(named or enrolled))
-        key = key_of(chosen := _enrolled_matcher(enrolled, trait, names))
-        state, parts = index.fitted.scorer(session, key).state, []
-        for entries in map(decode_entries, session.blocks.encoded(key)):
+        keys = (key for key, column in session.settings.columns.items() if column.modality == trait)
+        chosen, state = _fitted([index.fitted.scorer(session, key) for key in keys], enrolled, trait, names)
+        parts = []
+        for entries in map(decode_entries, session.blocks.encoded(key_of(chosen))):
             parts.append(
                 (entries.labels, *chosen.vectors(entries.templates, state), entries.templates.quality)
             )
@@ -162,21 +165,18 @@ def _of_gallery(index: Index, modality: str | None, names: Names) -> Embeddings:
     return Embeddings(files, vectors, factors, quality, chosen.name, subjects, labels["sample"].copy())
 
 
-def _fitted(index: Index, trait: str, names: Names) -> tuple[VectorMatcher, State]:
-    """A gallery's matcher for new samples of a trait, ready to run, and what it learnt."""
-    chosen = _enrolled_matcher(index.matchers(), trait, names)
-    [scorer] = (one for one in index.scorers([trait]) if one.key == key_of(chosen))
-    chosen.load()
-    return chosen, scorer.state
-
-
-def _enrolled_matcher(enrolled: Mapping[str, Sequence[str]], trait: str, names: Names) -> VectorMatcher:
-    if trait not in enrolled:
+def _fitted(
+    scorers: Sequence[Scorer], enrolled: Enrolled, trait: str, names: Names
+) -> tuple[VectorMatcher, State]:
+    """Of a gallery's scorers for a trait, the matcher that is meant, and what it learnt."""
+    if not scorers:
         raise InputError(f"nobody in the gallery is enrolled by {trait}", code="trait-not-enrolled")
-    named, kept = named_matchers([trait], names, enrolled)[trait], enrolled[trait]
-    if other := next((one.name for one in named if one.name not in kept), None):
+    kept = {scorer.matcher.name: scorer for scorer in scorers}
+    named = [one.name for one in named_matchers([trait], names, enrolled)[trait]]
+    if other := next((name for name in named if name not in kept), None):
         raise InputError(f"the gallery's {trait} is enrolled with {' and '.join(kept)}, not with {other}")
-    return _one_matcher(named or [enrolled_matcher(trait, name) for name in kept])
+    chosen = _one_matcher([kept[name].matcher for name in named or kept])
+    return chosen, kept[chosen.name].state
 
 
 def _one_trait(traits: set[str]) -> str:

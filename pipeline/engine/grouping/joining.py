@@ -207,8 +207,8 @@ def _proposals(links: csr_array, sizes: np.ndarray, least_for_pair: float) -> _P
 def _sure_scores(proposals: _Proposals, sizes: np.ndarray, threshold: float) -> np.ndarray:
     """The mean score from which each link needs no lead.
 
-    Large groups are few, so two of them are seldom alike by chance, however large the heap. This joins the parts of
-    a person with very many samples, none of which can stand out from the rest.
+    Large groups are few, so two of them are seldom alike by chance, however large the heap. This joins the parts
+    of a person with very many samples, none of which can stand out from the rest.
     """
     ordered = np.sort(sizes)
     as_large = len(sizes) - np.searchsorted(ordered, sizes[[proposals.group, proposals.target]])

@@ -1,9 +1,11 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
 
-from multibio.pipeline import Gallery, InputError, embed, verify
+from multibio.matchers.networks.models import model_path
+from multibio.pipeline import Gallery, InputError, embed, group, verify
 
 
 def test_the_cosine_and_the_factors_give_the_raw_score(faces):
@@ -57,3 +59,17 @@ def test_the_command_names_what_it_skipped(cli, faces, tmp_path):
         run = cli("embed", tmp_path, "--modality", "face", "--matcher", "gabor", "--out", tmp_path / "v.npz")
     assert run.exit_code == 3 and run.stderr.count("Skipped") == 1
     assert np.load(tmp_path / "v.npz")["names"].tolist() == ["a.jpg"]
+
+
+def test_a_user_s_network_needs_no_calibration_for_vectors(data, tmp_path):
+    model, photos = (
+        shutil.copyfile(model_path("sface"), tmp_path / "mine.onnx"),
+        min((data / "face/lfw").iterdir()),
+    )
+    found = embed(photos, "face", matcher=model)
+    assert found.matcher.startswith("mine-") and found.vectors[0] @ found.vectors[1] > 0.4
+    Gallery(tmp_path / "g").enroll({"one": photos}, "face", matcher=model)
+    for stored in (embed(tmp_path / "g"), embed(tmp_path / "g", matcher=model)):
+        np.testing.assert_allclose(stored.vectors, found.vectors, atol=1e-5)
+    with pytest.raises(InputError, match="calibrate"):
+        group(photos, "face", matcher=model)

@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from multibio.pipeline import Gallery, InputError, group
+from multibio.datasets.images import read_image
+from multibio.pipeline import Gallery, InputError, Sample, group
+from multibio.pipeline.pages import group_report
 from scripts.harness.heaps import Pairs
+from scripts.synthetic.clips import PHONE, filmed
 
 
 @pytest.fixture
@@ -84,3 +87,13 @@ def test_real_faces(data, tmp_path):
     people = np.array([one.file.partition("/")[0] for one in found])
     pairs = Pairs.of(people, np.unique([one.group for one in found], return_inverse=True)[1])
     assert pairs.wrong == 0 and pairs.missed <= 0.02 * pairs.mates
+
+
+def test_a_clip_has_one_row_and_one_picture(faces, tmp_path):
+    for person in (1, 2):
+        photo = read_image(Sample(faces(person)[0], "face"), "RGB").pixels
+        (tmp_path / f"clip-{person}.mp4").write_bytes(PHONE.record(filmed(photo, 8), np.zeros(8000)))
+        (tmp_path / f"face-{person}.jpg").write_bytes(faces(person)[1])
+    found = group(tmp_path, matcher="gabor")
+    assert len(found) == 4 and whose(found.groups) == [{"1"}, {"2"}]
+    assert group_report(found).to_html().count("<img") == 4
