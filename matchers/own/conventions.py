@@ -108,7 +108,7 @@ def _voice(signature: Signature, keys: dict[str, Any], bare: bool) -> dict[str, 
     if keys["features"] == "mel":
         usual: dict[str, Any] = {"window": "hann"}
     elif maker == "3d-speaker" or (not maker and (signature.input, keys["output"]) in _3D_SPEAKER_NAMES):
-        usual = {"window": "povey"}
+        usual = {"window": "povey", "skip_last_relu": True}  # none of its networks was trained with one
     else:
         usual = {"window": "hamming", "scale": _WESPEAKER_SCALE}
     return {"log": True, "subtract_mean": True} | usual | keys

@@ -7,7 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from multibio.datasets import Sample
-from multibio.pipeline.engine.scorer import lack_of_calibration
+from multibio.matchers import Matcher
+from multibio.matchers.own import is_model_file
+from multibio.pipeline.engine.scorer import lack_of_calibration, shipped_calibration
 from multibio.pipeline.records import lookups
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.settings import Settings
@@ -15,7 +17,13 @@ from multibio.pipeline.records.soft import Observations, SoftTraits
 from multibio.pipeline.records.upkeep import settle
 from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs.choice import choose_matchers, fallback_warnings, upgrade_advice, with_files_read
+from multibio.pipeline.verbs.choice import (
+    choose_matchers,
+    fallback_warnings,
+    listed,
+    upgrade_advice,
+    with_files_read,
+)
 from multibio.pipeline.verbs.duplicates import check_arrivals, lookalikes
 from multibio.pipeline.verbs.enroller import Enroller, EnrolOptions
 from multibio.pipeline.verbs.relink import follow_models
@@ -35,7 +43,7 @@ def enroll(
     names = with_files_read(options.matcher)
     settings.require_models(traits)
     matchers = choose_matchers(traits, names, settings.matchers)
-    if names and not options.dry_run:
+    if any(map(is_model_file, listed(options.matcher))) and not options.dry_run:
         follow_models(database, matchers)
     report.matchers = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
     report.advice = upgrade_advice(settings.matchers)
@@ -53,10 +61,15 @@ def enroll(
                 report.skipped += SoftTraits(database).enroll(theirs)
             settle(database, options.fusion)
             report.duplicates = check_arrivals(index, enroller.newcomers)
-            report.advice += [
-                lack_of_calibration(s.matcher) for s in index.scorers(traits) if not s.calibration.curves
-            ]
+            report.advice += _uncalibrated(index, matchers)
     report.namesakes = namesakes(index, report.created)
+
+
+def _uncalibrated(index: Index, matchers: Sequence[Matcher]) -> list[str]:
+    """Advice on each matcher that the gallery cannot search with yet."""
+    traits = {matcher.modality for matcher in matchers if not shipped_calibration(matcher).curves}
+    scorers = index.scorers(traits) if traits else []
+    return [lack_of_calibration(scorer.matcher) for scorer in scorers if not scorer.calibration.curves]
 
 
 def namesakes(index: Index, created: Collection[str]) -> list[str]:

@@ -115,10 +115,9 @@ def upgrade(index: Index, sources: Sequence[Sample], names: Names, missing: Miss
 def _targets(settings: Settings, names: Names) -> list[Matcher]:
     """The matchers to move to: those named, or else those of an unfinished upgrade, or any that are better."""
     enrolled = settings.matchers
-    known = {
-        m: [*own, *(c.name for c in settings.staged.values() if c.modality == m)]
-        for m, own in enrolled.items()
-    }
+    known = {modality: [*own] for modality, own in enrolled.items()}
+    for column in settings.staged.values():
+        known[column.modality].append(column.name)
     wanted = named_matchers(enrolled, names, known)
     if not any(wanted.values()):
         for column in settings.staged.values():

@@ -127,7 +127,7 @@ def exports() -> None:
     """What a wrong description costs, where a file cannot show the right one."""
     trials = {
         ("sface", "face", "lfw"): ["", "colours = 'bgr'", "mean = 127.5\nstd = 127.5"],
-        ("campplus", "voice", "speechocean"): ["", "window = 'hamming'", "skip_last_relu = true"],
+        ("campplus", "voice", "speechocean"): ["", "window = 'hamming'", "skip_last_relu = false"],
     }
     with TemporaryDirectory() as folder:
         for (model, modality, name), descriptions in trials.items():

@@ -31,7 +31,7 @@ def toml(file, text):
         ([1, 112, 112, 3], {}, {"layout": "NHWC", "mean": (127.5,) * 3}),
         (FACE, {"gain": 1 / 128}, {"mean": (0,) * 3, "std": (1,) * 3}),
         (VOICE, {"names": ("feats", "embs")}, {"window": "hamming", "scale": 32768, "layout": "NTF"}),
-        (VOICE, {"names": ("feature", "embedding")}, {"window": "povey", "scale": 1}),
+        (VOICE, {"names": ("feature", "embedding")}, {"window": "povey", "skip_last_relu": True}),
         (VOICE, {"notes": {"framework": "3d-speaker", "sample_rate": "16000"}}, {"window": "povey"}),
         (VOICE, {"names": ("x", "embedding"), "notes": {"framework": "wespeaker"}}, {"window": "hamming"}),
         ([1, 80, 300], {}, {"layout": "NFT", "frames": 300}),

@@ -59,7 +59,7 @@ def enrolled(model, faces, tmp_path):
 
 
 def test_sface_and_campplus_give_their_own_embeddings(data, calibrated, tmp_path):
-    (voice := tmp_path / "cam.toml").write_text(f"file = '{model_path('campplus')}'\nskip_last_relu = true")
+    voice = shutil.copyfile(model_path("campplus"), tmp_path / "voices.onnx")
     hard_faces = people_of(data, "face/cfp", slice(2), 6)
     for own, usual, people, least in [
         (load_matcher(calibrated), get_matcher("face", "sface"), hard_faces, 0.995),
