@@ -47,8 +47,8 @@ def measure(scored: Scored, experiment: Experiment, wanted: Wanted) -> System:
     searched = identification(scores, comparisons, lists=experiment.lists) if folds is None else None
     identified, open_set = searched or (None, None)
 
-    def worst(among: np.ndarray, sign: int, extremes: np.ndarray) -> list[ScoredPair]:
-        own = np.flatnonzero(among & (sign * scores <= np.max(sign * extremes, initial=-np.inf)))
+    def worst(among: np.ndarray, sign: int) -> list[ScoredPair]:
+        own = np.flatnonzero(among)
         ordered = own[np.argsort(sign * scores[own], kind="stable")[:_WORST]]
         return [
             ScoredPair(*experiment.names(rows[row], scored.traits), float(scores[row])) for row in ordered
@@ -69,8 +69,8 @@ def measure(scored: Scored, experiment: Experiment, wanted: Wanted) -> System:
         accuracy=None if folds is None else accuracy(scores, comparisons.genuine, folds),
         groups=group_rates(scores, comparisons, wanted.groups, verified.at_fmr if verified else (), searches),
         attacks=attacks,
-        lowest_genuine=worst(comparisons.genuine, 1, mates[:_WORST]),
-        highest_impostor=worst(~comparisons.genuine, -1, others[-_WORST:]),
+        lowest_genuine=worst(comparisons.genuine & (scores <= mates[:_WORST].max(initial=-np.inf)), 1),
+        highest_impostor=worst(~comparisons.genuine & (scores >= others[-_WORST:].min(initial=np.inf)), -1),
         curves=Curves(errors, _curve(open_set) if open_set else None, *_histograms(mates, others)),
     )
 
