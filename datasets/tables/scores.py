@@ -26,8 +26,8 @@ _REFERENCE_PERSON = ("reference_subject", "reference_subject_id", "bio_ref_subje
 _ATTACK = ("probe_attack_type",)
 _KNOWN = (*_PROBE, *_REFERENCE, *_GENUINE, *_PROBE_PERSON, *_REFERENCE_PERSON, *_ATTACK, "id", "index")
 
-_COMPARED = ("a", "b", "score", "decision")  # as `compare` writes them
-_SEARCHED = ("probe", "rank", "subject", "score", "decision")  # as `identify` does
+COMPARED = ("a", "b", "score", "decision")  # as `compare` writes them
+SEARCHED = ("probe", "rank", "subject", "score", "decision")  # as `identify` does
 _PAIR_COLUMNS = ("a", "b", "fold")
 _KALDI_LABELS = {"target", "nontarget"}
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path")
@@ -103,16 +103,23 @@ def read_scores(path: PathLike, matchers: Sequence[str] = (), *, labelled: bool 
     table = _read(Path(path))
     if not len(table):
         raise InputError(f"{table.name} has no rows")
-    if table.has_header and all(map(table.find, _SEARCHED)) and not table.find(*_GENUINE) and labelled:
-        scores = table.numbers("score", missing=True)[:, None]
-        return ScoreFile(table.name, ["score"], scores, table=table, form="searches", calibrated=True)
-    if table.has_header and _names_pairs(table):
-        return _pair_columns(table, matchers, labelled)
     if table.has_header:
-        return _named_columns(table, matchers, labelled)
+        return scores_in(table, matchers, labelled)
     if len(table.columns) == 1:
         return read_score_pair(*_pyeer_pair(Path(path)))
     return _kaldi_columns(table) or _bob_columns(table)
+
+
+def scores_in(table: Table, matchers: Sequence[str] = (), labelled: bool = True) -> ScoreFile:
+    """The scores of a table that has a header. The arguments are as for ``read_scores``."""
+    if labelled and all(map(table.find, SEARCHED)) and not table.find(*_GENUINE):
+        if others := [name for name in matchers if table.require(name) != table.find("score")]:
+            raise InputError(
+                f"{table.name} lists the best people by score, so {others[0]} cannot be measured"
+            )
+        scores = table.numbers("score", missing=True)[:, None]
+        return ScoreFile(table.name, ["score"], scores, table=table, form="searches", calibrated=True)
+    return (_pair_columns if _names_pairs(table) else _named_columns)(table, matchers, labelled)
 
 
 def read_score_pair(genuine: PathLike, impostor: PathLike, histogram: bool = False) -> ScoreFile:
@@ -209,7 +216,7 @@ def _names_pairs(table: Table) -> bool:
 
 def _pair_columns(table: Table, wanted: Sequence[str], labelled: bool) -> ScoreFile:
     """The results of ``compare``, or of ``evaluate`` on a list of pairs."""
-    label, compared = table.find(*_GENUINE), all(map(table.find, _COMPARED))
+    label, compared = table.find(*_GENUINE), all(map(table.find, COMPARED))
     genuine = read_labels(table, label) if label and labelled else None
     a, b = (read_names(table, [column]) for column in ("a", "b"))
     file = ScoreFile(table.name, [], np.empty((len(table), 0)), genuine, a, b, table=table, form="pairs")

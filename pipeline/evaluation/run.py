@@ -81,7 +81,8 @@ def evaluate(
     """Measure each matcher or trait, and their fusion, by the figures of ISO/IEC 19795 and those of papers.
 
     Args:
-        source: People, as ``Gallery.enroll`` takes them; a score file; or what ``compare`` or ``identify`` wrote.
+        source: People, as ``Gallery.enroll`` takes them; a score file; or the results of ``compare`` or
+            ``identify``, as objects or as a file.
         pairs: A list of pairs or trials. It names the files of a folder, or labels the rows of a score file.
         enroll_list, probe_list: The files of a folder that are enrolled, and those that probe, with their
             people. For results, they say who was enrolled and whose each sample is.

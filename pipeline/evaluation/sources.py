@@ -1,5 +1,6 @@
 """Which experiment a source and its protocol make."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from multibio.pipeline.evaluation.experiment import Experiment
 from multibio.pipeline.evaluation.files import file_experiment
 from multibio.pipeline.evaluation.folders import folder_experiment, listed_experiment
 from multibio.pipeline.evaluation.pairs import pairs_experiment
+from multibio.pipeline.evaluation.results import Results, score_file
 from multibio.pipeline.evaluation.searches import enrolled_in, search_experiment
 from multibio.pipeline.evaluation.trials import trial_experiment
 from multibio.pipeline.inputs import PathLike, Reader, Samples
@@ -19,7 +21,7 @@ from multibio.pipeline.search.index import Index
 from multibio.pipeline.verbs.choice import Names, listed
 from multibio.pipeline.verbs.listed import ListReader
 
-Source = PathLike | Mapping[str, Samples] | ScoreFile
+Source = PathLike | Mapping[str, Samples] | ScoreFile | Results
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def experiment_of(
     """Read the source, and score it if it holds samples."""
     if isinstance(source, ScoreFile):
         return _of_scores(source, protocol, distances, index)
+    if not isinstance(source, str | os.PathLike | Mapping):
+        return _of_scores(score_file(source), protocol, distances, index)
     if not (isinstance(source, Mapping) or _holds_samples(source)):
         return _of_scores(read_scores(source, listed(matcher)), protocol, distances, index)
     if distances:

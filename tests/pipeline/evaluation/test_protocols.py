@@ -233,6 +233,17 @@ def test_the_output_of_identify(gallery, folders, cli, saved, tmp_path, top):
     assert cli("evaluate", out, "--probe-list", truth, "--plot", tmp_path / "cmc.png").exit_code == 0
 
 
+def test_the_librarys_results_need_no_file(lfw, measured, gallery, folders):
+    compared = compare(lfw / "lfw", pairs=lfw / "pairs.txt", matcher="gabor")
+    assert headline(evaluate(compared, pairs=lfw / "pairs.txt")) == pytest.approx(headline(measured))
+    searches = evaluate(gallery.identify(folders / "probes", modality="face"), gallery=gallery)[
+        "score"
+    ].identification
+    assert (searches.mated, searches.rank1.value, searches.decided.fpir.trials) == (6, 1, 1)
+    with pytest.raises(InputError, match="nothing to evaluate"):
+        evaluate([])
+
+
 def test_plots_and_their_points(kaldi, cli, tmp_path):
     files = {"roc.pdf": b"%PDF", "my_det.svg": b"<svg", "all.png": b"PNG"}
     options = [word for name in files for word in ("--plot", tmp_path / name)]
