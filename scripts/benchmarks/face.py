@@ -1,25 +1,16 @@
-"""The error rates of docs/matchers/face.md: python -m scripts.benchmarks.face [PART]...
-
-``peer`` needs ``uv``, which installs the peer apart.
-"""
+"""The error rates of docs/matchers/face.md: python -m scripts.benchmarks.face [PART]..."""
 
 import tempfile
 from pathlib import Path
 
-import numpy as np
-
-from multibio.fusion.rates import eer
 from multibio.matchers import get_matcher
-from multibio.matchers.networks.models import model_path
-from multibio.matchers.vectors import unit_rows
 from multibio.pipeline import Gallery
 from scripts.benchmarks.face_conditions import Scores, face_matcher
 from scripts.fitting.face_cohort import cohort_of
 from scripts.harness.face_groups import held_out, party, people_of
 from scripts.harness.parts import run_parts
-from scripts.harness.peers import peer_seconds
 from scripts.harness.picture_trials import report_refusals
-from scripts.harness.protocols import REJECTED, extract_set, gallery, load_set, pairs
+from scripts.harness.protocols import extract_set, gallery, load_set, pairs
 
 SETS = ("lfw", "orl", "yaleb")
 HARD_SETS = ("cfp", "mfr2", "fgnet", "bollywood")
@@ -35,32 +26,14 @@ def accuracy() -> None:
                 print(f"{matcher.name}, {name}, pairs: {pairs(matcher, extracted)}")
 
 
-def peer() -> None:
-    """All pairs of the hard sets and of lfw, by a cohort that has not seen the set, and by OpenCV."""
+def hard_sets() -> None:
+    """All pairs of the hard sets and of lfw, by a cohort that has not seen the set and by the shipped one."""
     matcher = face_matcher("sface")
     for name in (*HARD_SETS, "lfw"):
         extracted = extract_set(matcher, people_of(name))
         unseen = Scores.of(matcher, [extracted], cohort_of(matcher, without=[name]))
         shipped = Scores.of(matcher, [extracted])
         print(f"{name}: EER {unseen.eers} (as shipped {shipped.eers}), refused {unseen.refused:.1%}")
-        if name in HARD_SETS:
-            print("  OpenCV 4, without and with the mirror image:", *(f"{e:.2%}" for e in opencv_eers(name)))
-
-
-def opencv_eers(name: str) -> list[float]:
-    people = load_set("face", name)
-    photos = [sample.source for own in people.values() for sample in own]
-    with tempfile.TemporaryDirectory() as folder:
-        files = [model_path("yunet"), model_path("sface"), out := Path(folder) / "out.npy", *photos]
-        peer_seconds("benchmarks/embed_opencv_faces.py", ["opencv-python-headless<5"], *files)
-        views = np.load(out)
-    person = np.repeat(np.arange(len(people)), [len(own) for own in people.values()])
-    first, second = np.triu_indices(len(person), 1)
-    mates, found, eers = person[first] == person[second], views.any(axis=(1, 2)), []
-    for vectors in map(unit_rows, (views[:, 0], views.sum(axis=1))):
-        scores = np.where(found[first] & found[second], (vectors @ vectors.T)[first, second], REJECTED)
-        eers.append(eer(scores[mates], scores[~mates]))
-    return eers
 
 
 def small_faces() -> None:
@@ -80,4 +53,4 @@ def refusals() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(accuracy, peer, refusals, small_faces)
+    run_parts(accuracy, hard_sets, refusals, small_faces)

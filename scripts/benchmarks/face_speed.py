@@ -47,7 +47,7 @@ def against_opencv(name: str) -> None:
     files = [model_path("yunet"), model_path("sface"), *(photo.source for photo in photos)]
     for setting in ("stock", "quick", "mirrored"):
         theirs = peer_seconds(
-            "benchmarks/time_opencv_faces.py", ["opencv-python-headless<5"], setting, *files
+            "peers/time_opencv_faces.py", ["opencv-python-headless<5"], setting, *files
         )
         ours = seconds_a_photo("sface", photos)
         print(

@@ -1,13 +1,13 @@
 """The figures of docs/matchers/signature.md: python -m scripts.benchmarks.signature
 
-The comparisons need the peer, ``dtaidistance``.
+The timing needs the peer, ``dtaidistance``.
 """
 
 import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise, permutations
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -125,26 +125,6 @@ def phone_decisions(folder: Path) -> tuple[list[bool], list[bool]]:
     return passed[: -len(forged)], passed[-len(forged) :]
 
 
-def report_peer(name: str) -> None:
-    """Plain DTW on standardised x and y. A probe is as near as its nearest reference."""
-    from dtaidistance import dtw_ndim
-
-    def paths(part: str) -> list[list[np.ndarray]]:
-        points = ([read_trace(sample).xy for sample in own] for own in load_set("signature", part).values())
-        return [
-            [np.ascontiguousarray((xy - xy.mean(axis=0)) / xy.std(axis=0)) for xy in own] for own in points
-        ]
-
-    def scores(probes: list[np.ndarray], own: list[np.ndarray]) -> list[float]:
-        return [-min(dtw_ndim.distance_fast(a, b, use_pruning=False) for b in own[:ENROLLED]) for a in probes]
-
-    writers = paths(name)
-    genuine = np.concatenate([scores(own[ENROLLED:], own) for own in writers])
-    random = np.concatenate([scores(other[ENROLLED:], own) for other, own in permutations(writers, 2)])
-    skilled = np.concatenate(list(map(scores, paths(f"{name}-forgeries"), writers)))
-    print(f"dtaidistance on {name}: EER {eer(genuine, random):.2%}; skilled EER {eer(genuine, skilled):.2%}")
-
-
 def main() -> None:
     for matcher in (get_matcher("signature", name) for name in ("biohash", "dtw")):
         print(matcher.name)
@@ -161,8 +141,6 @@ def main() -> None:
     )
     report_speed(matcher)
     report_devices(matcher)
-    for name in SVC:
-        report_peer(name)
 
 
 if __name__ == "__main__":
