@@ -46,9 +46,7 @@ def against_opencv(name: str) -> None:
     photos = spread("face", name, TIMED)
     files = [model_path("yunet"), model_path("sface"), *(photo.source for photo in photos)]
     for setting in ("stock", "quick", "mirrored"):
-        theirs = peer_seconds(
-            "peers/time_opencv_faces.py", ["opencv-python-headless<5"], setting, *files
-        )
+        theirs = peer_seconds("peers/time_opencv_faces.py", ["opencv-python-headless<5"], setting, *files)
         ours = seconds_a_photo("sface", photos)
         print(
             f"{name}: OpenCV {setting} {theirs * 1e3:.1f} ms, sface {ours * 1e3:.1f} ms: {theirs / ours:.2f} times"
