@@ -258,7 +258,7 @@ class Gallery:
             top: How many people to list for a probe.
             fpir: The share of strangers that may be given a name. By default it is 0.01, or less in a
                 gallery of under ten people, where a match still needs a score of 3.
-            all_faces, all_speakers: Search every face of each photo, or every speaker of each recording.
+            all_faces, all_speakers: Search every face of a photo or clip, or every speaker of a recording.
             shortlist: Traits that pick the candidates. The others only rank those, which is quicker.
             require: Traits that the probe and the person must both have. None can then carry a match alone.
             where: Search only people with these attributes: ``{"site": "north"}``, or ``"site=north"``.

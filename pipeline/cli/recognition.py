@@ -174,7 +174,9 @@ def identify(
         float | None,
         Option(metavar="RATE", help="The share of strangers that may be named.  [default: 0.01]"),
     ] = None,
-    all_faces: Annotated[bool, Option("--all-faces", help="Search every face of each photo.")] = False,
+    all_faces: Annotated[
+        bool, Option("--all-faces", help="Search every face of each photo or clip.")
+    ] = False,
     all_speakers: Annotated[
         bool, Option("--all-speakers", help="Search every speaker of each recording.")
     ] = False,
