@@ -222,14 +222,14 @@ class Gallery:
         or a list is a batch, and gives a list of them, as do ``all_faces`` and ``all_speakers``. The options
         are those of ``identify_each``.
         """
-        if isinstance(probes, list | tuple) or (
-            isinstance(probes, str | os.PathLike) and Path(probes).is_dir()
-        ):
-            return Identifications(self.identify_each(probes, modality, **options))
-        found = self.identify_each([cast(Samples, probes)], modality, **options)
-        return (
-            Identifications(found) if options.get("all_faces") or options.get("all_speakers") else next(found)
-        )
+        with self._database.store.connected():
+            if isinstance(probes, list | tuple) or (
+                isinstance(probes, str | os.PathLike) and Path(probes).is_dir()
+            ):
+                return Identifications(self.identify_each(probes, modality, **options))
+            found = self.identify_each([cast(Samples, probes)], modality, **options)
+            everyone = options.get("all_faces") or options.get("all_speakers")
+            return Identifications(found) if everyone else next(found)
 
     def identify_each(
         self,

@@ -74,14 +74,6 @@ class OwnMatcher(VectorMatcher):
         cosines = super().compare_listed(probes, references, state, rows, columns)
         return lowered(cosines, probes.data["caution"][rows], references.rows.data["caution"][columns])
 
-    def search(
-        self, probes: Templates, references: Groups, state: State, keep: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A large gallery is scanned by the plain cosine, so what it finds is scored again."""
-        found, _ = super().search(probes, references, state, keep)
-        rows = np.repeat(np.arange(len(probes)), keep)
-        return found, self.compare_listed(probes, references, state, rows, found.ravel()).reshape(found.shape)
-
     def arrays(
         self, guided: Template, inputs: Iterable[np.ndarray], weights: Sequence[float] | None = None
     ) -> dict[str, np.ndarray]:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -99,11 +100,20 @@ class References:
     def __len__(self) -> int:
         return len(self.person)
 
+    @cached_property
+    def one_each(self) -> bool:
+        """Whether nobody has two references."""
+        return bool(np.diff(self.person).all())
+
+    @property
+    def columns(self) -> tuple[np.ndarray, ...]:
+        """Every field but ``groups``, in order."""
+        return self.person, self.unit, self.kind, self.count, self.quality, self.several
+
     def take(self, mask: np.ndarray) -> "References":
         """The references where this mask is true."""
         rows = np.flatnonzero(mask)
-        columns = (self.person, self.unit, self.kind, self.count, self.quality, self.several)
-        return References(self.groups.take(rows), *(column[rows] for column in columns))
+        return References(self.groups.take(rows), *(column[rows] for column in self.columns))
 
 
 Held = TypeVar("Held", Entries, References)

@@ -101,12 +101,12 @@ def _complete(
 def _places(probes: Entries, references: References, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row and the column of every comparison between the probes and people of ``pairs``."""
     probe, person = split_pairs(pairs)
-    pair, row = _rows_of(probe, probes.person)
-    wanted, column = _rows_of(person[pair], references.person)
+    pair, row = rows_of(probe, probes.person)
+    wanted, column = rows_of(person[pair], references.person)
     return row[wanted], column
 
 
-def _rows_of(wanted: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def rows_of(wanted: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For every row that a wanted person has in sorted ``people``: the place in ``wanted``, and the row."""
     starts = np.searchsorted(people, wanted)
     counts = np.searchsorted(people, wanted, side="right") - starts

@@ -10,6 +10,7 @@ from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.engine.table import ScoreTable
 from multibio.pipeline.search.index import Index, Shard, View
+from multibio.pipeline.search.vectors import best_in_one_scan, is_one_scan
 
 _EXHAUSTIVE_PEOPLE = 100  # up to this many, everyone is compared in full
 _SPARE = 11  # references kept beyond those asked for, since calibration and fusion reorder them
@@ -32,6 +33,10 @@ def best_people(
     def search() -> tuple[View, ScoreTable]:
         view = index.view(traits, conditions)
         named = keep or (top + _SPARE if shortlist or view.people > _EXHAUSTIVE_PEOPLE else None)
+        if named and is_one_scan(view, probes, named, index.executor):
+            parts = _split(probes, index.executor.count())
+            tables = index.executor.map(partial(best_in_one_scan, view, top, named), parts)
+            return view, ScoreTable.join(list(tables))
         shards = view.shards or [{}]
         parts = _split(probes, -(-2 * index.executor.count() // len(shards)))
         in_shard = partial(_best_in_shard, view.scorers, top, named, shortlist, view.among)

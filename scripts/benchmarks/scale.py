@@ -1,7 +1,8 @@
-"""A gallery of a million synthetic 128-d templates: python -m scripts.benchmarks.scale FOLDER [PEOPLE]
+"""A gallery of a million synthetic 128-d templates:
 
-The galleries are built in FOLDER once. With MULTIBIO_TEST_DATA set, lfw's people are hidden among the synthetic
-ones, as sface embeds them. Needs faiss-cpu. Both sides get the threads of MULTIBIO_THREADS.
+    python -m scripts.harness.avx2 scripts.benchmarks.scale FOLDER [PEOPLE]
+
+The galleries are built in FOLDER once. Needs faiss-cpu. Searches are timed by the processor, on one thread.
 """
 
 import os
@@ -9,85 +10,110 @@ import resource
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from multibio.matchers import get_matcher
-from multibio.matchers.vectors import unit_rows
 from multibio.pipeline import Gallery
-from multibio.pipeline.execution import cores
-from scripts.harness.protocols import extract_set, load_set, wall_seconds
+from multibio.pipeline.results import Identifications
+from scripts.harness.protocols import cpu_seconds, wall_seconds
 from scripts.synthetic import vectors as synthetic_vectors
 
-PROBES, AT_ONCE, TOP = 2048, 256, 5
+PROBES, AT_ONCE, TOP = 1024, 256, 5
+NOISES = (0.6, 1.4)  # of the probes, which gives mates' cosines from 0.86 down to 0.58
+TRAINED_ON = 20_000  # vectors, by faiss's indexes
+INDEXES = ("SQ8", "PQ128x4fs", "PQ64x4fs")  # 8, 4 and 2 bits a number; its RaBitQ indexes are slower
+REFINED = (2, 4, 8, 16, 100, 200, 400, 800)  # times the results asked for, that faiss scores in full
 
 
-def real_mates() -> tuple[np.ndarray, np.ndarray]:
-    """An enrolled and a probe vector for each real person."""
-    if "MULTIBIO_TEST_DATA" not in os.environ:
-        return np.empty((2, 0, synthetic_vectors.DIMENSIONS), np.float32)
-    people = {name: samples[:2] for name, samples in load_set("face", "lfw").items()}
-    pairs = [pair for pair in extract_set(get_matcher("face", "sface"), people).values() if all(pair)]
-    first, second = zip(
-        *([template["vector"] for template in pair if template] for pair in pairs), strict=True
-    )
-    return unit_rows(np.array(first)), unit_rows(np.array(second))
+def cpu_once(work: Callable[[], object]) -> float:
+    return timeit.timeit(work, timer=time.process_time, number=1)
 
 
 def build(folder: Path, people: int) -> None:
-    vectors = synthetic_vectors.identities(people)
-    enrolled, asked = real_mates()
-    mates = np.random.default_rng(0).choice(people, PROBES, replace=False)
-    probes = synthetic_vectors.captures(vectors[mates], 1)
-    vectors[mates[: len(enrolled)]], probes[: len(asked)] = enrolled, asked
-    np.savez(folder / "probes", probes=probes, mates=mates, real=len(asked))
+    vectors = synthetic_vectors.lifelike(people)
+    chance = np.random.default_rng(0)
+    mates = chance.choice(people, PROBES // 2, replace=False)
+    # Every second probe is a stranger's.
+    truths = np.stack([vectors[mates], synthetic_vectors.lifelike(len(mates), 1)], axis=1).reshape(PROBES, -1)
+    probes = synthetic_vectors.captures(truths, 1, chance.uniform(*NOISES, (PROBES, 1)))
+    np.savez(folder / "probes", probes=probes, third=vectors[3])
     np.save(folder / "vectors", vectors)
     Gallery(folder / "ten.gallery").enroll({str(n): vectors[n] for n in range(10)}, "vector")
-    start = time.perf_counter()
+    start = time.process_time()
     for first in range(0, people, 100_000):
         batch = {str(n): vectors[n] for n in range(first, min(first + 100_000, people))}
         Gallery(folder / "large.gallery").enroll(batch, "vector")
-    print(f"Enrolled {people:,} in {time.perf_counter() - start:.0f} s")
+    print(f"Enrolled {people:,} in {time.process_time() - start:.0f} s")
 
 
 def search(folder: Path) -> None:
     stored, gallery = np.load(folder / "probes.npz"), Gallery(folder / "large.gallery")
-    probes = list(stored["probes"])
+    probes = stored["probes"]
+
+    def ours(count: int) -> Identifications:
+        return gallery.identify(list(probes[:count]), top=TOP)
+
+    first, second = (cpu_once(partial(ours, 1)) for _ in range(2))
     print(
-        f"First search, which loads the gallery: {wall_seconds(lambda: gallery.identify(probes[0]), 1):.2f} s"
+        f"The first search, which loads the gallery: {first:.2f} s; the second, which sketches it: {second:.2f} s"
     )
-    found = gallery.identify(probes, top=TOP)
-    ours = [wall_seconds(lambda n=n: gallery.identify(probes[:n], top=TOP)) for n in (1, AT_ONCE)]
+    found = ours(PROBES)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     vectors = np.load(folder / "vectors.npy")
     print(f"Peak memory {peak / 1e6:.0f} MB: {peak / vectors.nbytes:.2f} times the float32 vectors")
 
     import faiss
 
-    faiss.omp_set_num_threads(cores())
+    faiss.omp_set_num_threads(1)
     faiss.cvar.distance_compute_blas_threshold = 20
     flat = faiss.IndexFlatIP(vectors.shape[1])
     flat.add(vectors)
-    for count, own in zip((1, AT_ONCE), ours, strict=True):
-        peer = wall_seconds(lambda count=count: flat.search(stored["probes"][:count], TOP))
-        print(
-            f"{count} at once: {own * 1e3:.1f} ms, faiss {peer * 1e3:.1f} ms: {peer / own:.1f} times as fast"
-        )
+    exact = flat.search(probes, TOP)[1]
     ranked = np.array([[int(candidate.subject) for candidate in one.candidates] for one in found])
-    same = (ranked == flat.search(stored["probes"], TOP)[1]).all(axis=1)
-    real = int(stored["real"])
-    print(f"The same top {TOP} as faiss for {same.sum()} of {len(same)} probes")
-    print(f"Real mates at rank 1: {np.sum(ranked[:real, 0] == stored['mates'][:real])} of {real}")
+    same, deciding = ((ranked == exact)[:, :ranks].all(axis=1).sum() for ranks in (TOP, 2))
+    print(f"Of {PROBES} probes, the exact top {TOP} for {same}, and the top 2, which decide, for {deciding}")
+    print(
+        f"Matches: {sum(map(bool, found[::2]))} of the enrolled, {sum(map(bool, found[1::2]))} of the strangers"
+    )
 
-    newcomers = iter(synthetic_vectors.identities(7, seed=time.time_ns()))
+    def compare(name: str, index: Any) -> None:
+        for count, repeats in ((1, 15), (AT_ONCE, 3)):
+            own = cpu_seconds(partial(ours, count), repeats)
+            peer = cpu_seconds(partial(index.search, probes[:count], TOP), 1 if name == "SQ8" else repeats)
+            print(
+                f"  {count} at once: {own * 1e3:.1f} ms, {name} {peer * 1e3:.1f} ms: {peer / own:.2f} times"
+            )
+
+    compare("flat", flat)
+    for name in INDEXES:
+        coarse = faiss.index_factory(vectors.shape[1], name, faiss.METRIC_INNER_PRODUCT)
+        building = cpu_once(partial(coarse.train, vectors[:TRAINED_ON])) + cpu_once(
+            partial(coarse.add, vectors)
+        )
+        refined = faiss.IndexRefine(coarse, flat)
+        for refined.k_factor in REFINED:
+            if (refined.search(probes[:AT_ONCE], TOP)[1] == exact[:AT_ONCE]).all(
+                axis=1
+            ).mean() >= same / PROBES:
+                break
+        print(
+            f"{name}, built in {building:.1f} s, with the best {TOP * refined.k_factor:.0f} scored in full:"
+        )
+        compare(name, refined)
+
+    newcomers = iter(synthetic_vectors.lifelike(7, seed=time.time_ns()))
     adding = wall_seconds(lambda: gallery.enroll({f"new {time.time_ns()}": next(newcomers)}, "vector"))
     print(f"Adding one person, with the check for duplicates: {adding * 1e3:.1f} ms")
     gallery.remove(*(name for name in gallery.people() if name.startswith("new")))
 
 
 def claim(gallery: Path) -> None:
-    assert Gallery(gallery).verify(synthetic_vectors.identities(10)[3], "3")
+    Gallery(gallery).verify(np.load(gallery.with_name("probes.npz"))["third"], "3")
 
 
 def in_new_process(step: str, *arguments: object) -> None:
@@ -96,6 +122,7 @@ def in_new_process(step: str, *arguments: object) -> None:
 
 def main(first: str, *rest: str) -> None:
     synthetic_vectors.install()
+    os.environ |= dict.fromkeys(("MULTIBIO_THREADS", "OPENBLAS_NUM_THREADS"), "1")  # for the steps' processes
     if first == "--build":
         build(Path(rest[0]), int(rest[1]))
     elif first in ("--search", "--claim"):
