@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from multibio.datasets import InputError, Sample
+from multibio.datasets import InputError, Sample, SampleError
 from multibio.matchers.panels import Panel
 from multibio.matchers.templates import Groups, Template, Templates
 
@@ -35,6 +35,10 @@ class Found:
     box: Box | None = None
     times: tuple[tuple[float, float], ...] = ()
     channel: int | None = None
+
+
+class NoSubject(SampleError):
+    """A sample shows several people, and none is clearly its subject."""
 
 
 class ModelUnavailable(InputError):

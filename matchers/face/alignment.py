@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from multibio.datasets import SampleError
+from multibio.matchers.contract import NoSubject
 
 # Where the eyes, the nose tip and the mouth's corners belong in a 112 px crop: the convention of ArcFace
 # (Deng et al., 2019), on which SFace was trained.
@@ -57,7 +58,7 @@ class Face:
         return Face(self.box * factor, (self.landmarks + 0.5) * factor - 0.5, self.confidence)
 
 
-class SeveralFaces(SampleError):
+class SeveralFaces(NoSubject):
     """No face is clearly the subject. ``rivals`` are those that could be."""
 
     def __init__(self, message: str, rivals: Sequence[Face] = ()) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from multibio.datasets import SampleError
+from multibio.matchers.contract import NoSubject
 from multibio.matchers.face.tracking import WEIGHT_POWER, Cast, Track
 from multibio.matchers.templates import Template
 
@@ -37,7 +38,7 @@ def subject_among(cast: Cast) -> Track:
     rivals = [track for track in people if DOMINANCE * track.presence > most]
     count = max([len(rivals), *(len(faces) for _, faces in ties if DOMINANCE * tied > most)])
     if count > 1:
-        raise SampleError(
+        raise NoSubject(
             f"{count} faces, and none is clearly the subject; cut or crop the clip to one person, "
             "or search for each with identify --all-faces"
         )

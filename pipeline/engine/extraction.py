@@ -8,7 +8,7 @@ from itertools import chain, islice, tee
 from multibio.datasets import Sample, SampleError
 from multibio.datasets.traits import trait_of
 from multibio.matchers import Matcher, Template
-from multibio.matchers.contract import Found
+from multibio.matchers.contract import Found, NoSubject
 from multibio.matchers.liveness import LiveCheck, Liveness
 from multibio.pipeline.engine import liveness
 from multibio.pipeline.engine.entries import Entries
@@ -25,12 +25,14 @@ class Extracted:
     """One sample's templates by matcher key, one for each unit in it. If there are none, ``cause`` says why.
 
     ``liveness`` is the finding on the face that the templates were made from, if one was asked for.
+    A ``crowded`` sample was refused for showing several people.
     """
 
     sample: Sample
     templates: Mapping[str, Sequence[Template]] = field(default_factory=dict)
     cause: str = ""
     liveness: Liveness | None = None
+    crowded: bool = False
 
     @property
     def unit(self) -> str:
@@ -123,27 +125,29 @@ def _extracted(
     templates: Mapping[str, Sequence[Template]],
     cause: str,
     finding: Liveness | None,
+    crowded: bool = False,
 ) -> Extracted:
     """A face that no worker could read needs a finding too."""
-    return Extracted(
-        sample, templates, cause, finding if templates else liveness.examine(live, sample, [], cause)
-    )
+    finding = finding if templates else liveness.examine(live, sample, [], cause)
+    return Extracted(sample, templates, cause, finding, crowded)
 
 
 def _templates(
     matchers: Sequence[Matcher], live: LiveCheck | None, sample: Sample | SampleError
-) -> tuple[dict[str, list[Template]], str, Liveness | None]:
+) -> tuple[dict[str, list[Template]], str, Liveness | None, bool]:
     if isinstance(sample, SampleError):
-        return {}, str(sample), None
-    templates, causes = {}, []
+        return {}, str(sample), None, False
+    templates, causes, crowded = {}, [], False
     for matcher in matchers:
         if matcher.modality == sample.modality:
             try:
                 templates[key_of(matcher)] = matcher.extract_units(sample)
             except SampleError as error:
                 causes.append(str(error))
+                crowded |= isinstance(error, NoSubject)
     cause = next(iter(causes), f"nobody is enrolled by {sample.modality}")
-    return templates, cause, liveness.examine(live, sample, [*chain.from_iterable(templates.values())], cause)
+    finding = liveness.examine(live, sample, [*chain.from_iterable(templates.values())], cause)
+    return templates, cause, finding, crowded and not templates
 
 
 def _everyone(

@@ -19,6 +19,7 @@ from multibio.pipeline.results import Skipped
 
 _FORCE = "--force enrols it all the same"
 _READMIT = "--readmit enrols it again"
+_WHOSE = "the voice may be that of anyone in the clip; if it is the right one, enrol it with --modality voice"
 
 
 class Arrival(NamedTuple):
@@ -101,6 +102,14 @@ def only_live(files: Sequence[Arrival], objections: dict[str, str]) -> list[Arri
         return one.refused(f"{words}: {failed[one.digest].reason}")
 
     return [*map(checked, files)]
+
+
+def only_attributable(files: Sequence[Arrival]) -> list[Arrival]:
+    """One person's files, with the voice refused of each clip that shows several people. It may be anyone's."""
+    crowded = {one.digest for one in files if one.extracted.crowded}
+    return [
+        one.refused(_WHOSE) if one.digest in crowded and one.extracted.templates else one for one in files
+    ]
 
 
 def _renamed(session: Session, files: Sequence[Arrival]) -> list[Arrival]:

@@ -19,7 +19,7 @@ from multibio.pipeline.records import lookups
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.results import Enrolment
 from multibio.pipeline.search.index import Index
-from multibio.pipeline.verbs.arrivals import Arrival, Change, expect, looked_up, only_live
+from multibio.pipeline.verbs.arrivals import Arrival, Change, expect, looked_up, only_attributable, only_live
 from multibio.pipeline.verbs.choice import Names
 from multibio.pipeline.verbs.edit import set_attributes
 
@@ -142,7 +142,7 @@ class Enroller:
         self.report.liveness += (
             f for own in people for one in own if (f := one.extracted.liveness) is not None
         )
-        people = [only_live(own, self.report.objections) for own in people]
+        people = [only_live(only_attributable(own), self.report.objections) for own in people]
         read = self._usable(chain.from_iterable(people), lambda one: one.extracted.templates)
         if not (traits := {one.extracted.sample.modality for one in read}):
             return

@@ -90,6 +90,15 @@ def test_a_clip_is_not_matched_to_its_interviewer(gallery, real):
     assert "voice" in [one.modality for one in gallery.enroll({"new": dubbed}, check=True).duplicates]
 
 
+def test_a_clip_of_two_people_enrols_no_voice_unless_asked(real, tmp_path):
+    gallery, interview = Gallery(tmp_path / "g"), real(1, 3)
+    report = gallery.enroll({"p1": [interview, real(1, 2)]})
+    assert report.added == {"p1": 2}
+    face, voice = (one.cause for one in report.skipped)
+    assert "2 faces" in face and "anyone in the clip" in voice
+    assert gallery.enroll({"p1": interview}, modality="voice").added == {"p1": 1}
+
+
 def test_each_sample_of_a_clip_is_erased_by_itself(gallery, enrolled):
     assert gallery.enroll(enrolled / "people").unchanged == 6
     gallery.remove("p1", modality="voice")
