@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self, Unpack, cast, overload
@@ -103,6 +103,8 @@ class Gallery:
         new_only: bool = False,
         dry_run: bool = False,
         check: bool = False,
+        only_if: Callable[[Enrolment], bool] | None = None,
+        by_person: bool = False,
         live: bool | LiveCheck = False,
         attributes: Mapping[str, Mapping[str, object] | Iterable[str]] | None = None,
         soft: Soft | None = None,
@@ -126,6 +128,9 @@ class Gallery:
             new_only: Stop at a name that is enrolled already, in any case.
             dry_run: Only report what would be tried, and what ``replace`` would erase.
             check: A dry run that also reads and checks every sample, and looks for the people under other names.
+            only_if: Is given the report of a check first. Unless it is true, that report is the result, and
+                nothing is saved. No sample is read twice.
+            by_person: Give each name a report of its own, in the result's ``people``.
             live: Refuse each file whose face is not live, even with ``force``.
             attributes: Each name's, as for ``set``.
             soft: Soft traits: a table with a ``subject`` column, or values by name.
@@ -148,13 +153,14 @@ class Gallery:
             dry_run,
             check,
             LiveCheck.of(live),
+            by_person,
+            only_if,
         )
         with self._database.store.connected():
             observations = {} if soft is None else self._soft.read(soft)
-            enroll(
-                self.index, found, options, observations, report := Enrolment(reading, skipped=reader.skipped)
+            return enroll(
+                self.index, found, options, observations, Enrolment(reading, skipped=reader.skipped)
             )
-        return report
 
     def verify(
         self,

@@ -208,6 +208,7 @@ class Enrolment:
         advice: Of a better matcher that is at hand.
         namesakes: A line for each new name that differs from another only by case.
         warnings, liveness: As in a ``Result``.
+        people: With ``by_person``, a report for each name. What concerns one person is then in theirs alone.
     """
 
     reading: str = ""
@@ -227,3 +228,8 @@ class Enrolment:
     namesakes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     liveness: list[Liveness] = field(default_factory=list)
+    people: dict[str, "Enrolment"] = field(default_factory=dict)
+
+    def of(self, subject: str) -> "Enrolment":
+        """The report that tells of a person: their own if they have one, or else this one."""
+        return self.people.get(subject, self)

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.attributes import Where
+from multibio.datasets.attributes import Where, clean_attributes
 from multibio.datasets.traits import clean_modality
 from multibio.matchers import Matcher, catalogue
 from multibio.matchers.liveness import LiveCheck
@@ -31,18 +31,20 @@ from multibio.pipeline.verbs.choice import ANY, Names, choose_matchers, listed
 from multibio.pipeline.verbs.tokens import Token
 from multibio.pipeline.verbs.verify import verify
 
+Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 _BATCHES_AT_ONCE = 2  # each uses every core; the second fills them while the first finishes
 _QUICK_THREADS = 2
 
 
-class _Search(NamedTuple):
-    """What probes must share to be searched together, with the results that each would get alone."""
+class _Shared(NamedTuple):
+    """What requests must share to be served together, with the results that each would get alone."""
 
     traits: tuple[str, ...]
     options: str  # as JSON
     live: LiveCheck | bool
+    token: str = ""  # of a change, which is put down to it
 
 
 class Backend:
@@ -68,6 +70,7 @@ class Backend:
         self._quick = ThreadPoolExecutor(_QUICK_THREADS, "multibio-look-up")
         self._searchers = ThreadPoolExecutor(_BATCHES_AT_ONCE, "multibio-search")
         self._searches = Batcher(self._search, self._searchers)
+        self._enrolments = Batcher(self._enroll, self._writer)
 
     def close(self) -> None:
         for threads in (self._writer, self._readers, self._quick, self._searchers):
@@ -112,17 +115,25 @@ class Backend:
             lambda: self.gallery.spelling_of(name, where) if self.gallery.exists() else name
         )
 
-    def enroll(self, form: Form[EnrolOptions], *, check: bool = False, new_only: bool = False) -> Enrolment:
-        options, soft = form.options, soft_values(form.options.soft)
+    async def enroll_in_turn(self, token: Token, form: Form[EnrolOptions]) -> Enrolment:
+        """Those that wait for their turn together share a commit, the training and the search for duplicates."""
+        clean_attributes(form.options.attribute)  # so that a wrong one fails this request alone
+        options = form.options.model_dump_json(exclude={"subject", "attribute", "challenge"})
+        shared = _Shared(tuple(form.traits), options, form.live, repr(token))
+        return await _in_batch(self._enrolments, shared, (token, form))
+
+    def enroll(self, forms: Sequence[Form[EnrolOptions]], **more: Any) -> Enrolment:
+        """Forms that differ only in their names, attributes and samples. ``more`` are options of the library."""
+        first = forms[0]
+        soft = soft_values(first.options.soft)
         return self.gallery.enroll(
-            {options.subject: form.samples},
-            matcher=self.matchers(form.traits, options.matcher),
-            attributes={options.subject: options.attribute},
-            soft=soft and {options.subject: soft},
-            check=check,
-            new_only=new_only,
-            live=form.live,
-            **options.model_dump(include={"replace", "force", "dpi", "channel"}),
+            {form.options.subject: form.samples for form in forms},
+            matcher=self.matchers(first.traits, first.options.matcher),
+            attributes={form.options.subject: form.options.attribute for form in forms},
+            soft=soft and {form.options.subject: soft for form in forms},
+            live=first.live,
+            **first.options.model_dump(include={"replace", "force", "dpi", "channel"}),
+            **more,
         )
 
     def verify_claim(self, form: Form[ClaimOptions]) -> Result:
@@ -160,9 +171,8 @@ class Backend:
         )
 
     async def identify(self, form: Form[SearchOptions]) -> Identification:
-        search = _Search(tuple(form.traits), form.options.model_dump_json(), form.live)
-        batch, position = self._searches.submit(search, form.samples)
-        return (await asyncio.shield(asyncio.wrap_future(batch)))[position]
+        shared = _Shared(tuple(form.traits), form.options.model_dump_json(), form.live)
+        return await _in_batch(self._searches, shared, form.samples)
 
     def identify_everyone(self, form: Form[SearchOptions], crowd: Mapping[str, Any]) -> list[Identification]:
         """``crowd`` is the library's option that says whom to search, such as ``all_faces``."""
@@ -196,7 +206,21 @@ class Backend:
                 raise Refusal(401, "the token has been revoked")
             return work()
 
-    def _search(self, search: _Search, probes: list[list[Sample]]) -> list[Identification]:
+    def _enroll(self, shared: _Shared, requests: list[tuple[Token, Form[EnrolOptions]]]) -> list[Enrolment]:
+        """A name that comes again starts a new call, as its samples are checked against its earlier ones."""
+        calls: list[dict[str, Form[EnrolOptions]]] = []
+        for _, form in requests:
+            if not calls or form.options.subject in calls[-1]:
+                calls.append({})
+            calls[-1][form.options.subject] = form
+
+        def work() -> list[Enrolment]:
+            reports = (self.enroll([*forms.values()], by_person=True) for forms in calls)
+            return [own for report in reports for own in report.people.values()]
+
+        return self._as(requests[0][0], work)
+
+    def _search(self, search: _Shared, probes: list[list[Sample]]) -> list[Identification]:
         self.require_gallery()
         options = SearchOptions.model_validate_json(search.options)
         return self.gallery.identify(probes, **_search_options(options, len(probes)), live=search.live)
@@ -206,6 +230,11 @@ def _search_options(options: SearchOptions, probes: int) -> dict[str, Any]:
     """The library's, for so many probes that share them."""
     soft = soft_values(options.soft)
     return options.model_dump(exclude={"live", "challenge"}) | {"soft": soft and [soft] * probes}
+
+
+async def _in_batch(batcher: Batcher[_Shared, Item, Output], shared: _Shared, item: Item) -> Output:
+    batch, position = batcher.submit(shared, item)
+    return (await asyncio.shield(asyncio.wrap_future(batch)))[position]
 
 
 async def _on(threads: Executor, work: Callable[[], Output]) -> Output:

@@ -6,6 +6,7 @@ it. Nor does it enrol a known person anew, which would undo a suspension, or mak
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from multibio.datasets.attributes import EXPIRES, clean_attributes, meets
 from multibio.pipeline.results import Enrolment
@@ -23,16 +24,7 @@ def enroll_newcomer(backend: Backend, token: Token, form: Form[EnrolOptions], ch
     attributes = _attributes(token, clean_attributes(form.options.attribute))
     pairs = [f"{name}={value}" for name, value in attributes.items()]
     form = replace(form, options=form.options.model_copy(update={"attribute": pairs}))
-    report = backend.enroll(form, check=True, new_only=True)
-    if report.duplicates or "file-taken" in report.objections.values():
-        raise Refusal(409, "this person seems to be enrolled already; ask an admin", code="already-enrolled")
-    refused = {one.name for one in report.skipped}
-    accepted = {sample.modality for sample in form.samples if sample.name not in refused}
-    if absent := sorted(required_traits(token.require) - accepted):
-        reason = f"this enrolment also needs a usable sample of: {', '.join(absent)}"
-        raise Refusal(422, reason, code="missing-trait", skipped=coded(report.skipped, report.objections))
-    if report.added and not check:
-        report = backend.enroll(form, new_only=True)
+    report = backend.enroll([form], check=check, new_only=True, only_if=partial(_admitted, token, form))
     # Another server may have enrolled one of the files since the check, and the cause would say for whom.
     skipped = [
         one._replace(cause="it is enrolled already")
@@ -47,6 +39,18 @@ def enroll_newcomer(backend: Backend, token: Token, form: Form[EnrolOptions], ch
         objections=report.objections,
         liveness=without_scores(report.liveness),
     )
+
+
+def _admitted(token: Token, form: Form[EnrolOptions], report: Enrolment) -> bool:
+    """Whether a check found anything to enrol. It refuses someone who is known, or who lacks a trait."""
+    if report.duplicates or "file-taken" in report.objections.values():
+        raise Refusal(409, "this person seems to be enrolled already; ask an admin", code="already-enrolled")
+    refused = {one.name for one in report.skipped}
+    accepted = {sample.modality for sample in form.samples if sample.name not in refused}
+    if absent := sorted(required_traits(token.require) - accepted):
+        reason = f"this enrolment also needs a usable sample of: {', '.join(absent)}"
+        raise Refusal(422, reason, code="missing-trait", skipped=coded(report.skipped, report.objections))
+    return bool(report.added)
 
 
 def _attributes(token: Token, given: Mapping[str, str]) -> Mapping[str, str]:

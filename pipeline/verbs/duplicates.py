@@ -44,11 +44,11 @@ class _Hit(NamedTuple):
     odd_one_out: bool  # it is a stranger to its own person's remaining samples
 
 
-def check_arrivals(index: Index, people: Sequence[int]) -> list[Duplicate]:
-    """``find_duplicates`` for people who have just gained samples, unless that would dwarf their enrolment."""
+def check_arrivals(index: Index, people: Sequence[int], always: bool = False) -> list[Duplicate]:
+    """``find_duplicates`` for people who have just gained samples. Unless ``always``, not of very many."""
     settings = index.database.settings()
     enrolled, templates = settings.people, max((c.templates for c in settings.columns.values()), default=0)
-    if len(people) > _FEW_ARRIVALS and len(people) * templates**2 / enrolled > _ARRIVAL_BUDGET:
+    if not always and len(people) > _FEW_ARRIVALS and len(people) * templates**2 / enrolled > _ARRIVAL_BUDGET:
         log.warning("Too many newcomers to check for duplicates now; run `multibio gallery duplicates`.")
         return []
     return find_duplicates(index, people) if people and enrolled > 1 else []

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from multibio.datasets import Sample
 from multibio.matchers import Matcher
 from multibio.matchers.own import is_model_file
+from multibio.pipeline.engine.extraction import Extracted
 from multibio.pipeline.engine.scorer import lack_of_calibration, shipped_calibration
 from multibio.pipeline.records import lookups
 from multibio.pipeline.records.database import Database
@@ -34,35 +37,59 @@ def enroll(
     people: Mapping[str, Sequence[Sample]],
     options: EnrolOptions,
     observations: Observations,
-    report: Enrolment,
-) -> None:
-    """Enrol each name's samples and their soft traits' ``observations``, and fill in the ``report``."""
+    blank: Enrolment,
+) -> Enrolment:
+    """Enrol each name's samples and their soft traits' ``observations``. ``blank`` tells how they were found."""
     database = index.database
     settings = database.settings() if database.exists() else Settings()
     traits = sorted({sample.modality for samples in people.values() for sample in samples})
     names = with_files_read(options.matcher)
     settings.require_models(traits)
     matchers = choose_matchers(traits, names, settings.matchers)
+    blank.matchers = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
+    blank.advice = upgrade_advice(settings.matchers)
+    blank.warnings = fallback_warnings(traits, names, settings.matchers)
+    if options.by_person:
+        blank.people = {subject: deepcopy(replace(blank, skipped=[])) for subject in people}
+    read: dict[Sample, Extracted] = {}
+    if options.check or options.only_if:
+        with _existing(index) as checked:
+            rehearsal = Enroller(checked, matchers, deepcopy(blank), replace(options, dry_run=True), read)
+            report = _check(rehearsal, people)
+        if not (options.only_if and options.only_if(report)) or options.check:
+            return report
     if any(map(is_model_file, listed(options.matcher))) and not options.dry_run:
         follow_models(database, matchers)
-    report.matchers = {trait: [one.name for one in matchers if one.modality == trait] for trait in traits}
-    report.advice = upgrade_advice(settings.matchers)
-    report.warnings = fallback_warnings(traits, names, settings.matchers)
-    if options.check:
-        with _existing(index) as checked:
-            for subject, samples in Enroller(checked, matchers, report, options).rehearse(people).items():
-                report.duplicates += lookalikes(checked, subject, samples)
-    else:
-        (enroller := Enroller(index, matchers, report, options)).run(people)
-        if database.exists() and not options.dry_run:
-            refused = [*filter(enroller.refused, observations.keys() & people)]
-            doubted = lookups.traits_of(database, refused) if refused else {}
-            if theirs := {name: rows for name, rows in observations.items() if name not in doubted}:
-                report.skipped += SoftTraits(database).enroll(theirs)
-            settle(database, options.fusion)
-            report.duplicates = check_arrivals(index, enroller.newcomers)
-            report.advice += _uncalibrated(index, matchers)
-    report.namesakes = namesakes(index, report.created)
+    return _enroll(Enroller(index, matchers, blank, options, read), people, observations)
+
+
+def _check(enroller: Enroller, people: Mapping[str, Sequence[Sample]]) -> Enrolment:
+    for subject, samples in enroller.rehearse(people).items():
+        enroller.report.of(subject).duplicates += lookalikes(enroller.index, subject, samples)
+    return _with_namesakes(enroller.index, enroller.report)
+
+
+def _enroll(
+    enroller: Enroller, people: Mapping[str, Sequence[Sample]], observations: Observations
+) -> Enrolment:
+    index, report, options = enroller.index, enroller.report, enroller.options
+    enroller.run(people)
+    if index.database.exists() and not options.dry_run:
+        refused = [*filter(enroller.refused, observations.keys() & people)]
+        doubted = lookups.traits_of(index.database, refused) if refused else {}
+        if theirs := {name: rows for name, rows in observations.items() if name not in doubted}:
+            for stranger in SoftTraits(index.database).enroll(theirs):
+                report.of(stranger.name).skipped.append(stranger)
+        settle(index.database, options.fusion)
+        # Whoever has a report of their own is checked as if they had come alone, however large the gallery.
+        found = check_arrivals(index, enroller.newcomers, always=options.by_person)
+        for subject, own in report.people.items():
+            own.duplicates = [one for one in found if subject in (one.subject, one.other)]
+        report.duplicates = [] if report.people else found
+        advice = _uncalibrated(index, enroller.matchers)
+        for own in (report, *report.people.values()):
+            own.advice += advice
+    return _with_namesakes(index, report)
 
 
 def _uncalibrated(index: Index, matchers: Sequence[Matcher]) -> list[str]:
@@ -70,6 +97,12 @@ def _uncalibrated(index: Index, matchers: Sequence[Matcher]) -> list[str]:
     traits = {matcher.modality for matcher in matchers if not shipped_calibration(matcher).curves}
     scorers = index.scorers(traits) if traits else []
     return [lack_of_calibration(scorer.matcher) for scorer in scorers if not scorer.calibration.curves]
+
+
+def _with_namesakes(index: Index, report: Enrolment) -> Enrolment:
+    for own in (report, *report.people.values()):
+        own.namesakes = namesakes(index, own.created)
+    return report
 
 
 def namesakes(index: Index, created: Collection[str]) -> list[str]:

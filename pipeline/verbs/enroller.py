@@ -41,6 +41,8 @@ class EnrolOptions:
     dry_run: bool
     check: bool
     live: LiveCheck | None = None
+    by_person: bool = False
+    only_if: Callable[[Enrolment], bool] | None = None
 
 
 @dataclass
@@ -48,6 +50,7 @@ class Enroller:
     """It takes people's files through extraction and the checks into the gallery, and reports on each.
 
     Attributes:
+        read: Samples that a rehearsal has extracted. They are not read again.
         newcomers: The numbers of the people who gained samples.
     """
 
@@ -55,6 +58,7 @@ class Enroller:
     matchers: Sequence[Matcher]
     report: Enrolment
     options: EnrolOptions
+    read: dict[Sample, Extracted] = field(default_factory=dict)
     newcomers: list[int] = field(default_factory=list)
     _recognised: set[str] = field(default_factory=set)  # those enrolled before, of whom a file was accepted
     _rehearsed: dict[str, list[Extracted]] = field(default_factory=dict)
@@ -75,9 +79,10 @@ class Enroller:
                 raise
         # The attributes of a namesake, whose files were all refused, must not go to the person enrolled.
         if theirs := {name: own for name, own in self.options.attributes.items() if name in self._recognised}:
-            self.report.updated = set_attributes(
+            for name in set_attributes(
                 self.index.database, theirs, revive=False, dry_run=self.options.dry_run
-            )
+            ):
+                self.report.of(name).updated.append(name)
 
     def rehearse(self, people: Mapping[str, Sequence[Sample]]) -> dict[str, list[Extracted]]:
         """A dry run that reads and checks every sample. Gives those that each person would gain."""
@@ -86,7 +91,7 @@ class Enroller:
 
     def refused(self, subject: str) -> bool:
         """Whether none of the files under a name was accepted, so that they may be a namesake's."""
-        return subject not in self._recognised and subject not in self.report.added
+        return subject not in self._recognised and subject not in self.report.of(subject).added
 
     def _looked_up(self, people: Mapping[str, Sequence[Sample]]) -> Iterator[Arrival]:
         for batch in batched(people.items(), _PEOPLE_AT_ONCE):
@@ -104,7 +109,8 @@ class Enroller:
         """Report which files and people are new, without extracting anything."""
         traits: dict[str, set[str]] = defaultdict(set)
         for one in self._usable(files, lambda one: one.is_new):
-            self.report.added[one.subject] = self.report.added.get(one.subject, 0) + 1
+            added = self.report.of(one.subject).added
+            added[one.subject] = added.get(one.subject, 0) + 1
             traits[one.subject].add(one.extracted.sample.modality)
         enrolled = lookups.traits_of(self.index.database, traits) if self.index.database.exists() else {}
         for subject, coming in traits.items():
@@ -123,9 +129,16 @@ class Enroller:
 
     def _extracted(self, files: Iterator[Arrival]) -> Iterator[Arrival]:
         files, ahead = tee(files)
-        new = (one.extracted.sample for one in ahead if one.is_new)
+        known = dict(self.read)
+        new = (one.extracted.sample for one in ahead if one.is_new and one.extracted.sample not in known)
         done = extract_samples(new, self.matchers, self.index.executor, self.options.live)
-        return (one._replace(extracted=next(done)) if one.is_new else one for one in files)
+        for one in files:
+            if one.is_new:
+                sample = one.extracted.sample
+                one = one._replace(extracted=known.get(sample) or next(done))
+                if self.options.only_if:
+                    self.read[sample] = one.extracted
+            yield one
 
     def _usable(self, files: Iterable[Arrival], usable: Callable[[Arrival], object]) -> Iterator[Arrival]:
         """The files that are ``usable``. The others are reported, as enrolled already or as skipped."""
@@ -133,16 +146,18 @@ class Enroller:
             if usable(one):
                 yield one
             elif one.known:
-                self.report.unchanged += 1
+                self.report.of(one.subject).unchanged += 1
                 self._recognised.update(() if one.renamed else [one.subject])
             else:
-                self.report.skipped.append(one.skipped())
+                self.report.of(one.subject).skipped.append(one.skipped())
 
     def _commit(self, people: Sequence[list[Arrival]]) -> None:
-        self.report.liveness += (
-            f for own in people for one in own if (f := one.extracted.liveness) is not None
-        )
-        people = [only_live(only_attributable(own), self.report.objections) for own in people]
+        for one in chain.from_iterable(people):
+            if one.extracted.liveness is not None:
+                self.report.of(one.subject).liveness.append(one.extracted.liveness)
+        people = [
+            only_live(only_attributable(own), self.report.of(own[0].subject).objections) for own in people
+        ]
         read = self._usable(chain.from_iterable(people), lambda one: one.extracted.templates)
         if not (traits := {one.extracted.sample.modality for one in read}):
             return
@@ -193,7 +208,7 @@ class Enroller:
                 session.settings.add_matcher(matcher)
 
     def _note(self, change: Change) -> None:
-        report, subject = self.report, change.subject
+        report, subject = self.report.of(change.subject), change.subject
         report.skipped += change.skipped
         report.objections |= change.objections
         report.unchanged += change.unchanged
@@ -214,8 +229,8 @@ class Enroller:
     def _note_person(self, subject: str, coming: set[str], earlier: set[str] | None) -> None:
         """``earlier`` are the traits that the person had, and None for someone new."""
         if earlier is None:
-            self.report.created.append(subject)
+            self.report.of(subject).created.append(subject)
             return
         self._recognised.add(subject)
         for modality in sorted(coming - earlier) if earlier else ():
-            self.report.new_traits.setdefault(modality, []).append(subject)
+            self.report.of(subject).new_traits.setdefault(modality, []).append(subject)

@@ -1,6 +1,5 @@
 """Enrolling a person, and trying that first."""
 
-from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -23,7 +22,10 @@ async def enroll(call: Call, form: Form[EnrolOptions]) -> object:
     """Add a person, or samples to a person. It is a 422 if no sample could be used."""
     options = form.options
     await call.note([options.subject], replace=options.replace, force=options.force)
-    report = await call.backend.write(call.token, lambda: _enroll(call, form, check=False))
+    if call.token.is_admin:
+        report = await call.backend.enroll_in_turn(call.token, form)
+    else:
+        report = await call.backend.write(call.token, lambda: _enroll_alone(call, form))
     answer = _described(report, options.subject)
     await call.note([options.subject], added=answer["added"], unchanged=report.unchanged)
     if not answer["added"] and not report.unchanged:
@@ -36,18 +38,20 @@ async def enroll(call: Call, form: Form[EnrolOptions]) -> object:
 async def enroll_check(call: Call, form: Form[EnrolOptions]) -> object:
     """What `/enroll` would answer, with nothing saved. It is a 200 even if every sample would be refused."""
     await call.note([form.options.subject])
-    report = await call.backend.read(lambda: _enroll(call, form, check=True))
+    report = await call.backend.read(lambda: _check(call, form))
     return _described(report, form.options.subject)
 
 
-def _enroll(call: Call, form: Form[EnrolOptions], check: bool) -> Enrolment:
+def _check(call: Call, form: Form[EnrolOptions]) -> Enrolment:
     if call.token.is_admin:
-        return call.backend.enroll(form, check=check)
-    # Two servers that checked one person at once would each find them new.
-    with (
-        nullcontext() if check else alone_among_servers(call.backend.gallery, "newcomers", _LONGEST_ENROLMENT)
-    ):
-        return enroll_newcomer(call.backend, call.token, form, check)
+        return call.backend.enroll([form], check=True)
+    return enroll_newcomer(call.backend, call.token, form, check=True)
+
+
+def _enroll_alone(call: Call, form: Form[EnrolOptions]) -> Enrolment:
+    """Two servers that checked one person at once would each find them new."""
+    with alone_among_servers(call.backend.gallery, "newcomers", _LONGEST_ENROLMENT):
+        return enroll_newcomer(call.backend, call.token, form, check=False)
 
 
 def _described(report: Enrolment, subject: str) -> dict[str, Any]:

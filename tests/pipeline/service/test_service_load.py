@@ -43,6 +43,47 @@ def test_searches_sent_together_get_their_own_results(two_traits, faces, prints)
         assert search(probe)[1] == pytest.approx(scores, abs=1e-3)
 
 
+def test_enrolments_that_wait_together_get_their_own_answers(serve, signed, monkeypatch):
+    service, waiting, busy = serve(), threading.Semaphore(0), threading.Event()
+    requests = [
+        ("cy", signed(3)[:2], {"attribute": "site=north"}),
+        ("di", [signed(4)[0], b"junk"], {}),
+        ("ed", [b"junk"], {}),
+        ("ada", signed(1)[2:], {}),
+        ("flo", signed(3)[:1], {}),
+        ("gus", signed(5)[:1], {"attribute": "expires=soon"}),
+        ("cy", signed(3)[2:3], {}),
+    ]
+    submit, enroll, sizes = Batcher.submit, service.gallery.enroll, []
+    monkeypatch.setattr(Batcher, "submit", lambda *words: (submit(*words), waiting.release())[0])
+
+    def held(people, **options):
+        sizes.append(len(people))
+        waiting.release()
+        busy.wait(60)
+        return enroll(people, **options)
+
+    def send(name, signatures, options):
+        return service.post("/enroll", {"signature": signatures}, subject=name, **options)
+
+    monkeypatch.setattr(service.gallery, "enroll", held)
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        clients.submit(send, "first", signed(6)[:1], {})
+        assert all(waiting.acquire(timeout=60) for _ in ("it waits", "it is served"))
+        sent = []
+        for request in requests:
+            sent.append(clients.submit(send, *request))
+            assert sent[-1].result() if request[0] == "gus" else waiting.acquire(timeout=60)
+        busy.set()
+    assert sizes == [1, 5, 1]
+    assert [one.result().status_code for one in sent] == [200, 200, 422, 200, 422, 422, 200]
+    cy, di, ed, ada, flo, _, again = (one.result().json() for one in sent)
+    told = [(a["added"], a["unchanged"], a["created"], len(a["skipped"])) for a in (cy, di, ada, again)]
+    assert told == [(2, 0, True, 0), (1, 0, True, 1), (1, 1, False, 0), (1, 0, False, 0)]
+    assert [[one["code"] for one in a["skipped"]] for a in (ed, flo)] == [["unusable-sample"], ["file-taken"]]
+    assert list(service.gallery.people(where="site=north")) == ["cy"]
+
+
 def test_sixteen_clients_lose_nothing(serve, signed):
     service, people = serve(queue=8), {f"person {number}": signed(number) for number in range(3, 3 + CLIENTS)}
 

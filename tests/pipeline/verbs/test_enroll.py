@@ -194,3 +194,33 @@ def test_a_gallery_can_be_emptied_and_filled_again(gallery, prints):
     assert gallery.identify(prints(1)[3], "fingerprint").decision == "error"
     gallery.enroll({"p1": prints(1)[0]}, "fingerprint")
     assert gallery.identify(prints(1)[3], "fingerprint").subject == "p1"
+
+
+def test_each_person_can_have_a_report_of_their_own(vectors, tmp_path, monkeypatch):
+    monkeypatch.setattr("multibio.pipeline.verbs.duplicates._ARRIVAL_BUDGET", 0)
+    truths, gallery = vectors.identities(40), Gallery(tmp_path / "staff")
+    gallery.enroll({f"p{n}": truths[n] for n in range(20)}, "vector")
+    people = {f"p{n}": [truths[n]] for n in range(19, 40)}
+    people |= {
+        "twin": vectors.captures(truths, 1, 0.1)[3],
+        "P5": [vectors.identities(1, 9)[0], 0 * truths[0]],
+    }
+    reports = gallery.enroll(people, "vector", by_person=True).people
+    assert {
+        name: [one.other for one in own.duplicates] for name, own in reports.items() if own.duplicates
+    } == {"twin": ["p3"]}
+    assert [name for name, own in reports.items() if own.skipped or own.namesakes] == ["P5"]
+    assert (reports["p19"].added, reports["p19"].unchanged) == ({}, 1)
+    assert (reports["p20"].added, reports["p20"].created) == ({"p20": 1}, ["p20"])
+
+
+def test_a_check_can_decide_on_an_enrolment_and_no_sample_is_read_twice(vectors, tmp_path, monkeypatch):
+    truths, gallery, read = vectors.identities(21), Gallery(tmp_path / "staff"), []
+    gallery.enroll({f"p{n}": truths[n] for n in range(20)}, "vector")
+    extract = vectors.Given.extract
+    monkeypatch.setattr(vectors.Given, "extract", lambda *words: read.append(1) or extract(*words))
+    for name, sample in {"twin": vectors.captures(truths, 1, 0.1)[3], "new": truths[20]}.items():
+        report = gallery.enroll({name: sample}, "vector", only_if=lambda check: not check.duplicates)
+        assert (report.added, report.created) == ({name: 1}, [name])
+        assert (name in gallery.people()) == (not report.duplicates) == (name == "new")
+    assert len(read) == 2
