@@ -1,6 +1,7 @@
 """People sorted into groups by a table of their attributes, such as VoxCeleb's ``vox1_meta.csv``."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ AttributeTable = str | os.PathLike[str] | Mapping[str, Mapping[str, object]]
 """A table with a column of people and one for each attribute, or each person's attributes by name."""
 
 _PERSON = ("subject", "subject_id", "person", "person_id", "identity", "speaker", "speaker_id")
+_KALDI_TABLE = re.compile(r"(?:spk|utt)2(\w+)")  # such as spk2gender, which has no header
 _MOST_UNASKED, _MOST_GROUPS = 12, 200  # values of an attribute that was not asked for, and of one that was
 _NO_VALUE = MISSING - {"none", "na"}  # which may be a kind of glasses, and a region
 
@@ -40,6 +42,8 @@ class Grouping:
                 f"{self.name} has no column that names these people, such as {everyone[min(everyone)]}"
             )
         key = max(covered, key=lambda column: (column_key(column) in _PERSON, covered[column]))
+        if people_called(key) and column_key(key) not in _PERSON:
+            raise InputError(f"{self.name} begins with {key}; add a header that names its columns")
         groups: dict[tuple[str, str], list[int]] = {}
         notes = []
         for column in self.by or [column for column in self.columns if column != key]:
@@ -71,8 +75,11 @@ def read_attributes(source: AttributeTable, by: Sequence[str] = ()) -> Grouping:
 
 def _columns(source: AttributeTable) -> tuple[str, dict[str, list[str]]]:
     if not isinstance(source, Mapping):
-        table = read_table(Path(source), expect=_PERSON, header=True)
-        return table.name, {column: [*map(clean_name, table.cells(column))] for column in table.columns}
+        kaldi = _KALDI_TABLE.fullmatch(Path(source).name)
+        table = read_table(Path(source), expect=_PERSON, header=not kaldi)
+        titles = (_PERSON[0], kaldi[1]) if kaldi else table.columns
+        cells = ([*map(clean_name, table.cells(column))] for column in table.columns)
+        return table.name, dict(zip(titles, cells, strict=False))
     names = dict.fromkeys(name for own in source.values() for name in own)
     columns = {name: [_text(own.get(name)) for own in source.values()] for name in names}
     return "the table of attributes", {**columns, _PERSON[0]: [*map(_text, source)]}

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from multibio.datasets.names import words_of
 from multibio.datasets.sample import InputError
 from multibio.datasets.tables.head import HEAD_LINES, column_key
+from multibio.datasets.tables.numerals import is_number
 from multibio.datasets.tables.sides import Names, label_of, read_labels, read_names, together
 from multibio.datasets.tables.table import Table, read_table, read_text
 
@@ -41,6 +43,7 @@ _LABEL_WORDS = {
 _FOLD = "fold"
 _KNOWN = (*(name for names in _SIDES for name in names), *_LABEL, _FOLD)
 
+_HEAD_CHARACTERS = 4096
 _LFW_CELL = re.compile(r'[^\s,;"]+')
 _LFW_CSV_COLUMN = "imagenum1"  # in the header of the lists' copies as CSV
 
@@ -79,9 +82,40 @@ def read_pairs(pairs: Pairs) -> PairList:
     return replace(found, folder=path.parent)
 
 
+@contextmanager
+def not_a_list(*paths: Path) -> Iterator[None]:
+    """Around the use of files as scores. If that fails and one is a list of pairs, the error says so."""
+    try:
+        yield
+    except InputError as error:
+        if mistaken := next(filter(_begins_as_list, paths), None):
+            raise InputError(
+                f"{mistaken} is a list of pairs, and has no scores; give it with --pairs, "
+                "beside the folder of samples or the file of scores"
+            ) from error
+        raise
+
+
 def read_folds(table: Table) -> np.ndarray | None:
     """(rows,) the number of each row's fold, if the table has such a column."""
     return read_names(table, [column]).numbers if (column := table.find(_FOLD)) else None
+
+
+def _begins_as_list(path: Path) -> bool:
+    """As LFW's does, under its counts; or as VoxCeleb's and Kaldi's do, with two names and a label."""
+    if not path.is_file():
+        return False  # a pipe can be read only once
+    with suppress(OSError, ValueError), path.open(encoding="utf-8-sig") as file:
+        first, *rows = filter(None, map(_LFW_CELL.findall, file.read(_HEAD_CHARACTERS).split("\n")[:-1]))
+        if all(map(str.isdecimal, first)):
+            return bool(rows) and all(map(_lfw_files, rows))
+        return all(map(_is_trial, (first, *rows)))
+    return False
+
+
+def _is_trial(cells: Sequence[str]) -> bool:
+    names = [cell for cell in cells if label_of(cell) is None]
+    return (len(cells), len(names)) == (3, 2) and not any(map(is_number, names))
 
 
 def _given_rows(rows: Sequence[Sequence[object]]) -> PairList:

@@ -94,17 +94,22 @@ class ScoreFile:
         return self.genuine
 
 
-def read_scores(path: PathLike, matchers: Sequence[str] = (), *, labelled: bool = True) -> ScoreFile:
+def read_scores(
+    path: PathLike, matchers: Sequence[str] = (), *, labelled: bool = True, listed: bool = False
+) -> ScoreFile:
     """Read a score file, with the named columns of scores or else all of them.
 
     One of pyeer's files is read with the other, if their names differ only by "genuine" and "impostor".
-    Unless ``labelled``, a column ``genuine`` is not read, and may hold anything.
+    Unless ``labelled``, a column ``genuine`` is not read, and may hold anything. Scores that are ``listed``
+    get their names and labels from a list of pairs, and so may stand alone on their lines.
     """
     table = _read(Path(path))
     if not len(table):
         raise InputError(f"{table.name} has no rows")
     if table.has_header:
         return scores_in(table, matchers, labelled)
+    if len(table.columns) == 1 and listed:
+        return ScoreFile(table.name, ["score"], table.numbers("1", missing=True)[:, None], table=table)
     if len(table.columns) == 1:
         return read_score_pair(*_pyeer_pair(Path(path)))
     return _kaldi_columns(table) or _bob_columns(table)

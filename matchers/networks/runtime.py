@@ -137,7 +137,15 @@ class Network:
 
 def read_graph(path: Path) -> Any:
     """A file as an ``openvino.Model``, or a ``RuntimeError``."""
-    graph = _core().read_model(path)
+    core = _core()
+    from openvino.frontend import FrontEndManager
+
+    # Otherwise the readers of other formats try it too, and print their complaints.
+    if not FrontEndManager().load_by_framework("onnx").supported(str(path)):
+        raise RuntimeError(
+            "it may be cut short, or be a Git LFS pointer or a web page in place of the download"
+        )
+    graph = core.read_model(path)
     for weights in graph.get_parameters():  # some exports list these as inputs, unused
         if not weights.output(0).get_target_inputs():
             graph.remove_parameter(weights)

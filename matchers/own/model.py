@@ -5,6 +5,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -51,6 +52,14 @@ class OwnModel:
         """With the place of the same model as it was just named, and its calibration if it has one."""
         return replace(self, file=other.file, calibration=other.calibration or self.calibration)
 
+    def moved_to(self, file: Path) -> Self | None:
+        """With the place of this ONNX file, and any calibration beside it; None if it is another file."""
+        with suppress(OSError):
+            if files.checksum(file := file.absolute()) == self.sha256:
+                moved = replace(self, file=file)
+                return self.updated(replace(moved, calibration=_calibration(_describing(file), moved)))
+        return None
+
     def to_json(self) -> dict[str, Any]:
         stored = vars(self) | {"file": str(self.file), "description": self.description.to_json()}
         return {key: value for key, value in stored.items() if key != "beside"}
@@ -63,6 +72,7 @@ class OwnModel:
 
 def read_model(path: Path) -> OwnModel:
     """The model that an ONNX or TOML file stands for, with the calibration beside it if that is its own."""
+    path = _describing(path)
     try:
         file, keys = _parts(path)
         sha256 = files.named(file)
@@ -74,17 +84,31 @@ def read_model(path: Path) -> OwnModel:
     digest = hashlib.sha256(json.dumps(_binding(sha256, description), sort_keys=True).encode()).hexdigest()
     stem = re.sub(r"[^\w-]+", "_", path.stem)[:_LONGEST_STEM]
     model = OwnModel(f"{stem}-{digest[:_NAME_DIGITS]}", file, sha256, file.stat().st_size, description)
-    return replace(model, calibration=_read_calibration(calibration_file(path), model))
+    return replace(model, calibration=_calibration(path, model))
 
 
 def calibration_file(path: Path) -> Path:
     """Where the calibration of an ONNX or TOML file is kept."""
-    return path.with_name(f"{path.name}.calibration.json")
+    return _calibration_beside(_describing(path))
 
 
 def calibration_text(model: OwnModel, calibration: Mapping[str, Any]) -> str:
     """The content of a ``calibration_file``."""
     return json.dumps(_binding(model.sha256, model.description) | {"calibration": calibration}) + "\n"
+
+
+def _calibration_beside(path: Path) -> Path:
+    return path.with_name(f"{path.name}.calibration.json")
+
+
+def _describing(path: Path) -> Path:
+    """In place of an ONNX file, the TOML file of the same name, unless that is missing or is another model's."""
+    if path.suffix.lower() != ".onnx" or not (toml := path.with_suffix(".toml")).is_file():
+        return path
+    with suppress(InputError, OSError):  # reading it again reports these
+        if _parts(toml)[0].resolve() != path.resolve():
+            return path
+    return toml
 
 
 def _binding(sha256: str, description: Description) -> dict[str, Any]:
@@ -103,7 +127,7 @@ def _parts(path: Path) -> tuple[Path, dict[str, Any] | None]:
         raise InputError(f"is not TOML in UTF-8: {error}") from error
     if not isinstance(file := keys.pop("file", f"{path.stem}.onnx"), str):
         raise InputError(f"file must be a path in quotes, not {file!r}")
-    return (path.parent / Path(file).expanduser()).absolute(), keys
+    return (path.parent / Path(file.replace("\\", "/")).expanduser()).absolute(), keys
 
 
 @cache
@@ -117,17 +141,21 @@ def _described(file: Path, sha256: str, keys: str) -> Description:
     return description
 
 
-def _read_calibration(file: Path, model: OwnModel) -> str:
-    try:
-        stored = json.loads(file.read_bytes())
-        if (stored["sha256"], description_of(stored["description"])) == (model.sha256, model.description):
-            return json.dumps(stored["calibration"])
-        cause = "was fitted for another model file or description"
-    except FileNotFoundError:
-        return ""
-    except (OSError, ValueError, KeyError, TypeError, InputError):
-        cause = "cannot be read"
-    _warn_once(f"{file} {cause}, and is not used. `multibio calibrate` replaces it.")
+def _calibration(named: Path, model: OwnModel) -> str:
+    """The first that fits the model: that of the file that was named, or that of its ONNX file."""
+    faults = []
+    for file in map(_calibration_beside, (named, model.file)):
+        try:
+            stored = json.loads(file.read_bytes())
+            if (stored["sha256"], description_of(stored["description"])) == (model.sha256, model.description):
+                return json.dumps(stored["calibration"])
+            faults.append(f"{file} was fitted for another model file or description")
+        except FileNotFoundError:
+            continue
+        except (OSError, ValueError, KeyError, TypeError, InputError):
+            faults.append(f"{file} cannot be read")
+    if faults:
+        _warn_once(f"{faults[0]}, and is not used. `multibio calibrate` fits a new one.")
     return ""
 
 

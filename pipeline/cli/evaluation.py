@@ -112,6 +112,7 @@ def evaluate(
 ) -> None:
     """Measure error rates, of each matcher and of their fusion."""
     from multibio.datasets import InputError
+    from multibio.datasets.tables.pairs import not_a_list
     from multibio.datasets.tables.scores import read_score_pair
     from multibio.fusion.metrics.detection import P_TARGETS
     from multibio.fusion.metrics.figures import FMRS
@@ -119,12 +120,14 @@ def evaluate(
     from multibio.pipeline.cli.console import say, show_json
     from multibio.pipeline.cli.output import STANDARD_OUTPUT, check_output, write_bytes, write_csv
     from multibio.pipeline.cli.status import finish_batch
-    from multibio.pipeline.evaluation.figures import PLOT_MARKS, plot_format
+    from multibio.pipeline.evaluation.figures import PLOT_MARKS, SEARCH_PLOTS, plot_format
     from multibio.pipeline.evaluation.fusions import ALL
     from multibio.pipeline.verbs.choice import listed
 
     if histogram and not impostor:
         raise InputError("--histogram needs the impostors' file")
+    if impostor and pairs:
+        raise InputError("--pairs labels one file of scores; evaluate each file by itself")
     outputs = [path for path in (report, out, points, *(plot or ())) if path]
     if STANDARD_OUTPUT in outputs or len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("--report and --out each need a file of their own, as do --plot and --points")
@@ -134,11 +137,15 @@ def evaluate(
     check_output(points, inputs, ",".join(_POINTS_COLUMNS).encode())
     for path in plot or ():
         check_output(path, inputs, PLOT_MARKS[plot_format(path)], [plot_format(path)])
+        if pairs and (unfit := [name for name in _plots_in(path) if name in SEARCH_PLOTS]):
+            raise InputError(f"{path}: the plot {unfit[0]} needs searches, and a list of pairs has none")
     methods, scales = listed(method), listed(normalize)
     if report and len(methods) < 2 and len(scales) < 2 and ALL not in scales:
         methods.append(ALL)  # one fusion would leave nothing to rank
+    with not_a_list(source, impostor or source):
+        given = read_score_pair(source, impostor, histogram) if impostor else source
     found = evaluation.evaluate(
-        read_score_pair(source, impostor, histogram) if impostor else source,
+        given,
         modality,
         pairs=pairs,
         enroll_list=enroll_list,
@@ -180,13 +187,13 @@ def evaluate(
 
 
 def _show_evaluation(found: "Evaluation", brief: bool) -> None:
-    """All tables, or beside a report only the first."""
+    """All tables, or beside a report only the first and those of groups."""
     from multibio.pipeline.cli.console import show, show_table
-    from multibio.pipeline.evaluation.tables import tables
+    from multibio.pipeline.evaluation.tables import brief_tables, tables
 
     people = f"{found.people:,} people. " if found.people else ""
     show(f"{found.source}: {people}{found.protocol}")
-    for table in tables(found)[: 1 if brief else None]:
+    for table in brief_tables(found) if brief else tables(found):
         show(f"\n{table.title}. {table.remark}")
         texts = ([f"{c.text} ({c.interval})" if c.interval else c.text for c in row] for row in table.rows)
         show_table(table.header, texts)
@@ -195,15 +202,21 @@ def _show_evaluation(found: "Evaluation", brief: bool) -> None:
         show(note)
 
 
-def _write_plot(found: "Evaluation", path: Path) -> None:
-    """The plots that the file's name has as words, or else all curves."""
+def _plots_in(path: Path) -> list[str]:
+    """The plots that a file's name has as words."""
     from multibio.datasets.names import words_of
-    from multibio.pipeline.cli.output import write_bytes
     from multibio.pipeline.evaluation.figures import PLOTS
-    from multibio.pipeline.evaluation.plots import encoded
 
     words = f"-{'-'.join(words_of(path.stem))}-"
-    write_bytes(path, encoded(found.plot(*(name for name in PLOTS if f"-{name}-" in words)), path))
+    return [name for name in PLOTS if f"-{name}-" in words]
+
+
+def _write_plot(found: "Evaluation", path: Path) -> None:
+    """The plots in the file's name, or else all curves."""
+    from multibio.pipeline.cli.output import write_bytes
+    from multibio.pipeline.evaluation.plots import encoded
+
+    write_bytes(path, encoded(found.plot(*_plots_in(path)), path))
 
 
 def _point_rows(found: "Evaluation") -> Iterator[tuple[object, ...]]:

@@ -56,7 +56,7 @@ def info(gallery: GalleryPath, key_file: KeyFile = None, json: Json = False) -> 
 
 def relink(
     gallery: GalleryPath,
-    model: Annotated[Path, Argument(metavar="MODEL", help="The .onnx or .toml file, as it was enrolled.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="Its .onnx or .toml file.")],
     key_file: KeyFile = None,
 ) -> None:
     """Record where your own model is now, and take on its latest calibration."""

@@ -67,6 +67,7 @@ class Experiment:
         fused: Fusions that only the source can work out, by the name of their method.
         people: How many there are; None if the source does not say who is who.
         named: Gives the names of people and of their samples, each with the person's number.
+        subjects: Each person's name, where a score file needs them: no genuine row links a stranger's probes.
         strict: A genuine comparison without a score counts as rejected in every rate.
         folds: (comparisons,) each one's fold, if they are a list of pairs. Those are not searches.
         lists: What else is known, if they are the candidates of searches.
@@ -87,6 +88,7 @@ class Experiment:
     failures: Mapping[str, Failures] = field(default_factory=dict)
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
+    subjects: Sequence[str] = ()
     strict: bool = False
     folds: np.ndarray | None = None
     lists: CandidateLists | None = None
@@ -107,6 +109,10 @@ class Experiment:
                 systems[joint_name(self.columns)] = self.fused[DEFAULT_METHOD]()
         columns |= {f"{name}_{CALIBRATED}": one.scores for name, one in systems.items() if one.calibrated}
         columns |= {f"{name}_{TRIED}": own.astype(np.int8) for name, own in tried.items() if not own.all()}
+        if self.subjects:
+            subjects, people = np.array(self.subjects, object), self.comparisons
+            columns["probe_subject"] = subjects[people.probe_person]
+            columns["reference_subject"] = subjects[people.reference_person]
         rows = zip(*columns.values(), strict=True)
         if self.people is None:
             return list(columns), rows

@@ -16,7 +16,8 @@ from multibio.fusion.metrics.searches import Identification
 from multibio.pipeline.evaluation.experiment import Experiment, Failures, Kind
 from multibio.pipeline.results import Skipped
 
-PLOTS = ("roc", "det", "cmc", "open-set", "scores")
+SEARCH_PLOTS = ("cmc", "open-set")
+PLOTS = ("roc", "det", *SEARCH_PLOTS, "scores")
 PLOT_TITLE = "multibio plot"
 PLOT_MARKS = {"pdf": b"%PDF", "svg": b"<?xml", "png": PLOT_TITLE.encode()}
 """The formats of plots, with what stands near the start of each. It tells a PNG of ours from a sample."""

@@ -105,6 +105,7 @@ def _split_experiment(source: str, protocol: str, split: Split, matcher: Names) 
         fusable=fusable,
         people=len(people),
         named=lambda: zip(people, range(len(people)), strict=True),
+        subjects=people if split.strangers else (),
         quality=qualities(trained.scorers, scores),
         fused={
             **default_fusion(trained.scorers, scores, fusable),

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
@@ -35,6 +36,8 @@ _LEAST_TURNS = 4  # so that a few curves are not crowded with symbols
 _MOST_RANKS = 20
 _INK, _GRID = "#55606e", "#e4e8ee"
 _DET_TICKS = (1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8)
+_LOG_TICKS = (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1)
+_CLEAR_OF_ZERO = 1.9  # how many times the rate at which zero is drawn the next tick must be
 _WIDTH, _HEIGHT = 4.5, 3.2  # inches, of one plot
 _LEGEND_LINE = 0.2  # inches
 _DPI = 300
@@ -83,8 +86,8 @@ def det(lines: Sequence[Line], axes: Axes) -> None:
         ],
     )
     axes.axline((0, 0), slope=1, color=_INK, linewidth=0.6, linestyle=":")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(ndtri(_DET_TICKS), [*map(rate_label, _DET_TICKS)])
+    for axis, zero in zip((axes.xaxis, axes.yaxis), least, strict=True):
+        _rate_ticks(axis, _DET_TICKS, zero, ndtri)
     top = max(axes.dataLim.y1, ndtri(0.2)) + 0.1
     axes.set(xlim=(ndtri(least[0]) - 0.1, ndtri(0.6)), ylim=(ndtri(least[1]) - 0.1, min(top, ndtri(0.9))))
     _mark(axes, curves)
@@ -230,8 +233,14 @@ def _least_rates(lines: Sequence[Line]) -> tuple[float, float]:
 def _log_rates(axes: Axes, least: float) -> None:
     axes.set_xscale("log")
     axes.minorticks_off()
+    _rate_ticks(axes.xaxis, _LOG_TICKS, least, np.asarray)
     axes.set_xlim(min(least, 0.01) * 0.85, 1)
-    axes.xaxis.set_major_formatter(lambda share, _: rate_label(share))
+
+
+def _rate_ticks(axis: Axis, rates: Sequence[float], zero: float, place: Callable[..., np.ndarray]) -> None:
+    """The axis has no room for a rate of zero, so the place where that is drawn is marked as 0."""
+    rates = [rate for rate in rates if rate > _CLEAR_OF_ZERO * zero]
+    axis.set_ticks(place([zero, *rates]), ["0", *map(rate_label, rates)])
 
 
 def _shares(axes: Axes, low: float, high: float) -> None:

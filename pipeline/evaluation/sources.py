@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from multibio.datasets import InputError, Sample
-from multibio.datasets.tables.pairs import PairList
+from multibio.datasets.tables.pairs import PairList, not_a_list
 from multibio.datasets.tables.rosters import Roster
 from multibio.datasets.tables.scores import ScoreFile, lists_samples, read_scores
 from multibio.pipeline.evaluation.experiment import Experiment
@@ -59,7 +59,9 @@ def experiment_of(
     if not isinstance(source, str | os.PathLike | Mapping):
         return _of_scores(score_file(source), protocol, distances, index)
     if not (isinstance(source, Mapping) or _holds_samples(source)):
-        return _of_scores(read_scores(source, listed(matcher)), protocol, distances, index)
+        with not_a_list(Path(source)):
+            file = read_scores(source, listed(matcher), listed=protocol.pairs is not None)
+            return _of_scores(file, protocol, distances, index)
     if distances:
         raise InputError("distance names a column of a score file; samples have none")
     if index and not protocol.pairs:

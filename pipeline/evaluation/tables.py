@@ -53,6 +53,11 @@ def tables(evaluation: Figures) -> list[Table]:
     return [table for table in (*first, *searches, *rest) if table.rows]
 
 
+def brief_tables(evaluation: Figures) -> list[Table]:
+    """The first table, and the rates by group if those were asked for."""
+    return [*tables(evaluation)[:1], *(_groups(system) for system in evaluation.headline if system.groups)]
+
+
 def _verified(systems: Sequence[System]) -> Verified:
     return [(system, system.verification) for system in systems if system.verification]
 

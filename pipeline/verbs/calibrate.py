@@ -88,19 +88,21 @@ def calibrate(
         for samples in reader.people(source, layout)[0].values()
     ]
     name = "the samples given" if isinstance(source, Mapping) else Path(source).resolve().name
-    _require_enough(name, own, [len(samples) for samples in people])
+    _require_enough(name, own, [len(samples) for samples in people], reader.skipped)
     own.load()
     entries, skipped = _extracted(own, people)
-    calibration, eer = fitted(name, own, entries)
+    calibration, eer = fitted(name, own, entries, skipped)
     with replacing(file) as draft:
         draft.write_text(calibration_text(own.model, calibration.to_json()), encoding="utf-8")
     counts = calibration.people, len(entries or ()), calibration.impostors
     return Calibrated(own.name, file, *counts, eer, calibration.expected(), [*reader.skipped, *skipped])
 
 
-def fitted(name: str, matcher: OwnMatcher, entries: Entries | None) -> tuple[Calibration, float]:
+def fitted(
+    name: str, matcher: OwnMatcher, entries: Entries | None, skipped: Sequence[Skipped] = ()
+) -> tuple[Calibration, float]:
     """The calibration from the templates of the set called ``name``, and their equal error rate."""
-    _require_enough(name, matcher, np.bincount(entries.person) if entries else [])
+    _require_enough(name, matcher, np.bincount(entries.person) if entries else [], skipped)
     assert entries is not None
     trials = plain_trials(matcher, entries, _MOST_COMPARED)
     single = trials[trials.count == 1]
@@ -128,14 +130,18 @@ def _extracted(
     return Entries.of(rows) if rows else None, skipped
 
 
-def _require_enough(name: str, matcher: OwnMatcher, sizes: Sequence[int] | np.ndarray) -> None:
+def _require_enough(
+    name: str, matcher: OwnMatcher, sizes: Sequence[int] | np.ndarray, skipped: Sequence[Skipped]
+) -> None:
     """``sizes`` are the numbers of each person's samples."""
     people, mates = sum(size > 1 for size in sizes), sum(size * (size - 1) // 2 for size in sizes)
     if people < LEAST_PEOPLE or mates < LEAST_MATES:
+        advice = "Fifty people or more give far fewer false rejects"
+        remark = f"Files skipped: {len(skipped):,}, such as {skipped[0]}" if skipped else advice
         raise InputError(
             f"{name}: too little to calibrate on. It takes {LEAST_PEOPLE} people with two or more usable "
             f"{matcher.modality} samples each, and {LEAST_MATES} pairs of one person's samples in all; there are "
-            f"{people} such people and {mates} pairs. Fifty people or more give far fewer false rejects",
+            f"{people} such people and {mates} pairs. {remark}",
             code="too-few-people",
         )
 

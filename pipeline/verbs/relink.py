@@ -1,26 +1,30 @@
 """A gallery is told where its user's model is now, and takes on that model's latest calibration."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from multibio.datasets import InputError
 from multibio.matchers import Matcher
-from multibio.matchers.own.matcher import OwnMatcher
+from multibio.matchers.own.matcher import OwnMatcher, own_matcher
+from multibio.matchers.own.model import read_model
 from multibio.pipeline.records.database import Database
 from multibio.pipeline.records.upkeep import settle
-from multibio.pipeline.verbs.choice import Names, named_matchers
 
 
-def relink(database: Database, names: Names) -> None:
-    """Refuses a file that is not the gallery's model, with the gallery's description."""
-    enrolled = database.settings().matchers
-    named = [one for own in named_matchers(enrolled, names, enrolled).values() for one in own]
-    for matcher in named:
-        if matcher.name not in enrolled[matcher.modality]:
+def relink(database: Database, file: Path) -> None:
+    """Refuses a file that is not the gallery's model. An ONNX file keeps the description that the gallery has."""
+    settings, file = database.settings(), file.expanduser()
+    models = [column.own for column in (*settings.columns.values(), *settings.staged.values()) if column.own]
+    if not (moved := [found for model in models if (found := model.moved_to(file))]):
+        named = read_model(file)
+        if not any(model.same_as(named) for model in models):
+            enrolled = " and ".join(name for own in settings.matchers.values() for name in own) or "nothing"
             raise InputError(
-                f"the gallery's {matcher.modality} is enrolled with {' and '.join(enrolled[matcher.modality])}, "
-                f"and {matcher.name} is another model or description; `multibio gallery upgrade` moves to it"
+                f"the gallery is enrolled with {enrolled}, and {named.name} is another model or description; "
+                "`multibio gallery upgrade` moves to it"
             )
-    follow_models(database, named)
+        moved = [named]
+    follow_models(database, map(own_matcher, moved))
 
 
 def follow_models(database: Database, matchers: Iterable[Matcher]) -> None:

@@ -142,3 +142,24 @@ def test_a_narrow_crop_is_cut_evenly_from_arcfaces():
 def test_landmarks_fall_where_they_are_described(scale, left, top):
     wanted = STANDARD * scale + [left, top]
     assert frame_of(face(size=(256, 256), landmarks=wanted.tolist())).landmarks == pytest.approx(wanted)
+
+
+def test_an_onnx_file_takes_the_description_of_its_name(tmp_path):
+    file = network(tmp_path / "net.onnx", FACE)
+    assert load_matcher(toml(file, "colours = 'bgr'")) is load_matcher(file)
+    toml(file, f"colours = 'bgr'\nfile = '..\\{tmp_path.name}\\net.onnx'")
+    assert load_matcher(file).description.colours == "bgr"
+    toml(file, "colours = 'bgr'\nfile = 'another.onnx'")
+    assert load_matcher(file).description.colours == "rgb"
+    toml(file, "colours = bgr")
+    with pytest.raises(InputError, match=r"net\.toml: is not TOML"):
+        load_matcher(file)
+
+
+def test_a_broken_download_gives_one_plain_error(tmp_path, capfd):
+    file = network(tmp_path / "net.onnx", FACE)
+    for content in (file.read_bytes()[:-20], b"version https://git-lfs.github.com/spec/v1\n"):
+        file.write_bytes(content)
+        with pytest.raises(InputError, match="cut short, or be a Git LFS pointer"):
+            load_matcher(file)
+    assert not capfd.readouterr().err

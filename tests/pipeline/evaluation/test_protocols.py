@@ -137,6 +137,41 @@ def test_a_trial_without_a_score_is_a_failure(saved, trials):
         evaluate(scores)
 
 
+def test_scores_without_names_follow_the_lists_order(saved, trials, kaldi):
+    listed = saved("trials", *(f"{a} {b} {same:d}" for a, b, same, _ in trials))
+    scores = [str(score) for *_, score in trials]
+    assert headline(evaluate(saved("answer.txt", *scores), pairs=listed)) == headline(evaluate(kaldi))
+    with pytest.raises(InputError, match="as many pairs, in the same order"):
+        evaluate(saved("answer.txt", *scores[1:]), pairs=listed)
+
+
+def test_two_runs_in_one_file_are_refused_and_a_lists_own_repeats_are_not(saved, trials, kaldi):
+    labels = [f"{a} {b} {same:d}" for a, b, same, _ in trials]
+    old, new = ([f"{a} {b} {score + shift}" for a, b, _, score in trials] for shift in (0, 1))
+    assert headline(evaluate(saved("s", *old, *old), pairs=saved("t", *labels))) == headline(evaluate(kaldi))
+    with pytest.raises(InputError, match="gives id00/v0/001 id00/v1/001 two different scores"):
+        evaluate(saved("s", *old, *new), pairs=saved("t", *labels))
+    [scores] = evaluate(saved("s", *old, new[0]), pairs=saved("t", *labels, labels[0])).experiment.singles
+    assert scores.scores[-1] - scores.scores[0] == pytest.approx(1)
+
+
+def test_a_list_in_place_of_scores_is_named_as_one(lfw, saved, trials, kaldi, cli):
+    listed = saved("trials", *(f"{a} {b} {'target' if same else 'nontarget'}" for a, b, same, _ in trials))
+    for files in ([lfw / "pairs.txt"], [listed], [listed, kaldi]):
+        assert f"{files[0]} is a list of pairs" in cli("evaluate", *files).stderr
+    assert "each file by itself" in cli("evaluate", kaldi, kaldi, "--pairs", listed).stderr
+
+
+def test_a_table_of_attributes_without_a_header_loses_nobody(saved, kaldi, cli, tmp_path):
+    rows = [f"id{s:02d} {'fm'[s >= 6]}" for s in range(12)]
+    groups = evaluate(kaldi, groups=saved("spk2gender", *rows), by="gender")["score"].groups
+    assert [(one.attribute, one.value, one.people) for one in groups] == [("gender", v, 6) for v in "fm"]
+    run = cli("evaluate", kaldi, "--groups", tmp_path / "spk2gender", "--report", tmp_path / "report.html")
+    assert "gender: f" in run.stdout
+    with pytest.raises(InputError, match="begins with id00; add a header"):
+        evaluate(kaldi, groups=saved("sexes.txt", *rows))
+
+
 def test_rates_by_group_share_one_threshold(saved, trials, kaldi):
     rows = (f"id{s:02d}\tname{s}\t{'fm'[s >= 6]}\tdev" for s in range(11))
     found = evaluate(kaldi, groups=saved("meta.csv", "VoxCeleb1 ID\tName\tGender\tSet", *rows), fmr=0.05)
@@ -186,6 +221,17 @@ def test_fixed_lists_enrol_and_probe_just_what_they_name(lfw, saved):
         46,
     )
     assert face.identification.rank1.value == 0.9
+
+
+def test_saved_scores_keep_a_strangers_probes_together(lfw, saved, cli, tmp_path):
+    enrolment = saved("enrol.lst", *(f"{name}_0001 {name}" for name in NAMES[1:]))
+    probes = saved("probes.lst", *(f"{name}_000{n} {name}" for name in NAMES for n in (2, 3)))
+    lists = "--enroll-list", enrolment, "--probe-list", probes, "--out", tmp_path / "out.csv"
+    groups = "--groups", saved("sex.csv", "subject,sex", *(f"{n},{'fm'[n > 'D']}" for n in NAMES)), "--json"
+    first = cli("evaluate", lfw / "lfw", "--modality", "face", "--matcher", "gabor", *lists, *groups)
+    for run in (first, cli("evaluate", tmp_path / "out.csv", *groups)):
+        found = json.loads(run.stdout)
+        assert (found["people"], [one["people"] for one in found["systems"][0]["groups"]]) == (6, [3, 3])
 
 
 def test_short_candidate_lists_give_ranks_and_no_verification(saved):
@@ -269,3 +315,15 @@ def test_a_plot_replaces_no_picture_and_has_a_known_format(kaldi, cli, tmp_path)
     assert "PDF, SVG or PNG" in cli("evaluate", kaldi, "--plot", tmp_path / "roc.jpg").stderr
     with pytest.raises(InputError, match="there is no plot 'cmc'"):
         evaluate(kaldi).plot("cmc")
+
+
+def test_a_plot_that_pairs_cannot_give_is_refused_before_the_work(lfw, cli, tmp_path):
+    run = cli("evaluate", lfw / "lfw", "--pairs", lfw / "pairs.txt", "--plot", tmp_path / "cmc.pdf")
+    assert (run.exit_code, run.stdout, "needs searches" in run.stderr) == (2, "", True)
+
+
+def test_a_rate_of_zero_is_drawn_at_a_tick_that_says_so(saved):
+    rows = (f"{score} {'target' if score > 49 else 'nontarget'}" for score in np.arange(0.5, 100))
+    [axes] = evaluate(saved("perfect", *rows)).plot("det").axes
+    for axis, places in zip((axes.xaxis, axes.yaxis), axes.lines[0].get_data(), strict=True):
+        assert (axis.get_ticklocs()[0], axis.get_ticklabels()[0].get_text()) == (places.min(), "0")

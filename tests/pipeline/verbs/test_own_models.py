@@ -130,6 +130,7 @@ def test_calibration_refuses_too_little_and_a_blind_model(faces, model, tmp_path
     for people, file, message in [
         (dict(list(faces.items())[:9]), model, "It takes 10 people"),
         (copies, model, "there are 0 such people"),
+        ({name: [b"one", b"two", b"three"] for name in faces}, model, "Files skipped: 36, such as .*image"),
         (faces, blind, "does not tell the people of the samples given apart"),
         (faces, "sface", "only your own model"),
     ]:
@@ -140,7 +141,6 @@ def test_calibration_refuses_too_little_and_a_blind_model(faces, model, tmp_path
 
 def test_a_calibration_serves_only_its_model_and_description(model, faces):
     pair, described = next(iter(faces.values()))[:2], model.with_suffix(".toml")
-    shutil.copy(f"{model}.calibration.json", f"{described}.calibration.json")
     described.write_text("colours = 'rgb'")
     assert verify(*pair, "face", matcher=described)
     assert inspect(pair[0], modality="face", matcher=described).startswith(b"\x89PNG")
@@ -206,6 +206,18 @@ def test_a_gallery_survives_a_moved_model(unique, enrolled, model, tmp_path):
     gallery.relink(moved)
     gallery.restore(tmp_path / "backup.gallery")
     assert gallery.info().matchers[0].own["file"] == str(moved)
+
+
+def test_a_described_model_is_relinked_by_its_onnx_file_alone(unique, model, faces, tmp_path):
+    (described := tmp_path / "described.toml").write_text(f"file = '{model}'\nmirror = true")
+    gallery, name = Gallery(tmp_path / "own.gallery"), next(iter(faces))
+    gallery.enroll({name: faces[name][0]}, "face", matcher=described)
+    described.unlink()
+    gallery.relink(moved := model.rename(model.with_name("renamed.onnx")))
+    [about] = gallery.info().matchers
+    assert (about.own["file"], about.own["description"]["mirror"]) == (str(moved), True)
+    with pytest.raises(InputError, match="another model or description"):
+        gallery.relink(model_path("campplus"))
 
 
 def test_a_gallery_refuses_a_changed_model(enrolled, model):
