@@ -67,7 +67,14 @@ def media_of(sample: Sample) -> set[Medium]:
 def open_container(file: BinaryIO) -> "InputContainer":
     import av
 
-    return av.open(_Nameless(file), "r", container_options={"format_whitelist": _FORMATS})
+    # Older releases, which have wheels for older Macs, refuse a tag that is not UTF-8 unless told otherwise.
+    tags: dict[str, Any] = (
+        {"metadata_errors": "replace"} if hasattr(av.container.Container, "metadata_errors") else {}
+    )
+    container: InputContainer = av.open(
+        _Nameless(file), "r", container_options={"format_whitelist": _FORMATS}, **tags
+    )
+    return container
 
 
 def video_of(container: "InputContainer") -> "VideoStream | None":
