@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from multibio.datasets.attributes import EXPIRES, SUSPENDED, Attributes, clean_attributes
@@ -33,6 +34,9 @@ _NOT_OF_PEOPLE = FILLERS.union(
     )
 )
 _LEAST_FOR_PATTERN = 3  # names with several rows, from which a column's values show what it describes
+
+_WINDOWS_BYTES = {ord(char): n for n in range(128, 160) for char in bytes([n]).decode("cp1252", "ignore")}
+_ESCAPED_BYTE = re.compile(r"\\(?:x|udc)([89a-f][0-9a-f])")
 
 
 def read_manifest(
@@ -65,6 +69,8 @@ def _samples(
         table.text(column) if (column := table.find(*names)) else [""] * len(table)
         for names in (_MODALITY, ("unit",))
     )
+    # A clip was grouped by one trait, and its voice may be someone else's than its face.
+    most_traits = 1 if _is_grouping(table) else None
     for line, subject, written, trait, unit in zip(table.lines, subjects, paths, traits, units, strict=True):
         name, modality = written.replace("\\", "/"), clean_modality(trait.lower())
         if modality in CLIP_WORDS:
@@ -74,11 +80,11 @@ def _samples(
         elif not name or not subject:
             missing = _subject_column(table).lower() if name else "path"
             on_skip(name or manifest.name, f"line {line} of {manifest.name} has no {missing}")
-        elif (path := _locate(manifest.parent, name)) is None:
+        elif (path := _locate(manifest.parent, written)) is None:
             on_skip(name, f"no such file (line {line} of {manifest.name})")
         else:
             told = sorter.given or modality
-            for modality in [told] if told else _traits_of(path, name, sorter):
+            for modality in [told] if told else _traits_of(path, name, sorter)[:most_traits]:
                 yield subject, Sample(path, modality, name, clean_unit(unit))
 
 
@@ -139,12 +145,25 @@ def _identifies(column: str, distinct: Mapping[str, Sequence[str]], split: int, 
     return (steady and len(set(values)) == len(values)) or any(map(_IDENTIFIER.search, words))
 
 
-def _locate(folder: Path, name: str) -> Path | None:
+def _locate(folder: Path, written: str) -> Path | None:
     """The file, whose accents may be composed in the table and decomposed on the disk, or the reverse."""
-    for form in (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)):
-        if os.path.isfile(folder / form):  # noqa: PTH113 - Path.is_file raises on a name that is too long
-            return folder / form
+    for name in _spellings(written):
+        for form in (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)):
+            if os.path.isfile(folder / form):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+                return folder / form
     return None
+
+
+def _spellings(written: str) -> Iterator[str]:
+    """What a path in a table may stand for, the likeliest first."""
+    names = [written]
+    with suppress(UnicodeError):  # Excel opens UTF-8 as Windows-1252, and then saves Zoë as ZoÃ«
+        names.append(written.translate(_WINDOWS_BYTES).encode("latin-1").decode())
+    for name in dict.fromkeys(names):
+        yield name.replace("\\", "/")
+        if "\\" in name:  # a part of the name, or the escape of a byte that is not valid text
+            yield name
+            yield _ESCAPED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), name)
 
 
 def _traits_of(path: Path, name: str, sorter: Sorter) -> list[str]:

@@ -1,6 +1,8 @@
 """The commands for samples with no labels: ``group`` and ``embed``."""
 
 import os
+import re
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,7 +21,7 @@ from multibio.pipeline.cli.options import (
     Scheduler,
     open_gallery,
 )
-from multibio.pipeline.cli.pages import ReportFile, check_report, write_report
+from multibio.pipeline.cli.pages import OWN_PAGE, ReportFile, check_report, write_report
 from multibio.pipeline.cli.status import finish_batch
 
 if TYPE_CHECKING:
@@ -51,8 +53,7 @@ def group(
     found = group_files(
         folder, modality, matcher=matcher, gallery=lent, dpi=dpi, channel=channel, scheduler=scheduler
     )
-    earlier = _names_within(folder, out, report)
-    found = replace(found, members=[one for one in found if one.group or one.file not in earlier])
+    found = replace(found, members=[one for one in found if one.group or not _is_result(folder / one.file)])
     _report_groups(found, folder, out)
     if report:
         from multibio.pipeline.pages import group_report
@@ -88,8 +89,7 @@ def embed(
         channel=channel,
         scheduler=scheduler,
     )
-    earlier = _names_within(Path(source), out)
-    skipped = [one for one in found.skipped if one.name not in earlier]
+    skipped = [one for one in found.skipped if not _is_result(Path(source, one.name))]
     for one in skipped:
         say(f"Skipped {one}")
     write_bytes(out, found.to_npz(), private=True)
@@ -97,17 +97,27 @@ def embed(
     finish_batch(len(skipped), len(found))
 
 
-def _names_within(folder: Path, *outputs: Path | None) -> set[str]:
-    """What a folder calls those outputs that are in it. An earlier run's results are no failed samples."""
-    places = (path.resolve() for path in outputs if path)
-    return {p.relative_to(root).as_posix() for p in places if p.is_relative_to(root := folder.resolve())}
+def _is_result(path: Path) -> bool:
+    """Whether one of these commands wrote a file. In a heap, that is no failed sample."""
+    from multibio.pipeline.cli.output import head_of
+
+    return _is_grouping(path) or any(mark in head_of(path) for mark in (OWN_PAGE, _OWN_ARRAYS))
+
+
+def _is_grouping(path: Path) -> bool:
+    """Whether a file is a table of ``group``, in whatever encoding and dialect a spreadsheet has saved it."""
+    from multibio.pipeline.cli.output import head_of
+
+    return {b"file", b"group"} <= set(
+        re.findall(rb"\w+", head_of(path).replace(b"\0", b"").lower().partition(b"\n")[0])
+    )
 
 
 def _report_groups(found: "Grouping", folder: Path, out: Path | None) -> None:
     """Print or write a row for each file, group by group, and then the unusable."""
     from multibio.datasets.layouts.manifests import GROUPING_COLUMNS
     from multibio.pipeline.cli.console import counted, say, show_table
-    from multibio.pipeline.cli.output import STANDARD_OUTPUT, write_csv
+    from multibio.pipeline.cli.output import STANDARD_OUTPUT, keeping_earlier, write_csv
 
     groups = found.groups.values()
     members = [one for own in groups for one in own] + [one for one in found if not one.group]
@@ -117,16 +127,22 @@ def _report_groups(found: "Grouping", folder: Path, out: Path | None) -> None:
         # A manifest's paths start from its own folder. From anywhere else, only a whole path is sure to be right.
         root = Path(os.path.abspath(folder if folder.is_dir() else folder.parent))  # noqa: PTH100 - keeps links
         start = Path() if out != STANDARD_OUTPUT and out.parent.samefile(root) else root
-        write_csv(
-            out, GROUPING_COLUMNS, (((start / one.file).as_posix(), one.group, one.reason) for one in members)
-        )
+        rows = ((_cell(start / one.file), one.group, one.reason) for one in members)
+        with keeping_earlier(out) if out != STANDARD_OUTPUT and _is_grouping(out) else nullcontext():
+            write_csv(out, GROUPING_COLUMNS, rows)
     else:
         show_table(GROUPING_COLUMNS, ((one.file, one.group, one.reason) for one in members))
-    alone = sum(len(own) == 1 for own in groups)
+    alone = len(found.alone)
     say(
         f"{counted(len(found), 'file')}: {counted(len(groups) - alone, 'group')} of two or more, {alone:,} alone, "
         f"{len(found.skipped):,} unusable (by {', '.join(found.matchers)})."
     )
+
+
+def _cell(path: Path) -> str:
+    """A path that a table's reader gives back whole, though it trims spaces."""
+    text = path.as_posix()
+    return f"./{text}" if text[0].isspace() else text
 
 
 COMMANDS = (group, embed)

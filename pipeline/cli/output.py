@@ -1,13 +1,18 @@
 """Files that commands write. One never takes the place of a gallery or an input, and appears only when whole."""
 
+import os
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from multibio.datasets import InputError
 from multibio.datasets.tables.table import write_table
 from multibio.datasets.traits import vocabulary
 from multibio.datasets.writing import replacing, write_private
+from multibio.pipeline.cli.console import say
 from multibio.pipeline.store.sqlite.file import is_gallery
 
 STANDARD_OUTPUT = Path("-")
@@ -32,7 +37,7 @@ def check_output(
     A file in an input folder may be replaced only if ``own_mark`` near its start shows it to be an earlier result.
     """
     if path is not None and path != STANDARD_OUTPUT:
-        _check_place(path, inputs, own_mark)
+        _check_place(path, inputs, own_mark, suffixes[0] in ("csv", "html"))
         check_suffix(path, suffixes)
 
 
@@ -43,23 +48,49 @@ def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
         raise InputError(f"{path}: this is not written as {suffix.upper()}; end its name in .{suffixes[0]}")
 
 
-def _check_place(path: Path, inputs: Iterable[Path | str | None], own_mark: bytes) -> None:
+def _check_place(path: Path, inputs: Iterable[Path | str | None], own_mark: bytes, text: bool) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
     if not path.is_file() or not path.stat().st_size:
         return
     if is_gallery(path):
         raise InputError(f"{path}: is a gallery, and would be overwritten; choose another output file")
-    with path.open("rb") as file:
-        earlier_result = bool(own_mark) and own_mark in file.read(256)
+    head = head_of(path)
+    earlier_result = bool(own_mark) and own_mark in head
     for given in filter(Path.exists, map(Path, filter(None, inputs))):
         inside = any(
             place.is_relative_to(given.resolve()) for place in (path.resolve(), path.parent.resolve())
         )
         if path.samefile(given) or (inside and not earlier_result):
             raise InputError(f"{path}: is an input, and would be overwritten; choose another output file")
-    if not earlier_result and path.suffix[1:].lower() in vocabulary().media:
+    suffix = path.suffix[1:].lower()
+    unnamed_binary = text and suffix not in _FORMAT_SUFFIXES and b"\0" in head
+    if not earlier_result and (suffix in vocabulary().media or unnamed_binary):
         raise InputError(f"{path}: looks like a sample, and would be overwritten; choose another output file")
+
+
+def head_of(path: Path) -> bytes:
+    """The start of a file, which shows whether it is an earlier result. Empty if it is no file."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(256)
+    return b""
+
+
+@contextmanager
+def keeping_earlier(path: Path) -> Iterator[None]:
+    """Keep a copy of a file that is written within, as ``NAME-old-1``, unless it comes out the same."""
+    earlier = path.read_bytes()
+    kept = next(copy for n in count(1) if not os.path.lexists(copy := path.with_stem(f"{path.stem}-old-{n}")))
+    shutil.copy2(path, kept)
+    try:
+        yield
+    finally:
+        if path.read_bytes() == earlier:
+            kept.unlink()
+        else:
+            say(f"{path} was different and may hold your corrections, so it is kept as {kept}.")
 
 
 def write_bytes(path: Path, content: bytes, private: bool = False) -> None:

@@ -22,7 +22,7 @@ SampleFolders = Annotated[
     Option("--samples", metavar="FOLDER", help="Where the gallery's files are, for --report. Repeatable."),
 ]
 
-_OWN_PAGE = b"multibio report"
+OWN_PAGE = b"multibio report"
 
 
 def check_report(
@@ -43,7 +43,7 @@ def check_report(
 
     if report == STANDARD_OUTPUT or (out and out.resolve() == report.resolve()):
         raise InputError("--report needs a file of its own, such as report.html")
-    check_output(report, [*inputs, *require_folders(samples or ())], _OWN_PAGE, ("html", "htm"))
+    check_output(report, [*inputs, *require_folders(samples or ())], OWN_PAGE, ("html", "htm"))
 
 
 def write_report(path: Path, page: "Report") -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from multibio.pipeline.pages.enrolled import EnrolledFiles, Folders
-from multibio.pipeline.pages.report import Case, Report, first_cases
+from multibio.pipeline.pages.report import Case, Report, first_cases, tally
 from multibio.pipeline.results import Duplicate
 from multibio.pipeline.store.address import Place
 from multibio.pipeline.verbs.choice import OpenGallery
@@ -46,10 +46,10 @@ def duplicates_report(
         "Duplicates in the gallery",
         "Nothing has been changed." if found else "Nothing was found.",
         [
-            (people, "people"),
-            (findings["duplicate"], "duplicates"),
-            (findings["misfiled"], "misfiled samples"),
-            (findings["mixed"], "samples of someone else"),
+            tally(people, "person", "people"),
+            tally(findings["duplicate"], "duplicate", "duplicates"),
+            (findings["misfiled"], "misfiled"),
+            (findings["mixed"], "of someone else"),
         ],
         sections,
         enrolled.notes,

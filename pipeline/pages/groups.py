@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from multibio.pipeline.pages.report import Card, Case, Report, Side, Tone, first_cards, first_cases
+from multibio.pipeline.pages.report import Card, Case, Report, Side, Tone, first_cards, first_cases, tally
 from multibio.pipeline.verbs.group import Grouping, Member
 
 _MOST_OF_GROUP = 8  # samples that are shown of a group...
@@ -14,12 +14,10 @@ def group_report(grouping: Grouping) -> Report:
     """The groups, with those first that may be one person, and then those that may hold a stranger."""
     groups = grouping.groups
     near = _near_pairs(groups)
-    several = sorted(
-        (name for name, own in groups.items() if len(own) > 1), key=lambda n: _weakest(groups[n])
-    )
+    alone = dict.fromkeys(grouping.alone)
+    several = sorted((name for name in groups if name not in alone), key=lambda name: _weakest(groups[name]))
     likely = [name for name in several if any(member.likely for member in groups[name])]
     sure = [name for name in several if not any(member.likely for member in groups[name])]
-    alone = [name for name, own in groups.items() if len(own) == 1]
 
     def apart(pair: tuple[str, str]) -> Case:
         sides = [_side(name, groups[name], _MOST_OF_NEAR) for name in pair]
@@ -27,10 +25,9 @@ def group_report(grouping: Grouping) -> Report:
 
     def together(name: str) -> Case:
         own, doubtful = groups[name], any(member.likely for member in groups[name])
-        tone: Tone = "doubtful" if doubtful else "sure" if len(own) > 1 else "plain"
-        return Case(
-            f"{len(own):,} files" if len(own) > 1 else "alone", tone, name, [_side("", own, _MOST_OF_GROUP)]
-        )
+        tone: Tone = "doubtful" if doubtful else "plain" if name in alone else "sure"
+        verdict = "alone" if name in alone else f"{len(own):,} files"
+        return Case(verdict, tone, name, [_side("", own, _MOST_OF_GROUP)])
 
     sections = [
         first_cases(
@@ -51,8 +48,8 @@ def group_report(grouping: Grouping) -> Report:
         ),
     ]
     counts = [
-        (len(grouping), "files"),
-        (len(several), "groups of two or more"),
+        tally(len(grouping), "file", "files"),
+        tally(len(several), "group of two or more", "groups of two or more"),
         (len(alone), "alone"),
         (len(near) + len(likely), "to check"),
         (len(grouping.skipped), "unusable"),

@@ -1,6 +1,6 @@
 """The page of ``compare``."""
 
-from multibio.pipeline.pages.report import Card, Case, Report, Side, Tone, first_cards
+from multibio.pipeline.pages.report import Card, Case, Report, Side, Tone, first_cards, tally
 from multibio.pipeline.pages.shortlist import Shortlist
 from multibio.pipeline.results import Pair
 from multibio.pipeline.verbs.compare import Comparison
@@ -30,8 +30,8 @@ def compare_report(comparison: Comparison, shortlist: Shortlist[Pair] | None = N
         "Compared pairs",
         f"By {', '.join(comparison.matchers)}. A match needs a score of {comparison.threshold:.2f}.",
         [
-            (decisions.total(), "pairs"),
-            (decisions["match"], "match"),
+            tally(decisions.total(), "pair", "pairs"),
+            tally(decisions["match"], "match", "matches"),
             (shortlist.kinds["doubtful"], "to check"),
             (decisions["error"], "could not be compared"),
         ],

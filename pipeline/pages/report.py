@@ -24,6 +24,7 @@ MOST_CASES = 200
 """Of one section. The CSV has every row."""
 
 _SECTION_BYTES = 4_000_000  # of pictures and sound, after which a section ends early
+_MOST_OF_CAPTION = 48  # characters
 
 Tone = Literal["sure", "doubtful", "plain"]
 
@@ -36,6 +37,14 @@ class Card(NamedTuple):
     note: str = ""
     marked: bool = False
     part: Part = WHOLE
+
+    @property
+    def caption(self) -> str:
+        """The end of its name, from a folder's name if one is near."""
+        if len(self.name) <= _MOST_OF_CAPTION:
+            return self.name
+        end = self.name[-_MOST_OF_CAPTION:]
+        return "…" + end[max(end.find("/"), 0) :]
 
 
 class Side(NamedTuple):
@@ -103,6 +112,11 @@ class Report:
     def save(self, path: PathLike) -> None:
         """Write the page to a file that only its owner can read."""
         write_private(Path(path), self.to_html().encode())
+
+
+def tally(count: int, one: str, several: str) -> tuple[int, str]:
+    """A headline figure, with the words that suit it."""
+    return count, one if count == 1 else several
 
 
 def first_cases(title: str, remark: str, cases: Iterable[Case], total: int) -> Section:

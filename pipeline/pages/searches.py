@@ -8,7 +8,7 @@ from multibio.datasets import Sample
 from multibio.matchers.previews import Part
 from multibio.pipeline.inputs import PathLike, Reader, Samples
 from multibio.pipeline.pages.enrolled import EnrolledFiles, Folders
-from multibio.pipeline.pages.report import Card, Case, Report, first_cards
+from multibio.pipeline.pages.report import Card, Case, Report, first_cards, tally
 from multibio.pipeline.pages.shortlist import Shortlist
 from multibio.pipeline.results import Identification, Skipped
 from multibio.pipeline.store.address import Place
@@ -51,12 +51,12 @@ def identify_report(
     decisions = shortlist.decisions
     return Report(
         "Identified probes",
-        f"By {', '.join(matchers)}, among {kept[0].searched:,} people. "
+        f"By {', '.join(matchers)}, among {kept[0].searched:,} enrolled. "
         f"A match needs a score of {kept[0].threshold:.2f}."
         if kept
         else "No probe could be searched.",
         [
-            (decisions.total(), "probes"),
+            tally(decisions.total(), "probe", "probes"),
             (decisions["match"], "named"),
             (decisions["no-match"], "unknown"),
             (shortlist.kinds["doubtful"], "to check"),

@@ -81,6 +81,11 @@ class Grouping:
         return {name: found[name] for name in sorted(found, key=natural_order)}
 
     @property
+    def alone(self) -> list[str]:
+        """The groups of one sample, however many copies it has."""
+        return [name for name, own in self.groups.items() if sum(not one.copy_of for one in own) == 1]
+
+    @property
     def people(self) -> dict[str, list[Sample]]:
         """The samples of each group, as ``Gallery.enroll`` takes them."""
         return {name: [one.sample for one in own if one.sample] for name, own in self.groups.items()}

@@ -58,7 +58,8 @@ def test_each_command_writes_a_private_page_that_fetches_nothing(cli, twice, tmp
 
 def test_a_page_takes_no_other_file_s_place(cli, twice, tmp_path):
     gallery, folder = twice
-    for wrong in (gallery.path, folder / "ann/0.png", tmp_path / "page.pdf", tmp_path / "same", "-"):
+    photo = shutil.copy(folder / "ann/0.png", tmp_path / "scan-with-no-extension")
+    for wrong in (gallery.path, folder / "ann/0.png", photo, tmp_path / "page.pdf", tmp_path / "same", "-"):
         assert (
             cli("identify", gallery.path, folder, "--report", wrong, "--out", tmp_path / "same").exit_code
             == 2
@@ -101,6 +102,15 @@ def test_the_closest_calls_come_first(scores, repeats):
     expected = [distance for distance in distances if distance < 1][:MOST_CASES]
     assert [abs(pair.score - 3) for pair in shortlist.of("doubtful")] == expected
     assert shortlist.kinds.total() == len(pairs)
+
+
+def test_a_long_name_is_shown_by_its_end():
+    name = "/home/" + "deep/" * 30 + "trip/1.jpg"
+    html = Report(
+        "", "", [], [Section("", "", [Case("", "plain", "", [Side("", [Card(name, None)])])], 1)]
+    ).to_html()
+    assert "…/deep/" in (text := Page(html).text) and "trip/1.jpg" in text and "/home/" not in text
+    assert f'title="{name}"' in html
 
 
 def test_a_page_of_many_recordings_stays_small(synthetic):

@@ -1,5 +1,6 @@
 import csv
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,40 @@ def test_the_csv_enrols_from_wherever_it_was_written(cli, heap, tmp_path, monkey
     assert "has no group" in report.skipped[0].cause
 
 
+def test_corrections_outlive_another_run(cli, heap):
+    table, page = heap / "groups.csv", heap / "groups.html"
+    words = "group", heap, "--modality", "fingerprint"
+    for _ in range(2):
+        cli(*words, "--out", table, "--report", page)
+    assert list(heap.glob("*.csv")) == [table]
+    first = table.read_bytes()
+    for number, name in enumerate([b"ann", b"bob"], 1):
+        table.write_bytes(corrected := first.replace(b"person-001", name))
+        run = cli(*words, "--out", table)
+        assert (heap / f"groups-old-{number}.csv").read_bytes() == corrected
+        assert table.read_bytes() == first and f"groups-old-{number}.csv" in run.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid some of these names")
+@pytest.mark.parametrize("excel", [False, True])
+def test_any_file_s_name_survives_the_csv(cli, prints, tmp_path, excel):
+    names = [" first.png", "back\\slash.png", "caf\udce9.png", "Zoë “李”.png", "=1+1.png", 'a,b;"c"\n.png']
+    for name, content in zip(names, prints(1)[:3] + prints(2)[:3], strict=True):
+        (tmp_path / name).write_bytes(content)
+    cli("group", tmp_path, "--modality", "fingerprint", "--out", table := tmp_path / "groups.csv")
+    if excel:  # as Windows decodes: the five bytes with no character become controls
+        text = "".join(bytes([n]).decode("cp1252", "ignore") or chr(n) for n in table.read_bytes())
+        table.write_bytes(text.encode("utf-8-sig"))
+    report = Gallery(tmp_path / "g").enroll(table, "fingerprint")
+    assert list(report.added.values()) == [3, 3] and not report.skipped
+
+
+def test_copies_make_no_group(cli, heap, tmp_path):
+    run = cli("group", heap, "--modality", "fingerprint", "--report", page := tmp_path / "page.html")
+    assert "3 groups of two or more, 1 alone" in run.stderr
+    assert "again-4.png" in page.read_text("utf-8").partition("<h2>Alone")[2]
+
+
 def test_two_heaps_share_no_name(prints):
     first, second = (group(prints(person), "fingerprint").groups for person in (1, 2))
     assert len(first) == len(second) == 1 and first.keys() != second.keys()
@@ -97,3 +132,6 @@ def test_a_clip_has_one_row_and_one_picture(faces, tmp_path):
     found = group(tmp_path, matcher="gabor")
     assert len(found) == 4 and whose(found.groups) == [{"1"}, {"2"}]
     assert group_report(found).to_html().count("<img") == 4
+    (table := tmp_path / "groups.csv").write_text("file,group,reason\nclip-1.mp4,ann,\n")
+    report = Gallery(tmp_path / "g").enroll(table, matcher="gabor")
+    assert report.added == {"ann": 1} and not report.skipped  # its voice was not grouped, so is not tried
