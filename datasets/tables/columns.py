@@ -11,7 +11,7 @@ from multibio.datasets.tables.numerals import MISSING, is_number
 from multibio.datasets.tables.table import Table, column_key
 
 # What a column such as `face_tried` says of the scores in `face`.
-QUALITY, TRIED, CALIBRATED = "quality", "tried", "calibrated"
+_COMPANIONS = QUALITY, TRIED, CALIBRATED, PLAIN = "quality", "tried", "calibrated", "plain_cosine"
 
 _SCORE_WORDS = {"score", "similarity", "sim", "distance", "dist", "cosine", "llr"}
 _SIDE_WORDS = {"probe", "query", "reference", "ref"}  # as a first word: `probe_yaw` describes one sample
@@ -63,7 +63,7 @@ def score_columns(
         sides: (rows,) each: the number of each row's probe, and of its reference, where the file names them.
     """
     systems = [*table.columns, *(column.rpartition("_")[0] for column in table.columns if "+" in column)]
-    used = {companion(table, system, what) for system in systems for what in (QUALITY, TRIED, CALIBRATED)}
+    used = {companion(table, system, what) for system in systems for what in _COMPANIONS}
     columns = {c: _numbers(table, c) for c in table.columns if c not in used and column_key(c) not in known}
     objections = {c: "does not hold numbers" for c, values in columns.items() if np.isnan(values).all()}
     doubtful = [c for c in columns if c not in objections and not _named_as_score(table, c)]

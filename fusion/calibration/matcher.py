@@ -29,7 +29,7 @@ _PEOPLE_OFFSET = 2.5  # ...less this many, which makes the margin a half for fiv
 
 # Two people may be one if they score far above other strangers, and as high as mates do.
 _HIGH_IMPOSTORS = 0.9  # quantile; its distance from the median is the unit of "far above"
-_LOW_MATES = 0.25  # quantile of the genuine scores that they must reach
+_LOW_MATES = 0.1  # quantile of the genuine scores that they must reach
 _SURELY_MATES = 5.0  # calibrated score that they must reach where there are no genuine scores
 
 # A calibration overstates if impostors pass at one of these rates more often than chance explains.
@@ -92,19 +92,22 @@ class Trials:
         """The trials without those between two names that seem to belong to one person.
 
         Two such names score far above other impostors, and as high as mates do. If these trials have no genuine
-        comparisons, the calibration ``prior`` says how high that is.
+        comparisons, the calibration ``prior`` says how high that is. Look-alikes reach that once or twice, and
+        must stay, as they set the thresholds. So two names are judged by their ``_telling`` comparison.
         """
         pairs = np.minimum(self.probe, self.reference) << _PERSON_BITS | np.maximum(
             self.probe, self.reference
         )
-        suspect = np.zeros(len(pairs), bool)
-        for rows in _conditions(self.kind, self.count).values():
-            mates, rows = self.raw[rows[self.genuine[rows]]], rows[~self.genuine[rows]]
-            if len(rows) < _LEAST_IMPOSTORS:
+        suspect, genuine = np.zeros(len(pairs), bool), self.genuine
+        for (_, count), rows in _conditions(self.kind, self.count).items():
+            mates, rows = self.raw[rows[genuine[rows]]], rows[~genuine[rows]]
+            if count > 1 or len(rows) < _LEAST_IMPOSTORS:
                 continue
             median, high = np.quantile(self.raw[rows], [0.5, _HIGH_IMPOSTORS])
             # In an exponential tail, the highest of n scores lies about log10(n) such units over the median.
-            rows = rows[self.raw[rows] - median > np.log10(len(rows)) * (high - median)]
+            far = self.raw[rows] - median > np.log10(len(rows)) * (high - median)
+            near = rows[np.isin(pairs[rows], pairs[rows[far]])]
+            rows = np.intersect1d(rows[far], near[_telling(self.raw[near], pairs[near])])
             if len(mates):
                 suspect[rows] = self.raw[rows] >= np.quantile(mates, _LOW_MATES)
             else:
@@ -300,6 +303,16 @@ def _unbounded(raw: np.ndarray, ceiling: float | None) -> np.ndarray:
     On the raw scale, a margin or the extrapolated tail could put a threshold over the best possible score.
     """
     return raw if ceiling is None else -np.log(np.maximum(ceiling - raw, _NEAREST))
+
+
+def _telling(raw: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """For each pair of people, the row of the score that one misfiled sample would typically reach.
+
+    With n samples each they have n² comparisons, of which that sample is in n. So it is the middle of the best n.
+    """
+    order = np.lexsort((-raw, pairs))
+    _, starts, sizes = np.unique(pairs[order], return_index=True, return_counts=True)
+    return order[starts + np.sqrt(sizes).astype(int) // 2]
 
 
 def _margin(people: int) -> float:

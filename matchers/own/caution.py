@@ -6,6 +6,8 @@ and a pair's cosine is lowered by the smaller of its two: strangers share only w
 ``scripts/benchmarks/own_models.py`` measures the effect.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from multibio.matchers.templates import Template, Templates
@@ -14,6 +16,7 @@ from multibio.matchers.vectors import VectorMatcher, unit_rows
 # A caution is the log of the factor by which a pair's distance, 1 less its cosine, is stretched.
 _USUAL_SHARE = 0.05  # of an embedding's energy, that an ordinary sample has along some condition's direction
 _BY_SHARE = 2.5  # caution for each unit of share beyond that
+_ORDINARY = 0.3  # the most caution that a calibration relies on
 _QUALITIES = (0.25, 0.75)  # a poor one, and one that calls for no caution
 
 
@@ -28,6 +31,22 @@ def caution_of(guided: Template, guide: VectorMatcher, when_poor: float) -> floa
     share = max((cohort.directions @ embedding).max(), 0) ** 2
     poorness = np.interp(guided.quality, _QUALITIES, (when_poor, 0))
     return float(_BY_SHARE * max(share - _USUAL_SHARE, 0) - np.log(factor) + poorness)
+
+
+def without_caution(template: Template) -> Template:
+    """A template whose scores are the network's plain cosines, as papers have them."""
+    return replace(template, arrays={**template.arrays, "caution": np.zeros(1, np.float32)})
+
+
+def as_if_ordinary(templates: Templates) -> Templates:
+    """The templates with no more caution than ordinary samples have, to fit thresholds on.
+
+    A caution may lower a set's strangers by far more than their condition raised them, as on a telephone line.
+    Thresholds that were fitted on those scores would let the strangers of other sets pass.
+    """
+    return replace(
+        templates, data={**templates.data, "caution": np.minimum(templates.data["caution"], _ORDINARY)}
+    )
 
 
 def lowered(cosines: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -22,12 +22,14 @@ class Description(ABC):
     Attributes:
         output: The name of the output that is the embedding.
         skip_last_relu: Take the embedding from before a final rectifier, which some exports add by mistake.
+        caution: Lower the cosine where both samples show a condition that makes strangers alike.
     """
 
     modality: ClassVar[str]
 
     output: str
     skip_last_relu: bool = False
+    caution: bool = True
 
     @abstractmethod
     def shape(self, frames: int = -1) -> tuple[int, ...]:
@@ -133,7 +135,7 @@ def _one_or_list(rule: _Rule, *counts: int) -> _Rule:
 _TEXT = _Rule("text in quotes", lambda value: isinstance(value, str))
 _SWITCH = _Rule("true or false", lambda value: isinstance(value, bool))
 _FACTOR = _number(1e-6, 1e6)
-_SHARED_RULES = {"output": _TEXT, "skip_last_relu": _SWITCH}
+_SHARED_RULES = {"output": _TEXT, "skip_last_relu": _SWITCH, "caution": _SWITCH}
 _RULES = {
     "face": {
         "size": _one_or_list(_number(*SIDES, whole=True), 2),

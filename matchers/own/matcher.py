@@ -83,10 +83,8 @@ class OwnMatcher(VectorMatcher):
         if not np.isfinite(outputs).all() or not outputs.any():
             raise SampleError(f"{self.name} gives no usable embedding of it; check the model's description")
         [vector] = unit_rows(np.average(outputs, axis=0, weights=weights)[None])
-        return {
-            "vector": vector,
-            "caution": np.array([caution_of(guided, self.guide, self.poor_caution)], np.float32),
-        }
+        caution = caution_of(guided, self.guide, self.poor_caution) if self.description.caution else 0
+        return {"vector": vector, "caution": np.array([caution], np.float32)}
 
     @cached_property
     def _network(self) -> Network:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from multibio.datasets import InputError
-from multibio.datasets.tables.columns import CALIBRATED, QUALITY, TRIED
+from multibio.datasets.tables.columns import CALIBRATED, PLAIN, QUALITY, TRIED
 from multibio.fusion import DEFAULT_METHOD
 from multibio.fusion.metrics.comparisons import Comparisons
 from multibio.fusion.metrics.figures import Estimate
@@ -68,6 +68,7 @@ class Experiment:
         people: How many there are; None if the source does not say who is who.
         named: Gives the names of people and of their samples, each with the person's number.
         subjects: Each person's name, where a score file needs them: no genuine row links a stranger's probes.
+        plain: For those of ``columns`` that are users' networks, the cosines before multibio lowers them.
         strict: A genuine comparison without a score counts as rejected in every rate.
         folds: (comparisons,) each one's fold, if they are a list of pairs. Those are not searches.
         lists: What else is known, if they are the candidates of searches.
@@ -89,10 +90,21 @@ class Experiment:
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
     subjects: Sequence[str] = ()
+    plain: Mapping[str, np.ndarray] = field(default_factory=dict)
     strict: bool = False
     folds: np.ndarray | None = None
     lists: CandidateLists | None = None
     complete: bool = True
+
+    @property
+    def unfused(self) -> Iterator[Scored]:
+        """The ``singles``, with each user's network followed by its plain cosine."""
+        for single in self.singles:
+            yield single
+            if (cosines := self.plain.get(single.column)) is not None:
+                yield Scored(
+                    single.column, "matcher", "plain cosine", cosines, single.tried, traits=single.traits
+                )
 
     def table(self) -> tuple[list[str], Iterator[tuple[object, ...]]]:
         """The header and the rows of a score file, whose evaluation gives the same figures as this one."""
@@ -101,6 +113,7 @@ class Experiment:
         folds = {} if self.folds is None else {"fold": self.folds + 1}
         columns = {"genuine": self.comparisons.genuine.astype(np.int8), **folds, **self.columns}
         columns |= {f"{name}_{QUALITY}": quality for name, quality in self.quality.items()}
+        columns |= {f"{name}_{PLAIN}": cosines for name, cosines in self.plain.items()}
         systems = {single.column: single for single in self.singles if single.column}
         tried = {name: single.tried for name, single in systems.items()}
         if len(self.columns) > 1:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from multibio.datasets import InputError
-from multibio.datasets.tables.columns import CALIBRATED, TRIED
+from multibio.datasets.tables.columns import CALIBRATED, PLAIN, TRIED
 from multibio.datasets.tables.scores import ScoreFile
 from multibio.datasets.tables.sides import Names
 from multibio.datasets.tables.table import column_key
@@ -55,6 +55,7 @@ def file_experiment(file: ScoreFile, distances: Sequence[str]) -> Experiment:
         people=people,
         named=named,
         quality={} if quality is None else dict(zip(file.matchers, quality[rows].T, strict=True)),
+        plain={name: own[rows] for name in columns if (own := file.beside(name, PLAIN)) is not None},
         fused=fused,
         notes=notes,
     )

@@ -1,12 +1,16 @@
 """A folder and a list of pairs as an experiment. Nothing is fitted on the folder."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from multibio.datasets import InputError
 from multibio.datasets.tables.pairs import PairList
 from multibio.datasets.tables.rosters import Roster
+from multibio.matchers.own.caution import without_caution
+from multibio.matchers.own.matcher import OwnMatcher
+from multibio.pipeline.engine.extraction import Extracted, Probe
 from multibio.pipeline.engine.listed import score_listed
 from multibio.pipeline.engine.scorer import Scorer
 from multibio.pipeline.evaluation.experiment import Experiment
@@ -68,9 +72,26 @@ def pairs_experiment(
         fused=default_fusion(scorers, scores, everything),
         skipped=list(dict.fromkeys(one for probe in probes for one in probe.skipped)),
         notes=[*labelled.notes, *fallback_warnings(traits, matcher, enrolled), *calibration_notes(scorers)],
+        plain=_plain_cosines(scorers, probes, pairs.sides.numbers),
         strict=True,
         folds=labelled.folds,
     )
+
+
+def _plain_cosines(
+    scorers: Sequence[Scorer], sides: Sequence[Probe], pairs: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Of users' networks. A paper's figures are of these, and not of scores that allow for conditions."""
+    own = {s.key: s for s in scorers if isinstance(s.matcher, OwnMatcher) and s.matcher.description.caution}
+    if not own:
+        return {}
+
+    def plain(one: Extracted) -> Extracted:
+        kept = own.keys() & one.templates.keys()
+        return replace(one, templates={key: [*map(without_caution, one.templates[key])] for key in kept})
+
+    plain_sides = [replace(side, samples=[*map(plain, side.samples)]) for side in sides]
+    return score_listed([*own.values()], plain_sides, pairs).raw
 
 
 def _scorers(traits: Collection[str], matcher: Names, index: Index | None) -> list[Scorer]:

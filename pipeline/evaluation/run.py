@@ -131,7 +131,7 @@ def _measured(experiment: Experiment, choices: Sequence[Choice], wanted: Wanted)
             notes.append("There is one matcher, so there are no scores to fuse.")
         choices = [choice for choice in choices if choice.named and choice.method == CONCATENATION]
     choices = [choice for choice in choices if choice.named or not lacking(choice, experiment)]
-    tasks: list[Scored | Choice] = [*experiment.singles, *choices]
+    tasks: list[Scored | Choice] = [*experiment.unfused, *choices]
     left_out: dict[str, list[str]] = {}
     for done, task in enumerate(tasks, 1):
         try:

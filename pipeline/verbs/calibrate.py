@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from multibio.fusion import rates
 from multibio.fusion.calibration.matcher import Calibration, Expected
 from multibio.matchers import load_matcher
 from multibio.matchers.own import is_model_file
+from multibio.matchers.own.caution import as_if_ordinary
 from multibio.matchers.own.matcher import OwnMatcher
 from multibio.matchers.own.model import calibration_file, calibration_text
 from multibio.pipeline.engine.entries import Entries
@@ -112,9 +113,11 @@ def fitted(
             f"{MOST_EER:.0%} is the most. Check its description (scaling, colours, features) and the labels",
             code="bad-model",
         )
-    trials = trials.without_mislabelled()
-    calibration = Calibration.fit(trials, name, matcher.ceiling, _OTHER_SETS_MARGIN)
-    return calibration.measured_on(trials[trials.count == 1]), eer
+    ordinary = plain_trials(
+        matcher, replace(entries, templates=as_if_ordinary(entries.templates)), _MOST_COMPARED
+    )
+    calibration = Calibration.fit(ordinary.without_mislabelled(), name, matcher.ceiling, _OTHER_SETS_MARGIN)
+    return calibration.measured_on(single), eer
 
 
 def _extracted(

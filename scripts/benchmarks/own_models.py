@@ -6,20 +6,22 @@ gives the strangers / the mates that match at the default rate, in percent; a re
 """
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from multibio.datasets import InputError
 from multibio.fusion.calibration.matcher import Calibration
 from multibio.fusion.decision import DEFAULT_FMR, verify_threshold
 from multibio.matchers import Groups, Matcher, Templates, get_matcher, load_matcher
 from multibio.matchers.networks.models import model_path
+from multibio.matchers.own.caution import without_caution
 from multibio.pipeline.engine.entries import Entries, pair_quality
 from multibio.pipeline.engine.scorer import shipped_calibration
-from multibio.pipeline.verbs.calibrate import fitted
+from multibio.pipeline.verbs.calibrate import LEAST_PEOPLE, fitted
 from scripts.conditions.face import FAMILIES
 from scripts.conditions.voice import gsm
 from scripts.harness import face_groups, voice_groups
@@ -38,33 +40,24 @@ def some(modality: str, name: str, people: slice = slice(None)) -> People:
     }
 
 
-def matched(matcher: Matcher, calibration: Calibration, groups: Sequence[Extracted]) -> str:
-    """Over all pairs within each group."""
-    counts = np.zeros((2, 2))
-    for group in groups:
-        owners = np.array([person for person, own in group.items() for _ in own])
-        usable = np.array([one is not None for own in group.values() for one in own])
-        passed = np.zeros((len(owners),) * 2, bool)
-        if usable.any():
-            templates = Templates.of(one for own in group.values() for one in own if one)
-            raw = matcher.compare(templates, matcher.reference(Groups.singles(templates), {}), {})
-            quality = pair_quality(templates.quality[:, None], templates.quality).ravel()
-            scores = calibration.evidence(
-                raw.ravel(), quality, np.zeros(raw.size, int), np.ones(raw.size, int)
-            )
-            passed[np.ix_(usable, usable)] = scores.score.reshape(raw.shape) >= verify_threshold(DEFAULT_FMR)
-        first, second = np.triu_indices(len(owners), 1)
-        np.add.at(counts, (1 * (owners[first] == owners[second]), 1 * passed[first, second]), 1)
-    strangers, mates = 100 * counts[:, 1] / counts.sum(axis=1)
-    return f"{strangers:.2f} / {mates:.0f}"
+def matched(matcher: Matcher, calibration: Calibration, group: Extracted) -> np.ndarray:
+    """Of all pairs of a group, the percentages of strangers and of mates that match."""
+    owners = np.array([person for person, own in group.items() for _ in own])
+    usable = np.array([one is not None for own in group.values() for one in own])
+    passed = np.zeros((len(owners),) * 2, bool)
+    if usable.any():
+        templates = Templates.of(one for own in group.values() for one in own if one)
+        raw = matcher.compare(templates, matcher.reference(Groups.singles(templates), {}), {})
+        quality = pair_quality(templates.quality[:, None], templates.quality).ravel()
+        scores = calibration.evidence(raw.ravel(), quality, np.zeros(raw.size, int), np.ones(raw.size, int))
+        passed[np.ix_(usable, usable)] = scores.score.reshape(raw.shape) >= verify_threshold(DEFAULT_FMR)
+    first, second = np.triu_indices(len(owners), 1)
+    same, matches = owners[first] == owners[second], passed[first, second]
+    return 100 * np.array([matches[~same].mean(), matches[same].mean()])
 
 
-def without_caution(extracted: Extracted) -> Extracted:
-    none = {"caution": np.zeros(1, np.float32)}
-    return {
-        person: [one and replace(one, arrays={**one.arrays, **none}) for one in own]
-        for person, own in extracted.items()
-    }
+def plain(extracted: Extracted) -> Extracted:
+    return {person: [one and without_caution(one) for one in own] for person, own in extracted.items()}
 
 
 def calibration_of(matcher: Matcher, extracted: Extracted) -> Calibration:
@@ -73,20 +66,49 @@ def calibration_of(matcher: Matcher, extracted: Extracted) -> Calibration:
     return fitted("the set", matcher, entries)[0]
 
 
-def judge(matcher: Matcher, learnt: People, judged: Mapping[str, Sequence[People]]) -> None:
-    groups = {name: [extract_set(matcher, people) for people in own] for name, own in judged.items()}
-    if (shipped := shipped_calibration(matcher)).curves:
-        rows = {"as shipped": (shipped, groups)}
-    else:
-        known = extract_set(matcher, learnt)
-        plain = {name: [*map(without_caution, own)] for name, own in groups.items()}
-        rows = {
-            "calibrated": (calibration_of(matcher, known), groups),
-            "calibrated, by the plain cosine": (calibration_of(matcher, without_caution(known)), plain),
-        }
-    for title, (calibration, sets) in rows.items():
-        cells = (f"{name} {matched(matcher, calibration, own)}" for name, own in sets.items())
+def judge(
+    matcher: Matcher, learnt: People, judged: Mapping[str, People], simulated: Mapping[str, People]
+) -> None:
+    """Calibrate on ``learnt``, unless the matcher ships a calibration, and then on each judged set in turn."""
+    sets, families = (
+        {n: extract_set(matcher, own) for n, own in part.items()} for part in (judged, simulated)
+    )
+
+    def show(title: str, calibration: Calibration, change: Callable[[Extracted], Extracted] = dict) -> None:
+        rates = {name: matched(matcher, calibration, change(own)) for name, own in (sets | families).items()}
+        shown = {name: rates[name] for name in sets}
+        if families:
+            worst = max(families, key=lambda name: rates[name][0])
+            shown[f"the mean of {len(families)} simulated"] = np.mean(
+                [rates[name] for name in families], axis=0
+            )
+            shown[f"the worst, {worst},"] = rates[worst]
+        cells = (f"{name} {strangers:.2f} / {mates:.0f}" for name, (strangers, mates) in shown.items())
         print(f"{matcher.name}, {title}:", "; ".join(cells), flush=True)
+
+    if (shipped := shipped_calibration(matcher)).curves:
+        show("as shipped", shipped)
+        return
+    known = extract_set(matcher, learnt)
+    show("calibrated", calibration_of(matcher, known))
+    show("calibrated, by the plain cosine", calibration_of(matcher, plain(known)), plain)
+    errors = (
+        f"{n} {pairs(matcher, own).eer:.2%} ({pairs(matcher, plain(own)).eer:.2%})" for n, own in sets.items()
+    )
+    print(f"{matcher.name}, EER (by the plain cosine):", "; ".join(errors))
+    for people in (LEAST_PEOPLE, None) if len(sets) > 1 else ():
+        print(f"{matcher.name}, calibrated on {people or 'all'} people:", elsewhere(matcher, sets, people))
+
+
+def elsewhere(matcher: Matcher, sets: Mapping[str, Extracted], people: int | None) -> str:
+    """Calibrated on so many people of each set in turn, how many strangers match on the other sets."""
+    shares = {}
+    for name, own in sets.items():
+        with suppress(InputError):  # as `calibrate` would refuse it
+            calibration = calibration_of(matcher, dict(list(own.items())[:people]))
+            shares |= {(name, to): matched(matcher, calibration, sets[to])[0] for to in sets if to != name}
+    worst, over = max(shares, key=shares.__getitem__), sum(one > 100 * DEFAULT_FMR for one in shares.values())
+    return f"{over} of {len(shares)} over the rate, at most {shares[worst]:.2f} from {' to '.join(worst)}"
 
 
 def other_network(name: str) -> Matcher:
@@ -96,31 +118,28 @@ def other_network(name: str) -> Matcher:
 def faces() -> None:
     """The constants of the caution were chosen on the first 100 people of lfw and the first 50 of cfp."""
     others = some("face", "lfw", slice(100, None))
-    judged = {"lfw": [others], "cfp": [some("face", "cfp", slice(50, None))]}
-    judged |= {name: [some("face", name)] for name in ("orl", "bollywood", "mfr2", "fgnet", "yaleb")}
-    judged["simulated"] = [people for _, people in face_groups.simulated(FAMILIES, 1, others, each=2)]
+    judged = {"lfw": others, "cfp": some("face", "cfp", slice(50, None))}
+    judged |= {name: some("face", name) for name in ("orl", "bollywood", "mfr2", "fgnet", "yaleb")}
+    simulated = dict(face_groups.simulated(FAMILIES, 1, others, each=2))
     for matcher in (load_matcher(model_path("sface")), get_matcher("face", "sface")):
-        judge(matcher, some("face", "lfw", slice(50)), judged)
-    judge(
-        other_network("resnet18"),
-        some("face", "orl", slice(20)),
-        {"orl": [some("face", "orl", slice(20, None))]},
-    )
+        judge(matcher, some("face", "lfw", slice(50)), judged, simulated)
+    halves = [some("face", "orl", half) for half in (slice(20), slice(20, None))]
+    judge(other_network("resnet18"), halves[0], {"orl": halves[1]}, {})
 
 
 def voices() -> None:
-    names = ("librispeech", "children", "ucla", "ucla-babble", "fsdd-pin")
-    others = some("voice", "speechocean", slice(20, None))
-    judged = {"speechocean": [others]} | {name: [some("voice", name)] for name in names}
-    judged["GSM"] = [voice_groups.changed(judged["librispeech"][0], gsm)]
-    simulated = voice_groups.simulated(voice_groups.families(), 1, judged["librispeech"], each=2)
-    judged["simulated"] = [people for _, people in simulated]
+    judged = {"speechocean": some("voice", "speechocean", slice(20, None))}
+    judged |= {
+        name: some("voice", name) for name in ("librispeech", "children", "ucla", "ucla-babble", "fsdd-pin")
+    }
+    judged["GSM"] = voice_groups.changed(judged["librispeech"], gsm)
+    simulated = dict(voice_groups.simulated(voice_groups.families(), 1, [judged["librispeech"]], each=2))
     for matcher in (
         load_matcher(model_path("campplus")),
         other_network("resemblyzer"),
         get_matcher("voice", "campplus"),
     ):
-        judge(matcher, some("voice", "speechocean", slice(20)), judged)
+        judge(matcher, some("voice", "speechocean", slice(20)), judged, simulated)
 
 
 def exports() -> None:

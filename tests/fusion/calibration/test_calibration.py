@@ -97,6 +97,15 @@ def test_one_person_under_two_names_is_left_out():
     assert len(spoilt.without_mislabelled().raw) == np.count_nonzero(~twins)
 
 
+def test_look_alikes_stay_and_a_misfiled_sample_is_left_out():
+    """Two people with four samples each have 16 comparisons, of which one sample is in four."""
+    clean = Trials.join([trials(seed, 30) for seed in range(4)])
+    between = np.flatnonzero(np.isin(clean.probe, (0, 1)) & (clean.probe + clean.reference == 1))
+    for high, left_out in ((2, 0), (4, 16)):
+        clean.raw[between[:high]] = 15
+        assert len(clean.raw) - len(clean.without_mislabelled().raw) == left_out
+
+
 def test_more_samples_than_were_measured_count_as_tries():
     calibration, ones = Calibration.fit(trials(0), "some"), np.ones(2, int)
     one, ten = calibration.evidence(np.full(2, 4.0), ones, 0 * ones, np.array([1, 10])).score

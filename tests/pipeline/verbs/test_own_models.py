@@ -4,17 +4,20 @@ import json
 import shutil
 import subprocess
 import sys
+from itertools import combinations
 
 import numpy as np
 import pytest
 
 from multibio.datasets import Sample
-from multibio.matchers import ModelUnavailable, Templates, get_matcher, load_matcher
+from multibio.matchers import Groups, ModelUnavailable, Templates, get_matcher, load_matcher
 from multibio.matchers.checks import check_matcher
 from multibio.matchers.networks.models import model_path
 from multibio.matchers.vectors import unit_rows
 from multibio.pipeline import Gallery, InputError, calibrate, compare, embed, evaluate, inspect, verify
+from scripts.conditions.voice import gsm
 from scripts.fixtures.other_networks import pooling_network
+from scripts.harness.voice_groups import changed
 
 
 def people_of(data, name, some=slice(None), each=3):
@@ -87,6 +90,45 @@ def test_the_rate_holds_on_other_people_and_sets(data, calibrated):
         mates, strangers = rates(people, calibrated, "face")
         # Of 1,700 pairs, 5 may match by chance at the rate of 0.001.
         assert (mates >= least, strangers <= 0.003) == (True, True), (mates, strangers)
+
+
+def test_a_list_of_pairs_also_measures_the_networks_plain_cosine(data, calibrated, cli, tmp_path):
+    folder = data / "face/fgnet"
+    files = [file for own in people_of(data, "face/fgnet", slice(3)).values() for file in own]
+    places = [*combinations(range(len(files)), 2)]
+    rows = (f"{files[a]},{files[b]},{files[a].parent == files[b].parent}" for a, b in places)
+    (listed := tmp_path / "pairs.csv").write_text("\n".join(["a,b,genuine", *rows]))
+    out = tmp_path / "out.csv"
+    run = cli(
+        "evaluate", folder, "--pairs", listed, "--modality", "face", "--matcher", calibrated, "--out", out
+    )
+    assert "(plain cosine)" in run.stdout
+    ours, plain = (saved := evaluate(out)).experiment.unfused
+    vectors = embed(files, "face", matcher=calibrated).vectors
+    assert plain.scores == pytest.approx([vectors[a] @ vectors[b] for a, b in places], abs=1e-5)
+    assert (saved.experiment.columns[ours.column] < plain.scores - 0.01).any()
+    assert [system.detail for system in saved.systems] == ["", "plain cosine"]
+
+
+def test_a_calibration_on_the_telephone_holds_off_it(data, tmp_path):
+    file = shutil.copyfile(model_path("campplus"), tmp_path / "voices.onnx")
+    speakers = people_of(data, "voice/librispeech", slice(14))
+    calibrate(changed({n: [Sample(f, "voice") for f in own] for n, own in speakers.items()}, gsm), file)
+    mates, strangers = rates(people_of(data, "voice/ucla", slice(12)), file, "voice")
+    # Of 594 pairs, 3 may match by chance at the rate of 0.001.
+    assert (mates >= 0.3, strangers <= 0.006) == (True, True), (mates, strangers)
+
+
+def test_without_caution_the_raw_score_is_the_cosine(data, model):
+    model.with_suffix(".toml").write_text("caution = false")
+    [files] = people_of(data, "face/fgnet", slice(1), 2).values()
+    own = load_matcher(model)
+    templates = Templates.of(own.extract(Sample(file, "face")) for file in files)
+    raw, vectors = (
+        own.compare(templates, own.reference(Groups.singles(templates), {}), {}),
+        own.embed(templates, {}),
+    )
+    assert raw == pytest.approx(vectors @ vectors.T, abs=1e-5)
 
 
 def test_a_voice_model_is_calibrated_from_the_command_line(data, cli, tmp_path):
