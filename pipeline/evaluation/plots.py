@@ -234,7 +234,7 @@ def _log_rates(axes: Axes, least: float) -> None:
     axes.set_xscale("log")
     axes.minorticks_off()
     _rate_ticks(axes.xaxis, _LOG_TICKS, least, np.asarray)
-    axes.set_xlim(min(least, 0.01) * 0.85, 1)
+    axes.set_xlim(least * 0.85, 1)
 
 
 def _rate_ticks(axis: Axis, rates: Sequence[float], zero: float, place: Callable[..., np.ndarray]) -> None:
