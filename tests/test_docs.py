@@ -15,7 +15,7 @@ from multibio.pipeline.cli.app import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.relative_to(ROOT).as_posix(): path for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
-EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^ *```(python|console)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 
 
 def text_of(page):
@@ -32,7 +32,7 @@ def test_examples_run(page, demo, cli, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page, "exec"), vars(example))
         else:
-            for command in re.findall(r"^\$ (.*)", code.replace("\\\n", " "), re.MULTILINE):
+            for command in re.findall(r"^ *\$ (.*)", code.replace("\\\n", " "), re.MULTILINE):
                 program, *words = shlex.split(command, comments=True)
                 if program == "cd":
                     monkeypatch.chdir(*words)

@@ -178,7 +178,9 @@ def _core() -> Any:
     try:
         import openvino
     except ImportError as error:
-        raise ModelUnavailable(f"OpenVINO, which runs the models, does not load here: {error}") from error
+        raise ModelUnavailable(
+            f"OpenVINO, which runs the models, does not load here (it has no build for Intel Macs): {error}"
+        ) from error
     finally:
         del sys.modules["openvino_telemetry"]
         if hidden:
