@@ -24,7 +24,7 @@ MOST_CASES = 200
 """Of one section. The CSV has every row."""
 
 _SECTION_BYTES = 4_000_000  # of pictures and sound, after which a section ends early
-_MOST_OF_CAPTION = 48  # characters
+_MOST_OF_CAPTION = 36  # characters
 
 Tone = Literal["sure", "doubtful", "plain"]
 
