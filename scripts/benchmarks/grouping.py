@@ -129,7 +129,10 @@ def accuracy() -> None:
         *product([FALSE_LINKS], (0.6, 0.7, 0.8, 0.9, 1)),
         *product((0.01, 0.1), [LEAST_LEAD]),
     ]:
-        print(f"  {links}, {lead}: {cost(partial(ours, links, lead), [*tuning.values()]):.1f}")
+        method = partial(ours, links, lead)
+        print(f"  {links}, {lead}: {cost(method, [*tuning.values()]):.1f}")
+        for name, data in scored.items():
+            print(f"    {name}: {data.errors(method, np.arange(len(data.people)))}")
     for name, data in (scored | tuning).items():
         print(f"{name}: {data.product}")
         trials = list(data.trials(partial(ours, FALSE_LINKS, LEAST_LEAD)))
