@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
+from operator import eq
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +14,7 @@ import numpy as np
 
 from multibio.datasets.sample import InputError
 from multibio.datasets.tables.columns import QUALITY, companion, score_columns
+from multibio.datasets.tables.head import HEAD_LINES
 from multibio.datasets.tables.numerals import MISSING, is_number
 from multibio.datasets.tables.sides import Names, label_of, linked_people, read_labels, read_names, together
 from multibio.datasets.tables.table import Table, read_table
@@ -192,7 +195,9 @@ def _kaldi_columns(table: Table) -> ScoreFile | None:
     """Two ids with a score after or before them, and perhaps a label; or just a score and Kaldi's label."""
     first = {column: next(table.cells(column)) for column in table.columns}
     labels = [column for column, cell in first.items() if cell in _KALDI_LABELS]
-    if not labels and len(first) == 4:  # as bob's rows have, whose ids are not all 0 and 1
+    if (
+        not labels and len(first) == 4 and not _bob_with_whole_scores(table)
+    ):  # as bob's rows have, whose ids are not all 0 and 1
         likely = [column for column, cell in first.items() if label_of(cell) is not None]
         labels = [c for c in likely if {*map(label_of, table.labels(c)[1])} == {True, False}]
     rest = [column for column in first if column not in labels]
@@ -210,6 +215,12 @@ def _kaldi_columns(table: Table) -> ScoreFile | None:
     return replace(
         file, probe=read_names(table, sides[:1]), reference=read_names(table, sides[1:]), form="pairs"
     )
+
+
+def _bob_with_whole_scores(table: Table) -> bool:
+    """Scores of 0 and 1 look like labels. But no cell is then a fraction, and some claim is of the real person."""
+    top = (cell for column in table.columns for cell in islice(table.cells(column), HEAD_LINES))
+    return not any(map(_is_fraction, top)) and any(map(eq, *map(table.cells, table.columns[:2])))
 
 
 def _names_pairs(table: Table) -> bool:

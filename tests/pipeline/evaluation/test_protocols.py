@@ -127,6 +127,12 @@ def test_scores_may_carry_their_labels(saved, trials, kaldi, form):
     assert evaluate(saved("own", *rows))["score"].verification.eer.value == headline(evaluate(kaldi))[0]
 
 
+def test_bobs_scores_of_0_and_1_are_no_labels(saved):
+    rows = (f"{claim} {real} probe{real} {claim == real:d}" for claim in (1, 2, 3) for real in (1, 2, 3))
+    figures = evaluate(saved("bob", *rows))["score"].verification
+    assert (figures.genuine, figures.impostor, figures.eer.value) == (3, 6, 0)
+
+
 def test_a_trial_without_a_score_is_a_failure(saved, trials):
     listed = saved("trials", *(f"{a} {b} {same:d}" for a, b, same, _ in trials))
     scores = saved("plda", *(f"{a} {b} {score}" for a, b, _, score in trials[2:]))
