@@ -6,7 +6,7 @@ so it shrinks with squeezed skin.
 """
 
 import numpy as np
-from numpy import float32, int32, uint64
+from numpy import float32, int32, uint64, uintp
 
 from multibio.matchers.fingerprint.instructions import popcount
 from multibio.matchers.fingerprint.minutiae import Minutiae
@@ -107,17 +107,17 @@ def _mark_neighbours(centres: np.ndarray, angles: np.ndarray, spots: np.ndarray,
 
 
 @inner
-def similarity(rows: np.ndarray, row: int, columns: np.ndarray, column: int) -> float32:
-    """How alike two cylinders are, up to about 1. The second array is transposed, for vector instructions."""
-    inside = rows[row, INSIDE] & columns[INSIDE, column]
+def similarity(own: np.ndarray, i: uintp, other: np.ndarray, j: uintp) -> float32:
+    """How alike two cylinders are, up to about 1."""
+    inside = own[i, INSIDE] & other[j, INSIDE]
     shared = lone = crossed = uneven = uint64(0)
     for word in range(SECTOR, FLOW):
-        shared += popcount(rows[row, word] & columns[word, column])
-        lone += popcount((rows[row, word] ^ columns[word, column]) & inside)
+        shared += popcount(own[i, word] & other[j, word])
+        lone += popcount((own[i, word] ^ other[j, word]) & inside)
     for word in range(FLOW, DENSITY):
-        crossed += popcount((rows[row, word] ^ columns[word, column]) & inside)
+        crossed += popcount((own[i, word] ^ other[j, word]) & inside)
     for word in range(DENSITY, WORDS):
-        uneven += popcount((rows[row, word] ^ columns[word, column]) & inside)
+        uneven += popcount((own[i, word] ^ other[j, word]) & inside)
     spots, both = float32(int32(popcount(inside))), float32(2) * float32(int32(shared))
     neighbours = both / (both + float32(int32(lone)) + float32(FEW_MARKS))
     ridges = (

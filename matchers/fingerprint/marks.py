@@ -11,21 +11,10 @@ only the largest may agree exactly, unless the other picture is one finger that 
 """
 
 import numpy as np
-from numpy import float32
 
 from multibio.matchers.fingerprint.alignment import Alignment
-from multibio.matchers.fingerprint.overlap import Discord
-from multibio.matchers.fingerprint.prints import (
-    CORNER_X,
-    CORNER_Y,
-    LESSER,
-    PERIOD,
-    SEVERAL,
-    Print,
-    X,
-    Y,
-    flags_of,
-)
+from multibio.matchers.fingerprint.overlap import Overlap
+from multibio.matchers.fingerprint.prints import CORNER_X, CORNER_Y, LESSER, PERIOD, SEVERAL, SKETCH, Print
 from multibio.matchers.maths.compiled import inner
 
 CROSSED = 0.07  # of the overlap; in more, ridges do not cross in two copies of one picture
@@ -42,41 +31,27 @@ FEW = 5  # pairs or distances are added to their number, so that one or two prov
 
 
 @inner
-def only_marks_agree(first: Print, second: Print, alignment: Alignment, discord: Discord) -> bool:
+def only_marks_agree(first: Print, second: Print, alignment: Alignment, overlap: Overlap) -> bool:
     """Whether an alignment is too exact for skin, although the pictures are no copies of each other."""
-    lesser = (flags_of(first) | flags_of(second)) & LESSER > 0
-    both_several = flags_of(first) & flags_of(second) & SEVERAL > 0
-    crossed = discord.crossed >= CROSSED
-    periods = first.frame[PERIOD], second.frame[PERIOD]
-    astray = discord.astray >= ASTRAY and max(periods) < SAME_SPACING * min(periods)
-    if not (crossed or lesser or astray):
+    lesser, both_several = (first.flags | second.flags) & LESSER > 0, first.flags & second.flags & SEVERAL > 0
+    crossed, ratio = overlap.crossed >= CROSSED, first.frame[PERIOD] / second.frame[PERIOD]
+    astray = (overlap.astray >= ASTRAY) & (ratio > 1 / SAME_SPACING) & (ratio < SAME_SPACING)
+    if first.flags & SKETCH or not crossed | lesser | astray:  # a sketch's angles are too coarse to tell
         return False
-    still, rigid = _exactness(first, second, alignment)
-    if crossed or (lesser and both_several):
-        return still > STILL or rigid > RIGID
-    return still > STILL or (bool(astray) and rigid > WHOLLY_RIGID)
-
-
-@inner
-def _exactness(first: Print, second: Print, alignment: Alignment) -> tuple[float, float]:
-    """The share of the paired minutiae that lie at the same place, and of their distances that are the same."""
-    own, other, pins = first.minutiae, second.minutiae, len(alignment.first)
     shift_x = second.frame[CORNER_X] - first.frame[CORNER_X]
     shift_y = second.frame[CORNER_Y] - first.frame[CORNER_Y]
-    still = rigid = distances = 0
-    for pin in range(pins):
+    unmoved = unstretched = distances = 0
+    for pin in range(alignment.count):
         i, j = alignment.first[pin], alignment.second[pin]
-        moved = _length(other[j, X] + shift_x - own[i, X], other[j, Y] + shift_y - own[i, Y])
-        still += int(moved < SAME_PLACE)
+        x, y, u, v = first.x[i], first.y[i], second.x[j], second.y[j]
+        unmoved += (u + shift_x - x) ** 2 + (v + shift_y - y) ** 2 < SAME_PLACE**2
         for earlier in range(pin):
-            k, n = alignment.first[earlier], alignment.second[earlier]
-            here = _length(own[i, X] - own[k, X], own[i, Y] - own[k, Y])
-            there = _length(other[j, X] - other[n, X], other[j, Y] - other[n, Y])
-            distances += int(here > APART)
-            rigid += int(here > APART and abs(here - there) < SAME_DISTANCE)
-    return still / (pins + FEW), rigid / (distances + FEW)
-
-
-@inner
-def _length(x: float32, y: float32) -> float32:
-    return np.sqrt(x * x + y * y)
+            i, j = alignment.first[earlier], alignment.second[earlier]
+            here = np.sqrt((x - first.x[i]) ** 2 + (y - first.y[i]) ** 2)
+            there = np.sqrt((u - second.x[j]) ** 2 + (v - second.y[j]) ** 2)
+            distances += here > APART
+            unstretched += (here > APART) & (abs(here - there) < SAME_DISTANCE)
+    still, rigid = unmoved / (alignment.count + FEW), unstretched / (distances + FEW)
+    if crossed | (lesser & both_several):
+        return (still > STILL) | (rigid > RIGID)
+    return (still > STILL) | (astray & (rigid > WHOLLY_RIGID))

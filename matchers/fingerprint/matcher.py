@@ -4,9 +4,11 @@ import numpy as np
 
 from multibio.datasets import Sample
 from multibio.datasets.formats.minutiae_records import is_record
-from multibio.matchers.contract import Matcher, State
+from multibio.matchers.contract import State
+from multibio.matchers.fingerprint.codes import with_codes
 from multibio.matchers.fingerprint.comparison import compare_prints
 from multibio.matchers.fingerprint.extractor import Stages
+from multibio.matchers.fingerprint.index import PrintIndex, as_queries
 from multibio.matchers.fingerprint.pictures import pair_panel, record_panel, stage_panels
 from multibio.matchers.fingerprint.prints import (
     GUESSED,
@@ -15,25 +17,25 @@ from multibio.matchers.fingerprint.prints import (
     Source,
     minutiae_of,
     pack,
-    view,
-    view_all,
 )
 from multibio.matchers.fingerprint.quality import assess_image, assess_record
 from multibio.matchers.fingerprint.reading import read_fingers
 from multibio.matchers.fingerprint.records import export_record, import_record
 from multibio.matchers.fingerprint.ridge_map import infer_ridges, map_ridges
-from multibio.matchers.fingerprint.search import sieve
+from multibio.matchers.indexed import IndexedMatcher
 from multibio.matchers.panels import Panel
-from multibio.matchers.templates import Groups, Template, Templates
+from multibio.matchers.templates import Groups, Template, Templates, spans, starts_of
+
+_PAIRS_AT_ONCE = 1024  # so that what one stage hands to the next stays in the processor's cache
 
 
-class MinutiaeMatcher(Matcher):
+class MinutiaeMatcher(IndexedMatcher):
     """Pairs the minutiae of two prints, then checks the ridges between them. Scores are rough log-odds."""
 
     name = "minutiae"
     modality = "fingerprint"
     reveals = "the minutiae and a map of the ridges, from which the print can be drawn again"
-    revision = 2
+    revision = 3
     kinds = ("image", "record")
 
     def extract(self, sample: Sample) -> Template:
@@ -50,16 +52,29 @@ class MinutiaeMatcher(Matcher):
         flags = [SEVERAL * bool(others)] + [SEVERAL + LESSER] * len(others)
         return [*map(_template_of, [largest, *others], flags)]
 
-    def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
-        prints, every = view_all(references.rows), np.arange(len(references.rows))
-        return references.best(np.array([compare_prints(view(p), prints, every).scores for p in probes]))
+    def reference(self, people: Groups, state: State) -> Groups:
+        return Groups(with_codes(people.rows), people.starts)
 
-    def search(
-        self, probes: Templates, references: Groups, state: State, keep: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        prints = view_all(references.rows)
-        found = [list(sieve(view(probe), prints, references.starts, keep))[-1] for probe in probes]
-        return np.array([best for best, _ in found]), np.array([scores for _, scores in found])
+    def compare(self, probes: Templates, references: Groups, state: State) -> np.ndarray:
+        rows, columns = np.indices((len(probes), len(references))).reshape(2, -1)
+        return self.compare_listed(probes, references, state, rows, columns).reshape(-1, len(references))
+
+    def compare_listed(
+        self, probes: Templates, references: Groups, state: State, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        probes, prints, sizes = with_codes(probes), with_codes(references.rows), references.sizes[columns]
+        pairs = np.column_stack([np.repeat(rows, sizes), spans(references.starts[columns], sizes)])
+        scores = np.empty(len(pairs))
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            scores[some] = compare_prints(probes, prints, pairs[some]).scores
+        return np.fmax.reduceat(scores, starts_of(sizes)[:-1])
+
+    def index(self, references: Groups, state: State) -> PrintIndex:
+        return PrintIndex.of(references)
+
+    def query(self, probes: Templates, state: State) -> Templates:
+        return as_queries(probes)
 
     def export(self, template: Template) -> bytes:
         return export_record(template)
@@ -72,7 +87,9 @@ class MinutiaeMatcher(Matcher):
 
     def explain_pair(self, first: Sample, second: Sample) -> list[Panel]:
         own, other = self.extract(first), self.extract(second)
-        partners = compare_prints(view(own), view_all(Templates.of([other])), np.arange(1)).partners[0]
+        partners = compare_prints(Templates.of([own]), Templates.of([other]), np.zeros((1, 2), int)).partners[
+            0
+        ]
         scans = [None if is_record(sample) else read_fingers(sample)[0].scan for sample in (first, second)]
         return [pair_panel(scans, [minutiae_of(own), minutiae_of(other)], partners)]
 

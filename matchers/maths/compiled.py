@@ -41,6 +41,11 @@ def inner(function: Function) -> Function:
     return register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
+def part(function: Function) -> Function:
+    """Copy a function into the one place that calls it. What it calls in turn is then optimised once less."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
 def dependencies(module: Path) -> set[Path]:
     """A module's file, and the files of all modules of ours that it imports, directly or through others."""
     found, waiting = set(), {module}

@@ -36,11 +36,12 @@ class Blocks:
         """Where the blocks begin that were written or emptied after a generation."""
         return self._rows.blocks_changed_since(generation)
 
-    def entries_of(self, people: Sequence[int]) -> dict[str, Entries]:
-        """Each matcher's templates of some people, in the order of the people's numbers."""
+    def entries_of(self, people: Sequence[int], keys: Collection[str] | None = None) -> dict[str, Entries]:
+        """Some people's templates, of every matcher or of ``keys``, in the order of the people's numbers."""
         found = {}
         for key, column in self._columns.items():
-            firsts = sorted({person - person % column.span for person in people}) if column.span else []
+            wanted = column.span and (keys is None or key in keys)
+            firsts = sorted({person - person % column.span for person in people}) if wanted else []
             if blocks := [block for first in firsts if (block := self._read(key, first))]:
                 entries = Entries.join(blocks)
                 rows = np.flatnonzero(np.isin(entries.person, people))

@@ -1,12 +1,14 @@
 """A gallery as it is searched: scorers and shards of references, kept in memory and up to date."""
 
 import threading
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from multibio.matchers.indexed import IndexedMatcher
 from multibio.pipeline.engine.entries import Entries, References
 from multibio.pipeline.engine.fusion import TrainedFusion
 from multibio.pipeline.engine.scorer import Scorer
@@ -18,6 +20,7 @@ from multibio.pipeline.records.fitting import Fitted
 from multibio.pipeline.records.people import Person
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.records.settings import Settings
+from multibio.pipeline.search.nominees import Indexed
 from multibio.pipeline.store.errors import GalleryError
 
 _SHARD_BYTES = 2**25  # of templates: a few copies of this much are in memory while a shard loads
@@ -25,6 +28,9 @@ _TAIL_SHARE = 16  # the newest people are a shard of their own, this much smalle
 
 Shard = Mapping[str, References]
 """Each matcher's references for one run of people's numbers."""
+
+Kept = Mapping[str, References | Indexed]
+"""A shard as it stays in memory. Of an ``IndexedMatcher``, that is only the index."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class View:
 
     scorers: Sequence[Scorer]
     fusion: TrainedFusion | None
-    shards: Sequence[Shard]
+    shards: Sequence[Kept]
     people: int
     stamp: str
     among: np.ndarray | None
@@ -57,7 +63,7 @@ class Index:
         self.fitted = Fitted()
         self._lock = threading.Lock()
         self._stamp, self._generation = "", 0
-        self._references: dict[tuple[str, int, int], References | None] = {}
+        self._references: dict[tuple[str, int, int], References | Indexed | None] = {}
 
     def matchers(self) -> dict[str, list[str]]:
         """The names of each trait's matchers."""
@@ -106,12 +112,26 @@ class Index:
 
     def records(self, view: View, people: Iterable[int]) -> dict[int, Person]:
         """The records of people who were found in a view, unless they have been removed since."""
+        with self._reading_after(view) as session:
+            return session.people.records(people)
+
+    def entries(self, view: View, people: Sequence[int]) -> dict[str, Entries]:
+        """The templates that the same people have now, for the view's scorers."""
+        with self._reading_after(view) as session:
+            return session.blocks.entries_of(people, [scorer.key for scorer in view.scorers])
+
+    def outdated(self, view: View) -> bool:
+        """Whether an upgrade has since taken away one of a view's matchers, and so its templates."""
+        return not {scorer.key for scorer in view.scorers} <= self.database.settings().columns.keys()
+
+    @contextmanager
+    def _reading_after(self, view: View) -> Iterator[Session]:
         with self.database.reading() as session:
-            if not session.follows(view.stamp):  # their numbers may be other people's by now
+            if not session.follows(view.stamp):  # people's numbers may be others' by now
                 raise GalleryError(
                     f"{self.database.store.name}: was replaced during the search; search again"
                 )
-            return session.people.records(people)
+            yield session
 
     def _scorers(self, session: Session, modalities: Collection[str]) -> list[Scorer]:
         columns = session.settings.columns
@@ -153,6 +173,7 @@ class _Stored:
     blocks: list[bytes]
 
 
-def _references_of(stored: _Stored) -> References:
-    entries = Entries.join([decode_entries(block) for block in stored.blocks])
-    return stored.scorer.references(entries)
+def _references_of(stored: _Stored) -> References | Indexed:
+    references = stored.scorer.references(Entries.join([decode_entries(block) for block in stored.blocks]))
+    matcher, state = stored.scorer.matcher, stored.scorer.state
+    return Indexed.of(references, matcher, state) if isinstance(matcher, IndexedMatcher) else references

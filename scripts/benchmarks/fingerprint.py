@@ -33,6 +33,7 @@ from scripts.harness.protocols import (
     pairs,
     score_matrix,
 )
+from scripts.peers.fingerprint import nbis_extractor
 
 MATCHER = get_matcher("fingerprint", "minutiae")
 SETS = calibration_sets.SETS["fingerprint"]
@@ -152,10 +153,7 @@ def time_ours(files: list[bytes]) -> tuple[float, float]:
 
 def time_nbis(files: list[bytes]) -> tuple[float, float]:
     """The same of ``nbis-py``, with NFIQ 2 off. It is timed on every seventh pair."""
-    import nbis
-
-    settings = {"get_center": False, "check_fingerprint": False, "compute_nfiq2": False}
-    extractor = nbis.new_nbis_extractor(nbis.NbisExtractorSettings(min_quality=0.0, ppi=None, **settings))
+    extractor = nbis_extractor()
     prints = [*map(extractor.extract_minutiae, files)]
     some = list(combinations(prints, 2))[::7]
     extraction = cpu_seconds(lambda: [*map(extractor.extract_minutiae, files[::7])], 2)

@@ -1,118 +1,159 @@
-"""Search real prints hidden among synthetic ones: python -m scripts.benchmarks.fingerprint_search FOLDER
+"""Search real prints hidden among others: python -m scripts.benchmarks.fingerprint_search FOLDER [PART]...
 
-The synthetic templates and a gallery are built in FOLDER once, which takes a few minutes. Needs ``nbis-py``.
+The parts are speed and accuracy. Templates and galleries are made in FOLDER once, which takes about three minutes.
+The first impression of each public finger is enrolled, and the other seven are probes. Every search goes through
+``Gallery.identify``, with the extraction left out.
 """
 
 import resource
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
 import cv2
 import numpy as np
 
-from multibio.datasets import Sample
+from multibio.datasets import Sample, SampleError
 from multibio.datasets.synthetic.fingerprint import DPI, finger, impression
-from multibio.matchers import Groups, Templates
-from multibio.matchers.fingerprint.prints import view, view_all
-from multibio.matchers.fingerprint.search import sieve
+from multibio.matchers import Groups, Template, Templates
 from multibio.pipeline import Gallery
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.records.encoding import decode_entries, encode_entries
-from scripts.benchmarks.fingerprint import MATCHER, SETS, extracted, time_nbis
+from scripts.benchmarks.fingerprint import HELD_OUT, MATCHER, SETS
+from scripts.conditions.fingerprint import degraded, mirrored
 from scripts.harness.protocols import cpu_seconds, load_set
 
-SYNTHETIC, IMPRESSIONS = 10_000, 4  # prints, and how many of them are of one finger
-LARGE = 100_000  # prints in the gallery whose memory is measured; the synthetic ones repeat
-KEEP = 16  # what `identify` asks for by default
+SYNTHETIC, IMPRESSIONS = 2_400, 4  # prints that are drawn, and how many of them are of one finger
+LARGE = 100_000  # prints; the strangers repeat up to this many
+PER_FINGER, PER_SET = 8, 80  # impressions in the public sets
+FOLDER = Path(sys.argv[1])
 
 
-def synthetic_prints(folder: Path) -> Templates:
-    """Every other finger is the mirror image of the one before, which halves the time to grow them."""
-    if not (file := folder / "synthetic.templates").exists():
+def stored(name: str, make: Callable[[], Iterable[Sample | Template]]) -> Entries:
+    """The usable templates, each under the number of its sample. They are extracted once."""
+    if not (file := FOLDER / f"{name}.templates").exists():
         rows = []
-        for person in range(SYNTHETIC // IMPRESSIONS // 2):
-            grown, chance = finger(person), np.random.default_rng(person)
-            for skin in [grown] * IMPRESSIONS + [np.fliplr(grown).copy()] * IMPRESSIONS:
-                template = MATCHER.extract(Sample(impression(skin, chance), "fingerprint", dpi=DPI))
-                rows.append((len(rows), "", len(rows), template))
+        for number, one in enumerate(make()):
+            with suppress(SampleError):
+                rows.append((number, "", number, one if isinstance(one, Template) else MATCHER.extract(one)))
         file.write_bytes(encode_entries(Entries.of(rows)))
-    return decode_entries(file.read_bytes()).templates
+    return decode_entries(file.read_bytes())
 
 
-def search(synthetic: Templates, enrolled: int, peer_seconds: float) -> None:
-    """Each real finger enrols its first impressions, and its last four are probes."""
-    real = [[*filter(None, own)] for name in SETS for own in extracted(name).values()]
-    rows = Templates.join([Templates.of(t for own in real for t in own[:enrolled]), synthetic])
-    gallery = Groups(rows, np.arange(0, len(rows) + 1, enrolled))
-    probes, mates = Templates.of(t for own in real for t in own[-4:]), np.repeat(range(len(real)), 4)
-
-    prints, shares, found = view_all(rows), [], 0
-    for probe, mate in zip(probes, mates, strict=True):
-        *early, (best, scores) = sieve(view(probe), prints, gallery.starts, KEEP)
-        found += best[scores.argmax()] == mate
-        shares.append(
-            [(mate in p, np.sum((p < len(real)) & (p != mate)), np.sum(p >= len(real))) for p, _ in early]
-        )
-    in_full = np.sum(MATCHER.compare(probes, gallery, {}).argmax(axis=1) == mates)
-    some = probes.take(range(0, len(probes), 4))
-    seconds = cpu_seconds(lambda: MATCHER.search(some, gallery, {}, KEEP)) / len(some) / len(rows)
-
-    print(f"{len(rows):,} prints, {enrolled} a finger: {seconds * 1e6:.2f} µs each")
-    print(f"  {peer_seconds / seconds:.0f} times as fast as nbis-py's {peer_seconds * 1e6:.0f} µs")
-    print(f"  rank-1 {found / len(mates):.2%}, and {in_full / len(mates):.2%} if all are compared in full")
-    for stage, share in enumerate(np.mean(shares, axis=0) / (1, len(real) - 1, len(gallery) - len(real)), 1):
-        line = "  stage {} passes {:.1%} of mates, {:.1%} of real, {:.1%} of synthetic strangers"
-        print(line.format(stage, *share))
+def samples_of(*names: str) -> list[Sample]:
+    return [sample for name in names for own in load_set("fingerprint", name).values() for sample in own]
 
 
-def real_fingers() -> dict[str, list[Sample]]:
-    return {
-        f"{name} {own}": samples for name in SETS for own, samples in load_set("fingerprint", name).items()
-    }
+def drawn() -> Iterator[Sample]:
+    for person in range(SYNTHETIC // IMPRESSIONS):
+        skin, chance = finger(person), np.random.default_rng(person)
+        for _ in range(IMPRESSIONS):
+            yield Sample(impression(skin, chance), "fingerprint", dpi=DPI)
 
 
-def build(folder: Path) -> None:
-    synthetic = synthetic_prints(folder)
-
-    real = {name: samples[0].source for name, samples in real_fingers().items()}
-    numbers = {str(number): number.to_bytes(4) for number in range(LARGE - len(real))}
-    gallery = Gallery(folder / "large.gallery")
-    gallery.enroll(real, "fingerprint")
-    # To spare 90,000 extractions, each further sample is just the number of a template.
-    with patch.object(
-        MATCHER, "extract", lambda sample: synthetic[int.from_bytes(sample.source) % SYNTHETIC]
-    ):
-        gallery.enroll(numbers, "fingerprint")
+@cache
+def public(form: str) -> Entries:
+    """The prints of all seven sets: "clean", made "poorer", or as exported "records"."""
+    if form == "records":
+        exported = map(MATCHER.export, public("clean").templates)
+        return stored(form, lambda: (Sample(record, "fingerprint") for record in exported))
+    spoil = partial(degraded, chance=np.random.default_rng(3))
+    return stored(form, lambda: map(spoil, samples_of(*SETS)) if form == "poorer" else samples_of(*SETS))
 
 
-def identify(folder: Path) -> None:
-    gallery = Gallery(folder / "large.gallery")
-    probes = {name: samples[-1].source for name, samples in real_fingers().items()}
-    gallery.identify(next(iter(probes.values())))
-    start = time.process_time()
-    results = gallery.identify(list(probes.values()))
-    seconds = (time.process_time() - start) / len(probes)
-    right = sum(result.candidates[0].subject == name for name, result in zip(probes, results, strict=True))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+@cache
+def strangers(which: str) -> list[Template]:
+    """The "real" ones are socofing's, and "all" adds the synthetic ones. Each print is there mirrored too."""
+    if which == "records":
+        exported = map(MATCHER.export, strangers("real"))
+        return [*stored("real-records", lambda: (Sample(one, "fingerprint") for one in exported)).templates]
+    prints = list(stored("socofing", lambda: samples_of("socofing")).templates)
+    if which == "all":
+        prints += stored("synthetic", drawn).templates
+    return [*prints, *map(mirrored, prints)]
+
+
+def enrolled(which: str) -> list[Template]:
+    """The distinct prints of a gallery. The public fingers come first, so each one's place is its number."""
+    prints = public("records" if which == "records" else "clean")
+    return [*prints.take(prints.person % PER_FINGER == 0).templates, *strangers(which)]
+
+
+@contextmanager
+def as_samples(templates: Sequence[Template]) -> Iterator[list[bytes]]:
+    """Samples that stand for some templates, and take no time to extract."""
+    with patch.object(MATCHER, "extract_units", lambda sample: [templates[int.from_bytes(sample.source)]]):
+        yield [number.to_bytes(4) for number in range(len(templates))]
+
+
+def gallery_of(which: str) -> Gallery:
+    if not (file := FOLDER / f"{which}.gallery").exists():
+        prints = enrolled(which)
+        if which == "all":
+            prints = (prints + strangers(which) * (LARGE // SYNTHETIC))[:LARGE]
+        with as_samples(prints) as samples:
+            order = np.random.default_rng(0).permutation(len(samples))
+            Gallery(file).enroll({str(number): samples[number] for number in order}, "fingerprint")
+    return Gallery(file)
+
+
+def accuracy() -> None:
+    """Rank 1 through the index, and in brackets if every print is compared in full."""
+    for which, form in [("all", "clean"), ("all", "poorer"), ("real", "clean"), ("records", "clean")]:
+        gallery, everything = gallery_of(which), public(form)
+        numbers = np.flatnonzero(np.arange(len(SETS) * PER_SET) % PER_FINGER)
+        probes = everything.take(np.isin(everything.person, numbers))
+        with as_samples(list(probes.templates)) as samples:
+            found = [int(result.candidates[0].subject) for result in gallery.identify(samples)]
+        references = MATCHER.reference(Groups.singles(Templates.of(enrolled(which))), {})
+        in_full = [MATCHER.compare(Templates.of([one]), references, {}).argmax() for one in probes.templates]
+        print(f"{form} probes among {gallery.info().people:,} prints ({which}):", end="")
+        for title, names in {"held out": HELD_OUT, "tuning": set(SETS) - set(HELD_OUT)}.items():
+            sets = [SETS.index(name) for name in names]
+            right = (np.array([found, in_full]) == probes.person // PER_FINGER) & np.isin(
+                probes.person // PER_SET, sets
+            )
+            shares = right.sum(axis=1) / np.isin(numbers // PER_SET, sets).sum()  # a refused probe is a miss
+            print(" {} {:.1%} ({:.1%})".format(title, *shares), end="", flush=True)
+        print(flush=True)
+
+
+def speed() -> None:
+    """It has a process of its own, so that the peak of memory is that of searching."""
+    for which in ("real", "all"):
+        gallery_of(which)
+    subprocess.run([sys.executable, "-m", __spec__.name, FOLDER, "search"], check=True)
+
+
+def search() -> None:
+    def peak() -> int:
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+    with as_samples(list(public("clean").templates)[5::47]) as probes:
+        Gallery(FOLDER / "real.gallery").identify(probes[0])  # the kernels are loaded from here on
+        gallery, before, start = Gallery(FOLDER / "all.gallery"), peak(), time.process_time()
+        gallery.identify(probes[0])
+        first = time.process_time() - start
+        singly = cpu_seconds(lambda: [gallery.identify(probe) for probe in probes], 2) / len(probes)
+        together = cpu_seconds(lambda: gallery.identify(probes), 2) / len(probes)
+    prints = gallery.info().people
+    print(f"{prints:,} prints: the first search, which loads them, takes {first:.1f} s")
     print(
-        f"A gallery of {LARGE:,}: {seconds:.2f} s a probe, {right} of {len(probes)} right, {peak / 1e9:.2f} GB"
+        f"  {singly / prints * 1e6:.2f} µs a print for one probe, and {together / prints * 1e6:.2f} in a batch"
     )
-
-
-def main(folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    # Each has a process of its own, so that the peak of memory is that of searching.
-    for step in ["identify"] if (folder / "large.gallery").exists() else ["build", "identify"]:
-        subprocess.run([sys.executable, "-m", __spec__.name, folder, step], check=True)
-    sets = ([s.open().read() for own in load_set("fingerprint", name).values() for s in own] for name in SETS)
-    peer_seconds = float(np.mean([time_nbis(files)[1] for files in sets]))
-    for enrolled in (1, IMPRESSIONS):
-        search(synthetic_prints(folder), enrolled, peer_seconds)
+    print(
+        f"  {(peak() - before) / prints:,.0f} bytes a print; the process peaks at {peak() / 1e6:.0f} MB",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    {"main": main, "build": build, "identify": identify}[[*sys.argv, "main"][2]](Path(sys.argv[1]))
+    FOLDER.mkdir(exist_ok=True)
+    for name in sys.argv[2:] or ["speed", "accuracy"]:
+        {"speed": speed, "accuracy": accuracy, "search": search}[name]()

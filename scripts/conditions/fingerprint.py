@@ -12,7 +12,10 @@ from PIL import Image
 from multibio.datasets import Sample
 from multibio.datasets.images import read_image
 from multibio.datasets.synthetic.fingerprint import clouds
-from multibio.matchers import get_matcher
+from multibio.matchers import Template, get_matcher
+from multibio.matchers.fingerprint.minutiae import Minutiae
+from multibio.matchers.fingerprint.prints import Source, pack
+from multibio.matchers.fingerprint.ridge_map import ANGLE, PHASE, RidgeMap
 
 
 def warped(grey: np.ndarray, chance: np.random.Generator) -> np.ndarray:
@@ -92,6 +95,16 @@ def as_record(sample: Sample) -> Sample:
     """The ISO record that we export of an image. An unusable image raises ``SampleError``."""
     matcher = get_matcher("fingerprint", "minutiae")
     return replace(sample, source=matcher.export(matcher.extract(sample)), dpi=None)
+
+
+def mirrored(template: Template) -> Template:
+    """The template of a print's mirror image, which is as real a finger, but another."""
+    x, y, cos, sin, quality, forks = template["minutiae"].T
+    step, left, top, columns, *source = template["frame"][0]
+    nodes = template["nodes"].reshape(-1, int(columns), 4)[:, ::-1].copy()
+    nodes[..., ANGLE], nodes[..., PHASE] = ~nodes[..., ANGLE], -nodes[..., PHASE]
+    minutiae = Minutiae(2 * left + (columns - 1) * step - x, y, np.arctan2(sin, -cos), quality, forks > 0)
+    return replace(template, arrays=pack(minutiae, RidgeMap(nodes, step, left, top), Source(*source)))
 
 
 DEGRADATIONS = (*(partial(degraded, flaw=flaw) for flaw in FLAWS), lambda sample, _: as_record(sample))

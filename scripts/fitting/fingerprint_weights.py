@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 from multibio.matchers import Templates, get_matcher
 from multibio.matchers.fingerprint import comparison
 from multibio.matchers.fingerprint.overlap import AREA, MEASURES, PAIRS
-from multibio.matchers.fingerprint.prints import view, view_all
 from scripts.conditions.fingerprint import degraded
 from scripts.harness.protocols import extract_set, load_set
 
@@ -40,14 +39,10 @@ def prints_of(name: str) -> tuple[Templates, np.ndarray, np.ndarray]:
 def refit(sets: list[tuple[Templates, np.ndarray, np.ndarray]], weights: np.ndarray) -> np.ndarray:
     rows = []
     for templates, fingers, impressions in sets:
-        prints = view_all(templates)
-        for row in range(len(templates) // 2):
-            later = np.arange(row + 1, len(templates))
-            later = later[(fingers[later] != fingers[row]) | (impressions[later] != impressions[row])]
-            found = comparison.compare_prints(
-                view(templates[row]), prints, later, (-np.inf, -np.inf), weights=weights
-            )
-            rows.append((found.scores, found.measures, fingers[later] == fingers[row]))
+        same, itself = fingers[:, None] == fingers, impressions[:, None] == impressions
+        pairs = np.argwhere(np.triu(~(same & itself))[: len(templates) // 2])
+        found = comparison.compare_prints(templates, templates, pairs, (-np.inf, -np.inf), weights)
+        rows.append((found.scores, found.measures.astype(float), same[tuple(pairs.T)]))
     scores, measures, same = map(np.concatenate, zip(*rows, strict=True))
     used = ~same | (scores > np.quantile(scores[~same], HOPELESS))
     fitted = np.zeros_like(weights)

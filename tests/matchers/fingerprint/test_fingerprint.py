@@ -1,5 +1,6 @@
 """The ``minutiae`` matcher, on synthetic fingers and, where the data is at hand, on real ones."""
 
+import pickle
 from dataclasses import replace
 from io import BytesIO
 
@@ -127,6 +128,18 @@ def test_strangers_stay_low_and_order_does_not_matter(crowd):
     same = np.kron(np.eye(len(crowd)), np.ones((2, 2))) > 0
     assert scores[same].min() > SURE > scores[~same].max()
     assert np.isclose(scores, scores.T, atol=0.01).mean() > 0.99
+
+
+@pytest.mark.parametrize("form", ["image", "record"])
+def test_the_index_is_small_and_puts_each_mate_first(crowd, form):
+    prints = [p[1] for p in crowd]
+    if form == "record":
+        prints = [MATCHER.extract(Sample(MATCHER.export(one), "fingerprint")) for one in prints]
+    index = pickle.loads(stored := pickle.dumps(MATCHER.index(Groups.singles(Templates.of(prints)), {})))
+    assert len(stored) < len(pickle.dumps(Templates.of(prints))) / 3
+    queries, numbers = MATCHER.query(Templates.of(p[0] for p in crowd), {}), np.arange(len(crowd))
+    assert index.nominate(queries, 1, numbers >= 0)[0].ravel().tolist() == numbers.tolist()
+    assert not (index.nominate(queries, 3, numbers % 2 == 0)[0] % 2).any()
 
 
 def test_search_finds_mates_while_it_drops_most_references(crowd):

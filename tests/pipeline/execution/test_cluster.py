@@ -13,7 +13,7 @@ import pytest
 
 from multibio.matchers.networks.models import model_path
 from multibio.pipeline import Gallery, compare
-from multibio.pipeline.search import index
+from multibio.pipeline.search import candidates, index
 from scripts.synthetic import vectors as synthetic_vectors
 
 distributed = pytest.importorskip("distributed")
@@ -62,6 +62,14 @@ def test_a_cluster_gives_the_same_results(cluster, gallery, folders, tmp_path, m
     assert list(compare("probes", None, "fingerprint", scheduler=cluster[0])) == list(
         compare("probes", None, "fingerprint")
     )
+
+
+def test_workers_hold_the_index_of_prints(cluster, gallery, folders, monkeypatch):
+    monkeypatch.setattr(candidates, "_EXHAUSTIVE_PEOPLE", 0)
+    with Gallery(gallery.path, scheduler=cluster[0]) as remote:
+        found = remote.identify(folders / "probes")
+    assert [one.subject for one in found] == ["p1", "p2", "p3", "p4", "p5", "p6", None]
+    assert outcomes(found) == outcomes(gallery.identify(folders / "probes"))
 
 
 def test_workers_run_a_users_own_model(cluster, data, tmp_path):
