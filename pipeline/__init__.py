@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from multibio.pipeline.verbs.group import group
     from multibio.pipeline.verbs.inspect import inspect
     from multibio.pipeline.verbs.liveness import learn_camera, liveness
+    from multibio.pipeline.verbs.prepare import prepare
     from multibio.pipeline.verbs.verify import verify
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "inspect",
     "learn_camera",
     "liveness",
+    "prepare",
     "verify",
 ]
 
@@ -65,6 +67,7 @@ _HOMES = {
     "inspect": "pipeline.verbs.inspect",
     "learn_camera": "pipeline.verbs.liveness",
     "liveness": "pipeline.verbs.liveness",
+    "prepare": "pipeline.verbs.prepare",
     "verify": "pipeline.verbs.verify",
 }
 

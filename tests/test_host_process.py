@@ -22,7 +22,7 @@ def settings():
         "Pillow": (Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, sorted(Image.registered_extensions())),
         "NumPy": (numpy.geterr(), numpy.get_printoptions(), numpy.random.get_state()[1].tobytes()),
         "threads": (cv2.getNumThreads(), {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}),
-        "Numba": numba.config.CACHE_DIR,
+        "Numba": (numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES),
         "Matplotlib": repr(matplotlib.rcParams.copy()),
         "Python": (random.getstate(), csv.field_size_limit(), gc.isenabled(), os.getcwd()),
         "signals": [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],

@@ -38,9 +38,8 @@ def smooth_along(ridges: np.ndarray, mask: np.ndarray, angle: np.ndarray) -> np.
     weights = np.exp(-2 * (np.arange(-ALONG_TAPS, ALONG_TAPS + 1, dtype=float32) / ALONG_TAPS) ** 2)
     smooth = np.zeros_like(ridges)
     stride = 2 * ALONG / ALONG_TAPS
-    _follow(
-        ridges.ravel(), mask, np.cos(angle), np.sin(angle), stride, weights / weights.sum(), smooth.ravel()
-    )
+    weights, offsets = weights / weights.sum(), np.zeros(len(weights), np.int64)
+    _follow(ridges.ravel(), mask, np.cos(angle), np.sin(angle), stride, weights, offsets, smooth.ravel())
     return smooth
 
 
@@ -110,11 +109,11 @@ def _follow(
     sin: np.ndarray,
     stride: float,
     weights: np.ndarray,
+    offsets: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Filter each cell along the line of flow through its centre."""
     width = mask.shape[1] * CELL
-    offsets = np.zeros(len(weights), np.int64)
     for row in range(mask.shape[0]):
         for column in range(mask.shape[1]):
             if not mask[row, column]:

@@ -48,11 +48,8 @@ class Minutiae(NamedTuple):
 
 def find_minutiae(skeleton: np.ndarray, mask: np.ndarray, flow: np.ndarray, clarity: np.ndarray) -> Minutiae:
     """The endings and bifurcations of a skeleton. The other arguments are by cell."""
-    width = skeleton.shape[1]
-    places, crossings, angle = _detect(
-        skeleton.ravel(), width, np.flatnonzero(skeleton.view(bool)), _crossings()
-    )
-    y, x = np.divmod(places, width)
+    places, crossings, angle = _detect(skeleton)
+    y, x = np.divmod(places, skeleton.shape[1])
     cell = y // CELL, x // CELL
     forks = crossings == BIFURCATION
     angle = _snap(angle, flow[cell])
@@ -93,44 +90,66 @@ def _crossings() -> np.ndarray:
     return (~bits & np.roll(bits, -1, axis=0)).sum(axis=0).astype(np.uint8)
 
 
-@kernel
-def _detect(
-    skeleton: np.ndarray, width: int, places: np.ndarray, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _detect(skeleton: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The place, crossing number and direction of each minutia that is no part of a spur."""
-    ring = (-width, 1 - width, 1, width + 1, width, width - 1, -1, -width - 1)
-    crossings = np.zeros(len(skeleton), np.uint8)
-    for at in places:
-        crossings[at] = table[neighbourhood(skeleton, at, width)]
-    visitor = np.zeros(len(skeleton), np.int32)
-    found, kinds, angles = np.empty_like(places), np.empty_like(places), np.empty(len(places))
-    branches = np.empty(BIFURCATION)
-    count = 0
-    for at in places:
-        if crossings[at] != ENDING and crossings[at] != BIFURCATION:
-            continue
+    pixels, width, places = skeleton.ravel(), skeleton.shape[1], np.flatnonzero(skeleton.view(bool))
+    ring = np.array([-width, 1 - width, 1, width + 1, width, width - 1, -1, -width - 1])
+    crossings = np.zeros(len(pixels), np.uint8)
+    _count_crossings(pixels, width, places, _crossings(), crossings)
+    places = places[(crossings[places] == ENDING) | (crossings[places] == BIFURCATION)]
+    ends, lengths = np.zeros((2, len(places), BIFURCATION), np.int64)
+    _trace_branches(pixels, crossings, ring, places, np.zeros(len(pixels), np.int32), ends, lengths)
+    kinds = crossings[places]
+    spurs = (lengths > 0) & (lengths < SPUR) & (np.minimum(kinds[:, None], crossings[ends]) == ENDING)
+    (y, x), (end_y, end_x) = np.divmod(places[:, None], width), np.divmod(ends, width)
+    branches = np.arctan2(end_y - y, end_x - x)
+    angles, kept = np.where(kinds == ENDING, branches[:, 0], _between_closest(branches)), ~spurs.any(axis=1)
+    return places[kept], kinds[kept].astype(np.int64), angles[kept]
+
+
+def _between_closest(branches: np.ndarray) -> np.ndarray:
+    """For each row of angles, the one halfway between the two that are closest."""
+    before = np.roll(branches, 1, axis=1)
+    closest = np.arange(len(branches)), np.cos(before - branches).argmax(axis=1)
+    one, other = before[closest], branches[closest]
+    return np.arctan2(np.sin(one) + np.sin(other), np.cos(one) + np.cos(other))
+
+
+@kernel
+def _count_crossings(
+    skeleton: np.ndarray, width: int, places: np.ndarray, table: np.ndarray, crossings: np.ndarray
+) -> None:
+    for n in range(len(places)):
+        crossings[places[n]] = table[neighbourhood(skeleton, places[n], width)]
+
+
+@kernel
+def _trace_branches(
+    skeleton: np.ndarray,
+    crossings: np.ndarray,
+    ring: np.ndarray,
+    places: np.ndarray,
+    visitor: np.ndarray,
+    ends: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    for n in range(len(places)):
+        at = places[n]
         visitor[at] = at
-        for step in ring:
-            visitor[at + step] = at
-        branch, spur = 0, False
+        for side in range(8):
+            visitor[at + ring[side]] = at
+        branch = 0
         for side in range(8):
             if skeleton[at + ring[side]] and not skeleton[at + ring[side - 1]]:
                 beside = ring[(side + 1) % 8]
                 start = at + (beside if side % 2 and skeleton[at + beside] else ring[side])
-                end, length = _trace(crossings, visitor, ring, at, start)
-                spur |= length < SPUR and min(crossings[at], crossings[end]) == ENDING
-                branches[branch] = np.arctan2(end // width - at // width, end % width - at % width)
+                ends[n, branch], lengths[n, branch] = _trace(crossings, visitor, ring, at, start)
                 branch += 1
-        if not spur:
-            found[count], kinds[count] = at, crossings[at]
-            angles[count] = branches[0] if crossings[at] == ENDING else _between_closest(branches)
-            count += 1
-    return found[:count], kinds[:count], angles[:count]
 
 
 @inner
 def _trace(
-    crossings: np.ndarray, visitor: np.ndarray, ring: tuple[int, ...], origin: int, at: int
+    crossings: np.ndarray, visitor: np.ndarray, ring: np.ndarray, origin: int, at: int
 ) -> tuple[int, int]:
     """Walk away from ``origin`` until the line ends or forks. Gives the last pixel and the length."""
     for length in range(1, TRACE):
@@ -142,14 +161,3 @@ def _trace(
                 visitor[at] = origin
                 break
     return at, TRACE
-
-
-@inner
-def _between_closest(branches: np.ndarray) -> float:
-    closest, between = -2.0, 0.0
-    for index in range(len(branches)):
-        one, other = branches[index - 1], branches[index]
-        if np.cos(one - other) > closest:
-            closest = np.cos(one - other)
-            between = np.arctan2(np.sin(one) + np.sin(other), np.cos(one) + np.cos(other))
-    return between

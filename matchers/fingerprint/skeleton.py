@@ -15,8 +15,8 @@ PASSES = 12  # each peels one side, so this thins ridges of up to 12 pixels
 
 def thin(binary: np.ndarray) -> np.ndarray:
     """The skeleton of an image of 0 and 1 that has an empty border."""
-    skeleton = binary.copy()
-    _peel(skeleton.ravel(), skeleton.shape[1], np.flatnonzero(binary.view(bool)), _removable())
+    skeleton, alive = binary.copy(), np.flatnonzero(binary.view(bool))
+    _peel(skeleton.ravel(), skeleton.shape[1], alive, np.empty(len(alive) + 1, np.int64), _removable())
     return skeleton
 
 
@@ -54,9 +54,10 @@ def _removable() -> np.ndarray:
 
 
 @kernel
-def _peel(pixels: np.ndarray, width: int, alive: np.ndarray, removable: np.ndarray) -> None:
+def _peel(
+    pixels: np.ndarray, width: int, alive: np.ndarray, doomed: np.ndarray, removable: np.ndarray
+) -> None:
     count = len(alive)
-    doomed = np.empty(count + 1, np.int64)
     for turn in range(PASSES):
         kept = removed = 0
         for index in range(count):

@@ -1,21 +1,27 @@
 """The one way that hot loops are compiled."""
 
+import gc
 import inspect
+import os
 import re
+import sys
 import threading
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numba
+from llvmlite.binding import get_host_cpu_name
 from numba.core import event
+from numba.core.caching import UserProvidedCacheLocator
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import register_jitable
-from platformdirs import user_cache_path
 
 from multibio.datasets.notices import log
+from multibio.matchers.caches import cached_at
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -24,16 +30,18 @@ _OPTIONS: dict[str, Any] = {"fastmath": {"nsz", "arcp", "contract", "afn", "reas
 _PACKAGES = Path(__file__).parents[2]  # the folder that holds matchers/ and datasets/
 _IMPORT = re.compile(r"^from multibio\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
+_config: Any = numba.config
 _wrapping = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on its first call. It frees the GIL, and is cached in the user's cache folder."""
-    with _caching_in(_cache_folder(Path(inspect.getfile(function)))):
-        try:
-            return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
-        except RuntimeError:  # no folder can be written, so each process compiles
-            return numba.njit(nogil=True, **_OPTIONS)(function)
+    """Compile a function on its first call. It frees the GIL, and is kept in one of the ``caches``."""
+    options = _OPTIONS | {"no_cfunc_wrapper": True, "cache": os.access(_folder_of(function), os.R_OK)}
+    with _our_locator():
+        compiled: Any = numba.njit(nogil=True, **options)(function)
+    if hasattr(compiled, "compile"):  # unless Numba is turned off
+        compiled.compile = partial(_compile, compiled.compile)
+    return compiled
 
 
 def inner(function: Function) -> Function:
@@ -65,35 +73,92 @@ def _imports(module: Path) -> set[Path]:
     return {file for file in files if file.is_file()}
 
 
+def _folder_of(function: Callable[..., object]) -> Path:
+    return _cache_folder(Path(inspect.getfile(function)))
+
+
 @cache
 def _cache_folder(module: Path) -> Path:
-    """A folder for each state of the source. Numba watches a kernel's own file, but not those that it uses."""
+    """A folder for each state of the source and each compiler. It is made if it can be.
+
+    Numba itself watches a kernel's own file, but not those that it uses.
+    """
     source = b"".join(file.read_bytes() for file in sorted(dependencies(module)))
-    root = numba.config.CACHE_DIR or user_cache_path("multibio") / "kernels"  # type: ignore[attr-defined]
-    return Path(root, f"{zlib.crc32(source):08x}")
+    name = f"{zlib.crc32(source):08x}-{zlib.crc32(_compiler().encode()):08x}"
+    folder = Path(_config.CACHE_DIR, name) if _config.CACHE_DIR else cached_at("kernels", name)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@cache
+def _compiler() -> str:
+    """All that compiled code depends on, beside its source."""
+    features = get_host_cpu_features() if _config.CPU_FEATURES is None else _config.CPU_FEATURES
+    processor = _config.CPU_NAME or get_host_cpu_name()
+    return f"{sys.implementation.cache_tag} {numba.__version__} {processor} {features}"
+
+
+class Locator(UserProvidedCacheLocator):
+    """Tells Numba a kernel's folder. Its own locators refuse one that can only be read."""
+
+    folder: Path
+
+    @classmethod
+    def from_function(cls, py_func: Callable[..., object], py_file: str) -> Self:
+        locator = cls(py_func, py_file)
+        locator.folder = _folder_of(py_func)
+        return locator
+
+    def get_cache_path(self) -> str:
+        return str(self.folder)
+
+    def get_source_stamp(self) -> str:
+        """Not the file's time, which the layers of an image round."""
+        return self.folder.name
 
 
 @contextmanager
-def _caching_in(folder: Path) -> Iterator[None]:
-    """Numba reads ``CACHE_DIR`` as it wraps a function. It is put back, so others' kernels keep their folder."""
-    config: Any = numba.config
+def _our_locator() -> Iterator[None]:
+    """Numba reads this setting as it wraps a function. It is put back, so others' kernels keep their folder."""
     with _wrapping:
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        usual, _config.CACHE_LOCATOR_CLASSES = _config.CACHE_LOCATOR_CLASSES, f"{__name__}.{Locator.__name__}"
         try:
             yield
         finally:
-            config.CACHE_DIR = usual
+            _config.CACHE_LOCATOR_CLASSES = usual
+
+
+def _compile(numbas: Callable[[object], object], signature: object) -> object:
+    """Numba's own, a tenth sooner for a pause in collecting garbage, and also where the code cannot be kept."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return numbas(signature)
+    except (
+        OSError
+    ):  # the cache is read-only or full; Numba has the code by now, and gives it when asked again
+        return numbas(signature)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class _CompileNotice(event.Listener):
-    """Says once that the wait is a one-off."""
+    """Says once why there is a wait."""
 
     said = False
 
     def on_start(self, event: event.Event) -> None:
-        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("multibio."):
+        function = event.data["dispatcher"].py_func
+        if not self.said and function.__module__.startswith("multibio."):
             self.said = True
-            log.info("Compiling for this processor. Only the first run has this wait.")
+            if os.access(_folder_of(function), os.W_OK):
+                log.info("Compiling for this processor. Only the first run has this wait.")
+            else:
+                log.info(
+                    "Compiling, as every run must that can write no cache. `multibio prepare` spares that."
+                )
 
     def on_end(self, event: event.Event) -> None:
         pass

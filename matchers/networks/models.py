@@ -10,10 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
 from multibio.datasets import InputError
 from multibio.datasets.notices import log
+from multibio.matchers.caches import cached_at
 from multibio.matchers.contract import ModelUnavailable
 
 FOLDER_VARIABLE = "MULTIBIO_MODELS"
@@ -145,7 +144,7 @@ def _vouched_folder() -> Path | None:
 def _status(model: Model) -> ModelStatus:
     if folder := _vouched_folder():
         return ModelStatus(model, folder / model.file, (folder / model.file).is_file())
-    path = user_cache_path("multibio") / "models" / model.file
+    path = cached_at("models", model.file)
     return ModelStatus(model, path, _intact(model, path))
 
 

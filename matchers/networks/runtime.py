@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from multibio.datasets import InputError
+from multibio.matchers.caches import cached_at, own_cache
 from multibio.matchers.contract import ModelUnavailable
 from multibio.matchers.networks.models import model_path
 from multibio.matchers.networks.quantisation import quantise
@@ -123,12 +123,12 @@ class Network:
         code = [Path(inspect.getfile(step)) for step in (Network, quantise, self._edit) if step]
         checksums = [zlib.crc32(file.read_bytes()) for file in (path, *code)]
         key = _hash(checksums, self._shape, self.precision, getattr(self._edit, "__name__", ""))
-        file = _cache_folder() / f"{self._model}-{key}"
+        name = f"{self._model}-{key}"
         with suppress(OSError, RuntimeError):
-            return _core().import_model(_checked(file), "CPU", self._settings())
+            return _core().import_model(_checked(cached_at(_subfolder(), name)), "CPU", self._settings())
         compiled = self._compiled(path)
         with suppress(OSError):
-            _write_checked(file, compiled.export_model().getvalue())
+            _write_checked(_cache_folder() / name, compiled.export_model().getvalue())
         return compiled
 
     def _settings(self) -> dict[str, Any]:
@@ -188,13 +188,18 @@ def _core() -> Any:
     return openvino.Core()
 
 
-def _cache_folder() -> Path:
-    """Where this runtime keeps compiled models for this processor. It is made if it can be."""
+def _subfolder() -> str:
+    """Where in a cache this runtime keeps compiled models for this processor."""
     processor = [
         _core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
     ]
     runtime = [_core().get_versions("CPU")["CPU"].build_number, *map(os.environ.get, _INSTRUCTION_LIMITS)]
-    folder = user_cache_path("multibio") / "compiled-models" / _hash(processor, runtime)
+    return f"compiled-models/{_hash(processor, runtime)}"
+
+
+def _cache_folder() -> Path:
+    """That of the user's own cache. It is made if it can be."""
+    folder = own_cache() / _subfolder()
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder

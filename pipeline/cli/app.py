@@ -17,6 +17,7 @@ from multibio.pipeline.cli import (
     liveness,
     models,
     people,
+    prepare,
     recognition,
     research,
     samples,
@@ -108,7 +109,7 @@ def _options(
 _add(app, demo.demo, recognition.enroll, recognition.verify, recognition.identify, recognition.compare)
 _add(app, *heaps.COMMANDS)
 _add(app, evaluation.evaluate, *research.COMMANDS, calibrate.calibrate, *samples.COMMANDS)
-_add(app, liveness.liveness, serve.serve)
+_add(app, liveness.liveness, serve.serve, prepare.prepare)
 app.add_typer(_add(_group("Look after a gallery."), *galleries.COMMANDS, *people.COMMANDS), name="gallery")
 app.add_typer(_add(_group("Manage the service's tokens."), *tokens.COMMANDS), name="token")
 app.add_typer(_add(_group("Manage the pretrained models."), *models.COMMANDS), name="models")

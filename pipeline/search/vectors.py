@@ -32,7 +32,7 @@ def is_one_scan(view: View, probes: Mapping[str, Entries], keep: int, executor: 
         isinstance(scorer.matcher, VectorMatcher)
         and scorer.key in probes
         and not probes[scorer.key].labels["unit"].any()
-        and is_scanned(sum(len(shard[scorer.key]) for shard in view.shards), keep)
+        and is_scanned(sum(len(shard[scorer.key].person) for shard in view.shards), keep)
     )
 
 
@@ -41,7 +41,7 @@ def best_in_one_scan(view: View, top: int, keep: int, probes: Mapping[str, Entri
     if not probes:
         return tabulate(view.scorers, {}, {}, {})
     (scorer,) = view.scorers
-    own, shards = probes[scorer.key], [shard[scorer.key] for shard in view.shards]
+    own, shards = probes[scorer.key], [cast(References, shard[scorer.key]) for shard in view.shards]
     allowed = None if view.among is None else [np.isin(shard.person, view.among) for shard in shards]
     found = cast(VectorMatcher, scorer.matcher).nearest(
         own.templates, [shard.groups for shard in shards], scorer.state, keep, allowed

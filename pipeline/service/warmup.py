@@ -11,13 +11,14 @@ from multibio.matchers.contract import ModelUnavailable
 from multibio.matchers.liveness import LiveCheck
 from multibio.pipeline.engine import liveness
 from multibio.pipeline.engine.extraction import extract_probes, probe_entries
-from multibio.pipeline.engine.scorer import Scorer
+from multibio.pipeline.engine.scorer import Scorer, references_of
 from multibio.pipeline.engine.scoring import score
 from multibio.pipeline.service.backend import Backend
 from multibio.pipeline.service.inspection import inspect_samples
+from multibio.pipeline.verbs.prepare import search_as_if_large
 
 _SAMPLES = 2
-_BATCHES = (1, 16)  # probes: a large gallery has one kernel for a few, and another for many
+_SEARCHES = 2  # the second makes the sketches of a large gallery's vectors
 
 
 def warm_up(backend: Backend, trait: str) -> None:
@@ -32,11 +33,13 @@ def warm_up(backend: Backend, trait: str) -> None:
     inspect_samples(samples[:1], matchers)
     entries = probe_entries([probe])
     scorers = [s for s in map(Scorer.unfitted, matchers) if s.key in entries and s.calibration.curves]
-    for keep in (None, 1):
-        score(scorers, entries, {s.key: s.references(entries[s.key]) for s in scorers}, keep)
+    references = references_of(scorers, entries)
+    score(scorers, entries, references)
+    for one in scorers:
+        search_as_if_large(one.matcher, entries[one.key].templates, references[one.key].groups, one.state)
     if trait in backend.enrolled():
-        for count in _BATCHES:
-            backend.gallery.identify(samples[:1] * count, top=1)
+        for _ in range(_SEARCHES):
+            backend.gallery.identify(samples[:1], top=1)
 
 
 def _load_liveness(backend: Backend, matchers: Sequence[Matcher]) -> None:

@@ -73,7 +73,7 @@ def hub(monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     monkeypatch.delenv("MULTIBIO_MODELS")
-    monkeypatch.setattr(models, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setenv("MULTIBIO_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(models, "MODELS", {"toy": TOY})
     yield server
     server.shutdown()

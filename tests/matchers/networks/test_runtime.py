@@ -96,7 +96,7 @@ def test_a_compiled_model_is_kept_and_made_again_if_damaged(data, monkeypatch, t
     def outputs():
         return Network("yunet", pixels.shape, exact=True, edit=streamline)(pixels)[0]
 
-    monkeypatch.setattr(runtime, "user_cache_path", lambda _: tmp_path)
+    monkeypatch.setenv("MULTIBIO_CACHE", str(tmp_path))
     pixels = np.random.default_rng(0).integers(0, 256, (1, 32, 32, 3), np.uint8)
     first = outputs()
     (file,) = (one for one in tmp_path.rglob("*") if one.is_file())
