@@ -14,19 +14,23 @@ import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+from unittest.mock import patch
 
 import numpy as np
 
+from multibio.matchers import Templates
+from multibio.matchers.vectors import VectorMatcher
 from multibio.pipeline import Gallery
 from multibio.pipeline.results import Identifications
-from scripts.harness.protocols import cpu_seconds, wall_seconds
+from multibio.pipeline.search import candidates
 from scripts.synthetic import vectors as synthetic_vectors
 
-PROBES, AT_ONCE, TOP = 1024, 256, 5
+PROBES, AT_ONCE, TOP, KEEP = 1024, 256, 5, 16
+ROUNDS = {1: 40, AT_ONCE: 3}  # for so many probes; the quickest counts
 NOISES = (0.6, 1.4)  # of the probes, which gives mates' cosines from 0.86 down to 0.58
 TRAINED_ON = 20_000  # vectors, by faiss's indexes
-INDEXES = ("SQ8", "PQ128x4fs", "PQ64x4fs")  # 8, 4 and 2 bits a number; its RaBitQ indexes are slower
+INDEXES = ("SQ8", "PQ128x4fs", "PQ64x4fs")  # 8, 4 and 2 bits a number
 REFINED = (2, 4, 8, 16, 100, 200, 400, 800)  # times the results asked for, that faiss scores in full
 
 
@@ -81,15 +85,33 @@ def search(folder: Path) -> None:
         f"Matches: {sum(map(bool, found[::2]))} of the enrolled, {sum(map(bool, found[1::2]))} of the strangers"
     )
 
+    view = gallery.index.view(["vector"])
+    (scorer,) = view.scorers
+
+    def scan(count: int) -> None:
+        """Our part that an index would replace."""
+        asked, shards = (
+            Templates.from_stacks(vector=probes[:count]),
+            [s[scorer.key].groups for s in view.shards],
+        )
+        cast(VectorMatcher, scorer.matcher).nearest(asked, shards, scorer.state, KEEP)
+
     def compare(name: str, index: Any) -> None:
-        for count, repeats in ((1, 15), (AT_ONCE, 3)):
-            own = cpu_seconds(partial(ours, count), repeats)
-            peer = cpu_seconds(partial(index.search, probes[:count], TOP), 1 if name == "SQ8" else repeats)
+        for count, rounds in ROUNDS.items():
+            works = partial(ours, count), partial(scan, count), partial(index.search, probes[:count], TOP)
+            own, alone, peer = (
+                np.min([[cpu_once(work) for work in works] for _ in range(rounds)], axis=0) * 1e3
+            )
             print(
-                f"  {count} at once: {own * 1e3:.1f} ms, {name} {peer * 1e3:.1f} ms: {peer / own:.2f} times"
+                f"  {count} at once: {name} {peer:.1f} ms; identify {own:.1f} ms, {peer / own:.2f} times as fast; "
+                f"its scan {alone:.1f} ms, {peer / alone:.2f} times"
             )
 
     compare("flat", flat)
+    with patch.object(candidates, "is_one_scan", return_value=False):
+        for count, rounds in ROUNDS.items():
+            seconds = min(cpu_once(partial(ours, count)) for _ in range(rounds))
+            print(f"  {count} at once, shard by shard, as on a cluster: {seconds * 1e3:.1f} ms")
     for name in INDEXES:
         coarse = faiss.index_factory(vectors.shape[1], name, faiss.METRIC_INNER_PRODUCT)
         building = cpu_once(partial(coarse.train, vectors[:TRAINED_ON])) + cpu_once(
@@ -106,14 +128,18 @@ def search(folder: Path) -> None:
         )
         compare(name, refined)
 
-    newcomers = iter(synthetic_vectors.lifelike(7, seed=time.time_ns()))
-    adding = wall_seconds(lambda: gallery.enroll({f"new {time.time_ns()}": next(newcomers)}, "vector"))
+    newcomers = synthetic_vectors.lifelike(7, seed=time.time_ns())
+    adding = min(
+        cpu_once(partial(gallery.enroll, {f"new {n}": one}, "vector")) for n, one in enumerate(newcomers)
+    )
     print(f"Adding one person, with the check for duplicates: {adding * 1e3:.1f} ms")
     gallery.remove(*(name for name in gallery.people() if name.startswith("new")))
 
 
 def claim(gallery: Path) -> None:
-    Gallery(gallery).verify(np.load(gallery.with_name("probes.npz"))["third"], "3")
+    probe = np.load(gallery.with_name("probes.npz"))["third"]
+    seconds = cpu_once(lambda: Gallery(gallery).verify(probe, "3"))
+    print(f"The first claim of a process, in {gallery.name}: {seconds * 1e3:.0f} ms")
 
 
 def in_new_process(step: str, *arguments: object) -> None:
@@ -132,11 +158,8 @@ def main(first: str, *rest: str) -> None:
         folder.mkdir(exist_ok=True)
         if not (folder / "large.gallery").exists():
             in_new_process("--build", folder, *rest or [10**6])
-        large, ten = (
-            wall_seconds(lambda n=n: in_new_process("--claim", folder / f"{n}.gallery"))
-            for n in ("large", "ten")
-        )
-        print(f"A claim in a new process: {large:.2f} s, against {ten:.2f} s among ten people")
+        for name in ("large", "ten"):
+            in_new_process("--claim", folder / f"{name}.gallery")
         in_new_process("--search", folder)
 
 
