@@ -85,17 +85,19 @@ class LiveCheck:
 
     Attributes:
         camera: The profile of the camera that took the samples.
-        turn: The way in which the head must turn. Only a clip can then pass.
+        turns: Those that the head must make, in order, each from the front. Only a clip can then pass.
     """
 
     camera: Camera | None = None
-    turn: Direction | None = None
+    turns: Sequence[Direction] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.camera, Camera | None):
             raise TypeError(f"camera must be a Camera, such as Camera.read(file), not {self.camera!r}")
-        if self.turn not in (None, *get_args(Direction)):
-            raise InputError(f"a turn is to the left or the right, not {self.turn!r}")
+        turns = (self.turns,) if isinstance(self.turns, str) else tuple(self.turns)
+        if wrong := [turn for turn in turns if turn not in get_args(Direction)]:
+            raise InputError(f"a turn is to the left or the right, not {wrong[0]!r}")
+        object.__setattr__(self, "turns", turns)
 
     @classmethod
     def of(cls, live: "bool | LiveCheck | None") -> "LiveCheck | None":

@@ -1,4 +1,4 @@
-"""Challenges: the server picks the way in which a head must turn, and takes one answer, for a short time."""
+"""Challenges: the server picks the ways in which a head must turn, and takes one answer, for a short time."""
 
 import asyncio
 import time
@@ -16,7 +16,8 @@ from multibio.pipeline.service.throttle import MEMORY
 from multibio.pipeline.store.contract import Ledger
 from multibio.pipeline.verbs.tokens import Token
 
-LIFETIME = 60  # seconds: time to record a turn and to send it, but not to make a video to order
+TURNS = 4  # so that a recording fits one challenge in 16 at most
+LIFETIME = 60  # seconds: time to record the turns and to send them, but not to make a video to order
 
 
 class Challenges:
@@ -27,8 +28,8 @@ class Challenges:
         self._deadlines: OrderedDict[str, float] = OrderedDict()  # by key, the earliest first
 
     async def issue(self, token: Token) -> Challenge:
-        turn = choice(get_args(Direction))
-        challenge = f"{turn}.{token_urlsafe()}"
+        turns = [choice(get_args(Direction)) for _ in range(TURNS)]
+        challenge = ".".join([*turns, token_urlsafe()])
         if self._ledger:
             await asyncio.to_thread(self._ledger.forget_failures, MEMORY)  # which drops unanswered ones too
             await asyncio.to_thread(self._ledger.take_turn, _key(token, challenge), LIFETIME)
@@ -36,7 +37,7 @@ class Challenges:
             while self._deadlines and next(iter(self._deadlines.values())) < time.monotonic():
                 self._deadlines.popitem(last=False)
             self._deadlines[_key(token, challenge)] = time.monotonic() + LIFETIME
-        return Challenge(challenge=challenge, turn=turn, seconds=LIFETIME)
+        return Challenge(challenge=challenge, turns=turns, seconds=LIFETIME)
 
     async def applied(self, form: Form[Kind], token: Token, rehearsal: bool) -> Form[Kind]:
         """A form with the check of liveness that it and its token ask for. That spends its challenge."""
@@ -50,15 +51,16 @@ class Challenges:
             return replace(form, live=options.live and LiveCheck(token.camera))
         if CHECKED_TRAIT not in form.traits:
             raise Refusal(422, "a challenge is answered by a clip of a face", code="missing-trait")
-        turn = options.challenge.partition(".")[0]
-        if turn not in get_args(Direction) or not (rehearsal or await self._spend(token, options.challenge)):
+        *turns, _ = options.challenge.split(".")
+        is_formed = len(turns) == TURNS and set(turns) <= set(get_args(Direction))
+        if not is_formed or not (rehearsal or await self._spend(token, options.challenge)):
             raise Refusal(
                 422, "the challenge is used, expired or unknown; ask for another", code="bad-challenge"
             )
         return replace(
             form,
             options=options.model_copy(update={"challenge": ""}),
-            live=LiveCheck(token.camera, cast(Direction, turn)),
+            live=LiveCheck(token.camera, cast(list[Direction], turns)),
         )
 
     async def _spend(self, token: Token, challenge: str) -> bool:
@@ -68,5 +70,5 @@ class Challenges:
 
 
 def _key(token: Token, challenge: str) -> str:
-    """It covers the direction and the token, so neither can be swapped."""
+    """It covers the turns and the token, so neither can be swapped."""
     return sha256(f"challenge {token.name} {challenge}".encode(errors="surrogatepass")).hexdigest()

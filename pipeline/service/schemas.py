@@ -132,7 +132,7 @@ class Verification(BaseModel):
 
 class Challenge(BaseModel):
     challenge: str = Field(description="To send with the clip.")
-    turn: Direction = Field(description="The person's own left or right.")
+    turns: list[Direction] = Field(description="In order, each from the front to the person's own side.")
     seconds: float = Field(description="How long it holds.")
 
 

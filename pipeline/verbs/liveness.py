@@ -20,15 +20,15 @@ class Findings(list[Liveness]):
 
 
 def liveness(
-    samples: Source | Sequence[Source], *, camera: Camera | None = None, turn: Direction | None = None
+    samples: Source | Sequence[Source], *, camera: Camera | None = None, turns: Sequence[Direction] = ()
 ) -> Findings:
     """The finding on the subject of each photo or clip: a file, bytes or an array, or a folder or list of them.
 
     Args:
         camera: The profile of the camera that took them, from ``learn_camera``.
-        turn: The person's own ``left`` or ``right``, if the head must turn that way.
+        turns: Those that the head must make, in order: each the person's own ``left`` or ``right``.
     """
-    return Findings(_findings(samples, LiveCheck(camera, turn)))
+    return Findings(_findings(samples, LiveCheck(camera, turns)))
 
 
 def learn_camera(samples: Source | Sequence[Source]) -> Camera:

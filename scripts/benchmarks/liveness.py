@@ -1,4 +1,4 @@
-"""The figures of docs/liveness.md: python -m scripts.benchmarks.liveness [stills|speed|turns|sheets]...
+"""The figures of docs/liveness.md: python -m scripts.benchmarks.liveness [stills|speed|turns|challenges|sheets]...
 
 APCER is the share of attacks that pass, and BPCER that of live faces that do not (ISO/IEC 30107-3). A face that is
 ``unsure`` or unusable does not pass.
@@ -7,7 +7,7 @@ APCER is the share of attacks that pass, and BPCER that of live faces that do no
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from typing import get_args
 
@@ -19,18 +19,21 @@ from multibio.datasets import Sample
 from multibio.datasets.images import read_image
 from multibio.datasets.video import read_frames
 from multibio.matchers import get_matcher
+from multibio.matchers.face.alignment import MIRRORED, Face
 from multibio.matchers.face.liveness import check, turn
 from multibio.matchers.face.liveness.camera import fit_camera
-from multibio.matchers.face.liveness.parallax import Motion
+from multibio.matchers.face.liveness.parallax import Motion, pose
 from multibio.matchers.face.matcher import portrait
-from multibio.matchers.face.tracking import Track
-from multibio.matchers.liveness import LiveCheck, Verdict
+from multibio.matchers.face.tracking import Track, retrace
+from multibio.matchers.liveness import Direction, LiveCheck, Verdict
 from multibio.matchers.networks.models import model_path
 from multibio.matchers.networks.runtime import Network
 from multibio.pipeline import liveness
+from multibio.pipeline.service.challenges import TURNS
 from scripts.harness.parts import run_parts
 from scripts.harness.protocols import cpu_seconds, data_folder, load_set
 from scripts.synthetic import sheets as attacks
+from scripts.synthetic.answers import answer
 from scripts.synthetic.clips import PHONE
 
 SPLITS = 1000
@@ -39,6 +42,10 @@ SEEN_PEOPLE = 70  # of lfw, on whose photos the turn test was developed
 SHEETS = {"flat": 160, "bent": 30, "glint": 30, "finger": 30}
 POOR_VIDEO = replace(PHONE, video_options={"preset": "ultrafast", "crf": "32"})
 CLEAR_TURN = 0.15  # distances between the eyes, by which the nose's landmark moves over a person's photos
+FRONTAL = 0.04  # the same, from the middle, within which a face and its mirror image have one pose
+WIDE_POSE = 0.12  # the same, that a head must reach to be put to a challenge
+
+View = tuple[np.ndarray, Face]
 
 
 @cache
@@ -122,11 +129,34 @@ def _tally(name: str, extents: Iterable[float | None]) -> None:
     print(f"{name}: {passed} of {len(shifts)} pass the turn; shifts {least:.3f} / {middle:.3f} / {most:.3f}")
 
 
-def _turn_of(sample: Sample) -> float | None:
-    """That of whoever is most present, as one of the interviews shows two people."""
+def _interviews() -> list[Sample]:
+    return [Sample(file, "face") for file in sorted((data_folder() / "video").glob("*/*/*.mp4"))]
+
+
+def _speaker(sample: Sample) -> Track:
+    """Whoever is most present, as one of the interviews shows two people."""
     places = [one.template.place for one in get_matcher("face", "sface").extract_all(sample) if one.template]
-    track = max((place for place in places if isinstance(place, Track)), key=lambda one: one.presence)
-    return check.judge(sample, track, LiveCheck()).turn
+    return max((place for place in places if isinstance(place, Track)), key=lambda one: one.presence)
+
+
+def _turn_of(sample: Sample) -> float | None:
+    return check.judge(sample, _speaker(sample), LiveCheck()).turn
+
+
+def _by_pose() -> list[list[View]]:
+    """The photos of each ORL person who turns, from their right to their left."""
+    people = (
+        sorted(map(portrait, some), key=lambda view: pose(view[1]))
+        for some in load_set("face", "orl").values()
+    )
+    return [views for views in people if pose(views[-1][1]) - pose(views[0][1]) >= CLEAR_TURN]
+
+
+def _motion(views: Iterable[View]) -> Motion:
+    motion = Motion()
+    for view in views:
+        motion.add(*view)
+    return motion
 
 
 def _degraded(clip: Sample) -> Sample:
@@ -137,25 +167,45 @@ def _degraded(clip: Sample) -> Sample:
 
 def turns() -> None:
     """Real heads: interviews, in which nobody was asked to turn, and each ORL person's photos by pose."""
-    clips = [Sample(file, "face") for file in sorted((data_folder() / "video").glob("*/*/*.mp4"))]
-    _tally("interviews", map(_turn_of, clips))
-    _tally("at half size, compressed hard", map(_turn_of, map(_degraded, clips)))
-    extents = []
-    for samples in load_set("face", "orl").values():
-        views = [portrait(sample) for sample in samples]
-        poses = [_pose(face.landmarks) for _, face in views]
-        if np.ptp(poses) >= CLEAR_TURN:
-            motion = Motion()
-            for position in np.argsort(poses):
-                motion.add(*views[position])
-            extents.append(turn.extent(motion))
-    _tally("orl's people who turn", extents)
+    _tally("interviews", map(_turn_of, _interviews()))
+    _tally("at half size, compressed hard", map(_turn_of, map(_degraded, _interviews())))
+    _tally("orl's people who turn", map(turn.extent, map(_motion, _by_pose())))
 
 
-def _pose(landmarks: np.ndarray) -> float:
-    """How far the nose is to the right of the middle of the eyes and the mouth."""
-    left_eye, right_eye, nose, *mouth = landmarks @ [1, 1j]
-    return float(((nose - np.mean([left_eye, right_eye, *mouth])) / (right_eye - left_eye)).real)
+def challenges() -> None:
+    """Whether old recordings answer a challenge, and whether real turns do that are strung together to fit it."""
+    every = [*product(get_args(Direction), repeat=TURNS)]
+    recordings = [
+        [(rgb, look.face) for look, rgb in retrace(clip, _speaker(clip), check.FRAMES_A_SECOND)]
+        for clip in _interviews()
+    ]
+    fits = [not turn.objection(motion, asked) for motion in map(_motion, recordings) for asked in every]
+    print(f"interviews as they are: {sum(fits)} of {len(fits)} pass")
+    random = np.random.default_rng(0)
+    for name, heads, tries in (("interviews", recordings, len(every)), ("orl", _by_pose(), 2)):
+        swings = [*filter(None, map(_swing, heads))]
+        passed = [
+            not turn.objection(_motion(answer(every[drawn], swing, _mirrored)), every[drawn])
+            for swing in swings
+            for drawn in random.permutation(len(every))[:tries]
+        ]
+        print(f"{name}, strung together: {sum(passed)} of {len(passed)} pass, of {len(swings)} heads")
+
+
+def _swing(views: list[View]) -> list[View]:
+    """Those from the most frontal to the most turned, as a turn to the right; none unless they span a turn."""
+    poses = np.array([pose(face) for _, face in views])
+    front, widest = np.abs(poses).argmin(), np.abs(poses).argmax()
+    if abs(poses[front]) > FRONTAL or abs(poses[widest] - poses[front]) < WIDE_POSE:
+        return []
+    swing = views[front : widest + 1] if front < widest else views[widest : front + 1][::-1]
+    return swing if poses[widest] < 0 else [*map(_mirrored, swing)]
+
+
+def _mirrored(view: View) -> View:
+    rgb, face = view
+    landmarks = face.landmarks[MIRRORED] * [-1, 1] + [rgb.shape[1] - 1, 0]
+    return np.ascontiguousarray(rgb[:, ::-1]), replace(face, landmarks=landmarks)
 
 
 def sheets() -> None:
@@ -174,4 +224,4 @@ def sheets() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(stills, speed, turns, sheets)
+    run_parts(stills, speed, turns, challenges, sheets)

@@ -2,9 +2,10 @@ import shutil
 import sqlite3
 import uuid
 from contextlib import closing
-from itertools import islice
+from itertools import count, islice
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from multibio.datasets import Sample
@@ -13,6 +14,8 @@ from multibio.pipeline import Gallery
 from multibio.pipeline.store.contract import TABLES
 from scripts.harness.postgres import Postgres, programs
 from scripts.synthetic import vectors as synthetic_vectors
+from scripts.synthetic.answers import answer
+from scripts.synthetic.clips import PHONE
 
 ENROLLED = range(1, 7)
 STRANGER = 7
@@ -142,3 +145,15 @@ def turn_right(data):
     """A second of a real head that turns to its right, as RGB frames, 25 a second."""
     clip = Sample(data / "video/voxceleb/002/02-QanuGhOhb9A.mp4", "face")
     return [frame.pixels() for frame in islice(read_frames(clip), 22, 52)]
+
+
+@pytest.fixture(scope="session")
+def turner(data):
+    """A real head's ``photo``, and a clip of the ``turns`` that it is asked for, strung together from one."""
+    clip = Sample(data / "video/voxceleb/003/01-5ablueV_1tw.mp4", "face")
+    to_right = [frame.pixels() for frame in islice(read_frames(clip), 80, 90, 3)][::-1]
+
+    def turns(asked, saver=PHONE):
+        return saver.record(answer(asked, to_right, lambda rgb: np.fliplr(rgb).copy()), times=count(0, 1 / 8))
+
+    return SimpleNamespace(photo=to_right[0], turns=turns)

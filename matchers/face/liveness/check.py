@@ -26,7 +26,7 @@ def judge(sample: Sample, place: object, check: LiveCheck) -> Liveness:
         return Liveness(sample.name, "unsure", "the matcher does not say which face it used")
     rgb = read_image(sample, "RGB").pixels
     finding = _by_appearance(sample, [_score(rgb, place.scaled(rgb.shape[1]))], check)
-    if finding and check.turn:
+    if finding and check.turns:
         return replace(finding, decision="unsure", reason="a photo shows no turn; record a clip")
     return finding
 
@@ -34,21 +34,18 @@ def judge(sample: Sample, place: object, check: LiveCheck) -> Liveness:
 def _judge_clip(sample: Sample, track: Track, check: LiveCheck) -> Liveness:
     """The networks see the frames that are matched, and the turn is sought in those of the same person.
 
-    A track also takes in unclear faces. Those do not count, or a blurred head could turn for a photo.
+    A track also takes in unclear faces. ``retrace`` leaves those out, or a blurred head could turn for a photo.
     """
     matched = {look.number for look in track.best}
-    doubtful = {one.look.number for one in track.kept[1:] if not track.is_surely(one.likeness)}
     seconds = sum(end - start for start, end in track.times)
     per_second = FRAMES_A_SECOND if seconds * FRAMES_A_SECOND <= MOST_FRAMES else MOST_FRAMES / seconds
     motion, scores = Motion(), []
     for look, rgb in retrace(sample, track, per_second):
-        if look.number in doubtful:
-            continue
         motion.add(rgb, look.face)
         if look.number in matched:
             scores.append(_score(rgb, look.face))
     finding = replace(_by_appearance(sample, scores, check), turn=turn.extent(motion))
-    if (against := turn.objection(motion, check.turn)) and (finding or against[0] == "attack"):
+    if (against := turn.objection(motion, check.turns)) and (finding or against[0] == "attack"):
         return replace(finding, decision=against[0], reason=against[1])
     return finding
 

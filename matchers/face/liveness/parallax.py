@@ -45,11 +45,12 @@ _FITTED = (np.hypot(_X, _Y) < FACE_RADIUS) & (_PIXELS % 2 == 0).all(axis=2)  # e
 
 
 class _Reference(NamedTuple):
-    """What later frames are measured against: detail and landmarks in ``FRAME``, and the shift so far."""
+    """What later frames are measured against: detail and landmarks in ``FRAME``, and the movement so far."""
 
     detail: np.ndarray
     landmarks: np.ndarray
     shift: np.ndarray
+    squeeze: float
 
 
 class _Step(NamedTuple):
@@ -64,23 +65,30 @@ class Motion:
     """One face's movement, from its frames in order. Only one of them is kept."""
 
     _shifts: list[np.ndarray] = field(default_factory=list)
-    _aspects: list[float] = field(default_factory=list)
+    _poses: list[float] = field(default_factory=list)
+    _squeezes: list[float] = field(default_factory=list)
     _reference: _Reference | None = None
 
     def add(self, rgb: np.ndarray, face: Face) -> None:
         """Frames share a reference for as long as they can, so that errors do not add up along a photo's clip."""
         grey, to_picture = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), FRAME.to_picture(face)
         landmarks = apply(cv2.invertAffineTransform(to_picture), face.landmarks)
-        shift, renew = np.zeros(2), True
+        shift, squeeze, renew = np.zeros(2), 0.0, True
         if reference := self._reference:
             step, renew = _step(reference, grey, face)
-            shift = self._shifts[-1] if step is None else reference.shift + step
+            if (
+                step is None
+            ):  # nothing is known of the nose, so a change of shape tells of no flat picture either
+                shift, squeeze = self._shifts[-1], self._squeezes[-1]
+            else:
+                shift = reference.shift + step
+                squeeze = reference.squeeze + _aspect(landmarks) - _aspect(reference.landmarks)
         if renew:
             detail = _detail(warp(grey, to_picture, FRAME.size, cv2.BORDER_REPLICATE))
-            self._reference = _Reference(detail, landmarks, shift)
+            self._reference = _Reference(detail, landmarks, shift, squeeze)
         self._shifts.append(shift)
-        width, height = landmarks[FLAT].std(axis=0)
-        self._aspects.append(float(np.log(width / height)))
+        self._squeezes.append(squeeze)
+        self._poses.append(pose(face))
 
     @property
     def shifts(self) -> np.ndarray:
@@ -92,9 +100,25 @@ class Motion:
         return np.clip(steps, -LONGEST_STEP, LONGEST_STEP).cumsum(axis=0)
 
     @property
+    def poses(self) -> np.ndarray:
+        """Each frame's ``pose``, less that at the start. A tilted photo changes it too."""
+        return median_filter(np.array(self._poses), 3, mode="nearest") - np.median(self._poses[:3])
+
+    @property
     def foreshortening(self) -> float:
         """By what share the face grew narrower or wider for its height, as anything does that tilts."""
-        return float(np.ptp(median_filter(np.array(self._aspects), 3, mode="nearest")))
+        return float(np.ptp(median_filter(np.array(self._squeezes), 3, mode="nearest")))
+
+
+def pose(face: Face) -> float:
+    """How far the nose's landmark is to the picture's right of the middle of the eyes and the mouth."""
+    points = face.landmarks @ [1, 1j]
+    return float(((points[NOSE] - points[FLAT].mean()) / (points[1] - points[0])).real)
+
+
+def _aspect(landmarks: np.ndarray) -> float:
+    width, height = landmarks[FLAT].std(axis=0)
+    return float(np.log(width / height))
 
 
 def _step(reference: _Reference, grey: np.ndarray, face: Face) -> _Step:

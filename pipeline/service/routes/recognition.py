@@ -74,7 +74,7 @@ async def identify_speakers(call: Call, form: Form[SearchOptions]) -> object:
 
 @routes.add(None, schemas.Challenge, Options)
 async def challenge(call: Call, _: Form[Options]) -> object:
-    """Which way the person is to turn their head. Send `challenge` with the clip: once, and in time."""
+    """Which ways the person is to turn their head. Send `challenge` with the clip: once, and in time."""
     return await call.challenges.issue(call.token)
 
 

@@ -1,5 +1,7 @@
 """The measurements of liveness: a turn against a tilt, and a camera's threshold."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -51,7 +53,7 @@ def tilting(photo, invented):
 
 
 def verdicts(motion):
-    return [(turn.objection(motion, asked) or ["passes"])[0] for asked in (None, "left", "right")]
+    return [(turn.objection(motion, asked) or ["passes"])[0] for asked in ([], ["left"], ["right"])]
 
 
 def test_a_turn_answers_only_its_own_direction(photo):
@@ -59,9 +61,35 @@ def test_a_turn_answers_only_its_own_direction(photo):
     assert verdicts(motion_of(turning(photo, range(0, -25, -6)))) == ["passes", "unsure", "passes"]
 
 
-def test_a_clip_that_turns_both_ways_answers_no_challenge(photo):
-    degrees = [0, 8, 16, 16, 8, 0, -8, -16, -16]
+def test_a_clip_that_turns_both_ways_answers_neither_alone(photo):
+    degrees = [0, 0, 8, 16, 24, 24, 16, 8, 0, -8, -16, -24, -24]
     assert verdicts(motion_of(turning(photo, degrees))) == ["passes", "unsure", "unsure"]
+
+
+@pytest.mark.parametrize(
+    "stops",
+    [
+        [0, 24, 0, 24, 0, -24, 0, 24],
+        [0, 32, 6, 20, -4, -20, 4, 28, 0],  # unevenly, and never quite back to the front
+        [0, 28, -8, 28, 24, 28, -28, 28],  # too far back, with a waver, and with no stop at the front
+    ],
+)
+def test_turns_are_read_in_their_order(photo, stops):
+    degrees = [angle for start, end in pairwise(stops) for angle in [start, *np.linspace(start, end, 7)]]
+    assert turn.turns(motion_of(turning(photo, degrees))) == ("left", "left", "right", "left")
+
+
+def test_a_tilt_does_not_add_to_the_real_turns(photo):
+    real, tilt = [*turning(photo, [0, 0, 6, 12, 18, 24, 24, 18, 12, 6, 0])], [*tilting(photo, 0.08)]
+    motion = motion_of(real + tilt + tilt[::-1])
+    assert motion.poses[len(real) :].max() > turn.LEAST_POSE
+    assert turn.turns(motion) == ("left",)
+
+
+def test_a_face_that_cannot_be_followed_is_not_called_an_attack(photo):
+    noise = np.random.default_rng(0)
+    lost = [(noise.integers(256, size=rgb.shape, dtype=np.uint8), face) for rgb, face in tilting(photo, 0)]
+    assert verdicts(motion_of(lost)) == ["unsure"] * 3
 
 
 @pytest.mark.parametrize("invented", [0, 0.06, -0.06])
@@ -109,4 +137,4 @@ def test_a_wrong_option_is_not_taken_for_no_check():
     with pytest.raises(TypeError, match="camera must be"):
         LiveCheck("door.json")
     with pytest.raises(InputError, match="left or the right"):
-        LiveCheck(turn="up")
+        LiveCheck(turns=["left", "up"])

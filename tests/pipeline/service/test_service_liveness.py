@@ -10,13 +10,12 @@ from multibio.matchers.contract import ModelUnavailable
 from multibio.matchers.face.liveness import minifasnet
 from multibio.pipeline import Camera, Gallery
 from multibio.pipeline.service import challenges, redaction
-from scripts.synthetic.clips import PHONE
 
 
 @pytest.fixture(scope="module")
-def service(running, webcam, turn_right, tmp_path_factory):
+def service(running, webcam, turner, tmp_path_factory):
     gallery = Gallery(tmp_path_factory.mktemp("live") / "door.gallery")
-    gallery.enroll({"ada": webcam.enrolled, "bo": turn_right[0]}, "face")
+    gallery.enroll({"ada": webcam.enrolled, "bo": turner.photo}, "face")
     with running(gallery, modalities=["face"]) as started:
         yield started
 
@@ -34,9 +33,9 @@ def outcome(answer):
     return answer.status_code, answer.json()["decision"], answer.json().get("code")
 
 
-def challenge_to(turn, service, client):
-    asked = (client.post("/challenge").json() for _ in range(60))
-    return next(one["challenge"] for one in asked if one["turn"] == turn)
+def challenge_to(turns, client):
+    asked = (client.post("/challenge").json() for _ in range(600))
+    return next(one["challenge"] for one in asked if one["turns"] == turns)
 
 
 def test_new_tokens_that_verify_or_identify_demand_it_and_earlier_ones_do_not(cli, tmp_path):
@@ -114,27 +113,21 @@ def test_a_missing_model_is_out_of_service(service, webcam, monkeypatch):
     assert service.post("/identify", face(webcam.live), door).status_code == 503
 
 
-def test_a_challenge_takes_one_clip_of_the_turn_that_it_asked_for(service, turn_right, webcam):
-    door, clip = (
-        service.token("turning", "identify", live=True, challenge=True),
-        {"face": [PHONE.record(turn_right)]},
-    )
-    left, right, another = (challenge_to(turn, service, door) for turn in ("left", "right", "right"))
+def test_a_challenge_takes_one_clip_of_the_turns_that_it_asked_for(service, turner, webcam):
+    door, made = service.token("turning", "identify", live=True, challenge=True), ["left", *["right"] * 3]
+    clip = {"face": [turner.turns(made)]}
+    near, fitting, another = (challenge_to(turns, door) for turns in (["right"] * 4, made, made))
 
     def sent(samples, **fields):
         return outcome(service.post("/identify", samples, door, **fields))
 
     assert sent(clip) == (422, "error", "needs-challenge")
-    assert sent(clip, challenge=left.replace("left", "right", 1)) == (422, "error", "bad-challenge")
-    assert sent(clip, challenge=challenge_to("right", service, service.full)) == (
-        422,
-        "error",
-        "bad-challenge",
-    )
-    assert sent(clip, challenge=left) == (200, "no-match", "liveness-unsure")
+    for foreign in (near.replace("right", "left", 1), fitting[5:], challenge_to(made, service.full)):
+        assert sent(clip, challenge=foreign) == (422, "error", "bad-challenge")
+    assert sent(clip, challenge=near) == (200, "no-match", "liveness-unsure")
     assert sent(face(webcam.live), challenge=another) == (200, "no-match", "liveness-unsure")
-    assert sent(clip, challenge=right) == (200, "match", None)
-    assert sent(clip, challenge=right) == (422, "error", "bad-challenge")
+    assert sent(clip, challenge=fitting) == (200, "match", None)
+    assert sent(clip, challenge=fitting) == (422, "error", "bad-challenge")
 
 
 def test_servers_share_a_challenge_once_and_for_a_short_time(running, store, monkeypatch):

@@ -15,6 +15,7 @@ import pytest
 from multibio.datasets import Sample
 from multibio.datasets.formats.audio import read_audio
 from multibio.datasets.images import read_image
+from multibio.matchers.face.alignment import similarity
 from multibio.matchers.face.matcher import portrait
 from multibio.matchers.networks.models import MODELS
 from multibio.pipeline import Camera, Gallery, LiveCheck, liveness, verify
@@ -120,8 +121,8 @@ def test_nothing_forces_a_print_into_a_gallery(webcam, tmp_path):
 def test_a_clip_needs_a_turn_and_one_that_is_asked_needs_a_clip(turn_right):
     clip = PHONE.record(turn_right)
     assert liveness(clip)
-    assert liveness(iter(turn_right), turn="right")
-    assert decisions(liveness([clip, turn_right[0]], turn="left")) == ["unsure", "unsure"]
+    assert liveness(iter(turn_right), turns=["right"])
+    assert decisions(liveness([clip, turn_right[0]], turns=["left"])) == ["unsure", "unsure"]
     assert liveness(turn_right[0])
     assert "does not turn" in liveness(PHONE.record(turn_right[:1] * 10))[0].reason
 
@@ -145,6 +146,25 @@ def test_a_tilted_photo_does_not_pass_by_someone_elses_turn(data, turn_right):
     [finding] = liveness(PHONE.record(followed))
     assert not finding
     assert (finding.turn or 0) < 0.03
+
+
+@pytest.mark.parametrize(("matcher", "blur"), [("sface", 0.01), ("sface", 0.035), ("gabor", 0.02)])
+def test_a_blurred_stranger_does_not_turn_for_the_owners_photo(webcam, turn_right, matcher, blur):
+    """The photo passes the networks, and the head turns in its very place."""
+    photo, face = portrait(Sample(webcam.live, "face"))
+    _, stranger = portrait(Sample(turn_right[0], "face"))
+    into_place = similarity(stranger.landmarks, face.landmarks)
+    placed = (
+        cv2.warpAffine(rgb, into_place, photo.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+        for rgb in turn_right[::3]
+    )
+    turning = [cv2.GaussianBlur(rgb, (0, 0), blur * face.span) for rgb in placed]
+    clip = PHONE.record([*[photo] * 45, *turning, *[photo] * 4], times=count(0, 1 / 8))
+    result = verify(clip, webcam.enrolled, "face", matcher=matcher, live=True)
+    finding = result.liveness[0]
+    assert result.score > result.threshold
+    assert finding.score > finding.threshold
+    assert (result.decision, finding.decision) == ("no-match", "unsure")
 
 
 def test_the_command_learns_a_camera_and_judges_by_it(cli, webcam, door, tmp_path):

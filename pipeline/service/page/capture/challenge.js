@@ -1,4 +1,4 @@
-// A clip of a head that turns the way that the service asks.
+// A clip of a head that turns the ways that the service asks.
 
 import { Refusal, call } from "../client/api.js";
 import { explain } from "../client/wording.js";
@@ -8,10 +8,11 @@ import { icon } from "../ui/icons.js";
 import { unplugged } from "./stream.js";
 import { photoOf, viewfinder } from "./viewfinder.js";
 
-const FACING_MS = 1200; // for the frames from the front, which match best
-const TURNING_MS = 2800; // to read the words, and to turn
+const FACING_MS = 1200; // before each turn: to come back, and for the frames from the front, which match best
+const TURNING_MS = 1500; // to read the words, and to turn
 const BITS_A_SECOND = 4_000_000; // enough to keep the skin's texture, by which liveness is judged
 
+const FACING = "Face the camera";
 const OTHER_WAY = { left: "right", right: "left" };
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -27,16 +28,19 @@ const device = {
 
     async function record() {
       for (const one of buttons) one.disabled = true;
-      fill(prompt, "Look at the camera");
+      fill(prompt, FACING);
       const picture = await photoOf(video);
-      const { challenge, turn } = await call("challenge", {}, closed);
+      const { challenge, turns } = await call("challenge", {}, closed);
       const stop = startRecording(video.srcObject);
-      await pause(FACING_MS);
-      // The person's own left is on the left of a mirror, and on the right of what a camera sees.
-      const side = video.classList.contains("mirrored") ? turn : OTHER_WAY[turn];
-      const words = el("span", {}, `Turn your head to your ${turn}`);
-      fill(prompt, side === "left" ? [icon(side), words] : [words, icon(side)]);
-      await pause(TURNING_MS);
+      for (const [done, turn] of turns.entries()) {
+        fill(prompt, FACING);
+        await pause(FACING_MS);
+        // The person's own left is on the left of a mirror, and on the right of what a camera sees.
+        const side = video.classList.contains("mirrored") ? turn : OTHER_WAY[turn];
+        const words = el("span", {}, `Turn to your ${turn} (${done + 1} of ${turns.length})`);
+        fill(prompt, side === "left" ? [icon(side), words] : [words, icon(side)]);
+        await pause(TURNING_MS);
+      }
       const clip = await stop();
       deliver(clip, clip.type.match(/\/(\w+)/)?.[1] ?? "webm", { picture, challenge });
     }
@@ -48,7 +52,7 @@ const device = {
 /** How a face is offered where it must be live. */
 export const CHALLENGED = {
   hint: "A short clip, as you turn your head",
-  guide: "Sit an arm's length away, in even light. Press Start, and turn your head a little when you are asked.",
+  guide: "Sit an arm's length away, in even light. Press Start, then turn your head and back each time you are asked.",
   device,
 };
 
