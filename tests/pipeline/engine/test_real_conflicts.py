@@ -30,9 +30,12 @@ def test_two_people_under_one_name_are_held_up(data, modality, name):
 
 def test_strangers_who_are_not_clearly_two_are_still_pointed_out(data, tmp_path):
     faces = list(load_set("face", "lfw").values())
-    gallery = Gallery(tmp_path / "g")
-    report = gallery.enroll({"one": faces[0][:2], "two": [faces[141][0], faces[142][0]]})
-    assert (report.created, report.mixed) == (["one", "two"], ["two"])
+    strangers = {str(n): [first[0], second[1]] for n, (first, second) in enumerate(pairwise(faces))}
+    report = Gallery(tmp_path / "g").enroll({"one": faces[0][1:3], **strangers})
+    let_in = set(report.created) - {"one"}
+    assert "one" in report.created
+    assert let_in
+    assert set(report.mixed) == let_in
 
 
 def test_the_owners_photo_does_not_carry_a_strangers_voice(data, tmp_path):
