@@ -145,17 +145,13 @@ export function samplePicker({ title, traits, side = "", largest, reading, hints
 
   const replacing = el("small", {}, "The next sample that you add replaces these.");
   const reuse = el("div.reuse.note.warn", { hidden: true }, replacing, button("small", keep, "Keep them"));
-  const element = el(
-    "fieldset.section",
+  const listing = el(
+    "div.traits",
     {},
-    el("legend", {}, title),
-    el(
-      "div.traits",
-      {},
-      [...rows.values()].map(({ group }) => group),
-    ),
-    reuse,
+    [...rows.values()].map(({ group }) => group),
   );
+  // Chromium 150 blanks a size container when a sibling of it shows or hides directly in a fieldset.
+  const element = el("fieldset", {}, el("legend", {}, title), el("div.section", {}, listing, reuse));
   return { element, side, samples, put, discard, markUsed, clear, cardOf: (sample) => cards.get(sample) };
 }
 
