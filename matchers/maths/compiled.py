@@ -36,7 +36,10 @@ _wrapping = threading.Lock()
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call. It frees the GIL, and is kept in one of the ``caches``."""
-    options = _OPTIONS | {"no_cfunc_wrapper": True, "cache": os.access(_folder_of(function), os.R_OK)}
+    options: dict[str, Any] = _OPTIONS | {
+        "no_cfunc_wrapper": True,
+        "cache": os.access(_folder_of(function), os.R_OK),
+    }
     with _our_locator():
         compiled: Any = numba.njit(nogil=True, **options)(function)
     if hasattr(compiled, "compile"):  # unless Numba is turned off
@@ -135,9 +138,8 @@ def _compile(numbas: Callable[[object], object], signature: object) -> object:
     gc.disable()
     try:
         return numbas(signature)
-    except (
-        OSError
-    ):  # the cache is read-only or full; Numba has the code by now, and gives it when asked again
+    except OSError:
+        # The cache is read-only or full. Numba has the code by now, and gives it when asked again.
         return numbas(signature)
     finally:
         if collecting:

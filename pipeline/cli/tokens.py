@@ -32,7 +32,8 @@ def add(
     ] = None,
     camera: CameraFile = None,
     challenge: Annotated[
-        bool, Option("--challenge", help="Take a face only as a clip of the turn that the service asked for.")
+        bool,
+        Option("--challenge", help="Take a face only as a clip of the turns that the service asked for."),
     ] = False,
     key_file: KeyFile = None,
 ) -> None:

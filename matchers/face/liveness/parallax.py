@@ -76,9 +76,8 @@ class Motion:
         shift, squeeze, renew = np.zeros(2), 0.0, True
         if reference := self._reference:
             step, renew = _step(reference, grey, face)
-            if (
-                step is None
-            ):  # nothing is known of the nose, so a change of shape tells of no flat picture either
+            if step is None:
+                # Nothing is known of the nose, so a change of shape tells of no flat picture either.
                 shift, squeeze = self._shifts[-1], self._squeezes[-1]
             else:
                 shift = reference.shift + step
