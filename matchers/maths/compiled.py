@@ -28,6 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 # Everything of fastmath but its promise that there is no NaN or infinity: scores use both.
 _OPTIONS: dict[str, Any] = {"fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}, "error_model": "numpy"}
 _PACKAGES = Path(__file__).parents[2]  # the folder that holds matchers/ and datasets/
+_KEPT = "*.nb[ci]"  # Numba's files of code, and their indexes
 _IMPORT = re.compile(r"^from multibio\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 _config: Any = numba.config
@@ -36,14 +37,11 @@ _wrapping = threading.Lock()
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call. It frees the GIL, and is kept in one of the ``caches``."""
-    options: dict[str, Any] = _OPTIONS | {
-        "no_cfunc_wrapper": True,
-        "cache": os.access(_folder_of(function), os.R_OK),
-    }
+    options: dict[str, Any] = _OPTIONS | {"no_cfunc_wrapper": True, "cache": _is_sound(_folder_of(function))}
     with _our_locator():
         compiled: Any = numba.njit(nogil=True, **options)(function)
     if hasattr(compiled, "compile"):  # unless Numba is turned off
-        compiled.compile = partial(_compile, compiled.compile)
+        compiled.compile = partial(_compile, compiled, compiled.compile)
     return compiled
 
 
@@ -95,6 +93,26 @@ def _cache_folder(module: Path) -> Path:
 
 
 @cache
+def _is_sound(folder: Path) -> bool:
+    """Whether a folder can be read, once its damaged files are deleted.
+
+    Numba checks none, so one that a power cut has left empty or in part would crash every later run.
+    """
+    try:
+        for file in folder.glob(_KEPT):
+            if not _seal_of(file).exists():
+                file.unlink()
+    except OSError:
+        return False
+    return os.access(folder, os.R_OK)
+
+
+def _seal_of(file: Path) -> Path:
+    """An empty file that vouches for these very bytes, by its name."""
+    return file.with_name(f"{file.name}.{zlib.crc32(file.read_bytes()):08x}")
+
+
+@cache
 def _compiler() -> str:
     """All that compiled code depends on, beside its source."""
     features = get_host_cpu_features() if _config.CPU_FEATURES is None else _config.CPU_FEATURES
@@ -132,18 +150,23 @@ def _our_locator() -> Iterator[None]:
             _config.CACHE_LOCATOR_CLASSES = usual
 
 
-def _compile(numbas: Callable[[object], object], signature: object) -> object:
+def _compile(dispatcher: Any, numbas: Callable[[object], object], signature: object) -> object:
     """Numba's own, a tenth sooner for a pause in collecting garbage, and also where the code cannot be kept."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return numbas(signature)
+        code = numbas(signature)
     except OSError:
         # The cache is read-only or full. Numba has the code by now, and gives it when asked again.
         return numbas(signature)
     finally:
         if collecting:
             gc.enable()
+    if dispatcher.stats.cache_misses and _is_sound(folder := _folder_of(dispatcher.py_func)):
+        with suppress(OSError):
+            for file in folder.glob(_KEPT):
+                _seal_of(file).touch()
+    return code
 
 
 class _CompileNotice(event.Listener):

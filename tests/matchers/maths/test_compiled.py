@@ -80,3 +80,19 @@ def test_a_kernel_runs_although_it_cannot_be_kept(package):
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
     assert run(package, full_disk).endswith("6 compiled\n")
     assert run(package).endswith("6 compiled\n")
+
+
+@pytest.mark.parametrize(
+    ("files", "damage"),
+    [
+        ("*.nbi", lambda whole: b""),
+        ("*.nbc", lambda whole: whole[:100]),
+        ("*.nbc", lambda whole: whole[:500] + bytes(500) + whole[1000:]),
+    ],
+)
+def test_a_damaged_kernel_is_compiled_again(package, files, damage):
+    run(package)
+    [file] = package.parent.rglob(files)
+    file.write_bytes(damage(file.read_bytes()))
+    assert run(package).endswith("6 compiled\n")
+    assert run(package) == "6 cached\n"
