@@ -5,6 +5,8 @@ Two names have a meaning. ``suspended`` is true or absent, and ``expires`` is a 
 
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
+from difflib import get_close_matches
+from functools import lru_cache
 
 from multibio.datasets.names import clean_name
 from multibio.datasets.sample import InputError
@@ -17,6 +19,12 @@ Where = Mapping[str, object] | Iterable[str] | str | None
 
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "")
 _LONGEST = 1000  # characters
+
+# A name that is nearly one of these is refused, as it would leave someone admitted who was meant to be barred.
+_MEANT = dict.fromkeys((SUSPENDED, "suspension"), SUSPENDED) | dict.fromkeys(
+    (EXPIRES, "expiry", "expiry date", "expiration", "expiration date"), EXPIRES
+)
+_NEARLY = 0.8  # of difflib's ratio
 
 
 def clean_attributes(given: Mapping[str, object] | Iterable[str]) -> dict[str, str]:
@@ -74,6 +82,10 @@ def _clean(name: str, value: object) -> tuple[str, str]:
             f"an attribute needs a name without =, and {_LONGEST:,} characters at most: {name[:40]!r}",
             code="bad-attribute",
         )
+    if text and (meant := _mistaken_for(name)):
+        raise InputError(
+            f"{name} would bar nobody; write {meant}, or choose a name less like it", code="bad-attribute"
+        )
     if name == SUSPENDED:
         if text.lower() not in _YES + _NO:
             raise InputError(f"{SUSPENDED} is true or false, not {text!r}", code="bad-attribute")
@@ -86,3 +98,9 @@ def _clean(name: str, value: object) -> tuple[str, str]:
                 f"{EXPIRES} is a date as year-month-day, such as 2028-01-31, not {text!r}", code="bad-date"
             ) from None
     return name, text
+
+
+@lru_cache(256)
+def _mistaken_for(name: str) -> str:
+    close = () if name in (SUSPENDED, EXPIRES) else get_close_matches(name, _MEANT, 1, _NEARLY)
+    return _MEANT[close[0]] if close else ""

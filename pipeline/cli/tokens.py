@@ -51,6 +51,8 @@ def add(
     )
     if not existed:
         say(f"There was no gallery at {opened.path}, so an empty one was created.")
+    elif where and not opened.find(where=where, limit=1).total:
+        say(f"Nobody in the gallery has {' and '.join(where)} yet, so this token admits nobody.")
 
 
 def list_(
