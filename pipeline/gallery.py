@@ -469,7 +469,7 @@ class Gallery:
         report, newcomers = merging.merge(self.index, indexes, force)
         settle(self._database)
         report.namesakes = namesakes(self.index, report.created)
-        report.duplicates = duplicates.check_arrivals(self.index, newcomers)
+        report.duplicates = [one.duplicate for one in duplicates.check_arrivals(self.index, newcomers)]
         return report
 
     def add_token(

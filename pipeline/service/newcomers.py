@@ -28,7 +28,7 @@ def enroll_newcomer(backend: Backend, token: Token, form: Form[EnrolOptions], ch
     # Another server may have enrolled one of the files since the check, and the cause would say for whom.
     skipped = [
         one._replace(cause="it is enrolled already")
-        if report.objections.get(one.name) == "file-taken"
+        if report.objections.get(one.name) in ("file-taken", "misfiled")
         else one
         for one in report.skipped
     ]

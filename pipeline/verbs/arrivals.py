@@ -17,7 +17,7 @@ from multibio.pipeline.records.samples import StoredSample, erasure_mark
 from multibio.pipeline.records.session import Session
 from multibio.pipeline.results import Skipped
 
-_FORCE = "--force enrols it all the same"
+FORCE = "--force enrols it all the same"
 _READMIT = "--readmit enrols it again"
 _WHOSE = "the voice may be that of anyone in the clip; if it is the right one, enrol it with --modality voice"
 
@@ -186,7 +186,7 @@ class Change:
         return rows
 
     def _refuse(self, one: Arrival, objection: Objection) -> None:
-        self.skipped.append(one.skipped(f"{objection.cause}; {_FORCE}"))
+        self.skipped.append(one.skipped(f"{objection.cause}; {FORCE}"))
         self.objections[one.extracted.sample.name] = objection.code
 
     def _take_unclaimed(self, session: Session, files: Sequence[Arrival], replace: bool, force: bool) -> None:

@@ -44,35 +44,42 @@ class _Hit(NamedTuple):
     odd_one_out: bool  # it is a stranger to its own person's remaining samples
 
 
-def check_arrivals(index: Index, people: Sequence[int], always: bool = False) -> list[Duplicate]:
-    """``find_duplicates`` for people who have just gained samples. Unless ``always``, not of very many."""
+class Finding(NamedTuple):
+    """A duplicate, with the numbers of its subject and of any misfiled sample."""
+
+    duplicate: Duplicate
+    person: int
+    sample: int | None = None
+
+
+def check_arrivals(index: Index, people: Sequence[int], always: bool = False) -> list[Finding]:
+    """The findings on people who have just gained samples, the surest first. Unless ``always``, not on very many.
+
+    Their samples were checked against each other on their way in.
+    """
     settings = index.database.settings()
     enrolled, templates = settings.people, max((c.templates for c in settings.columns.values()), default=0)
     if not always and len(people) > _FEW_ARRIVALS and len(people) * templates**2 / enrolled > _ARRIVAL_BUDGET:
         log.warning("Too many newcomers to check for duplicates now; run `multibio gallery duplicates`.")
         return []
-    return find_duplicates(index, people) if people and enrolled > 1 else []
+    return _findings(index, sorted(set(people)), _threshold(settings)) if people and enrolled > 1 else []
 
 
-def find_duplicates(
-    index: Index, people: Sequence[int] | None = None, false_pairs: float = 1.0
-) -> list[Duplicate]:
-    """Search the samples of ``people``, by default everyone, against the gallery. The surest come first.
+def find_duplicates(index: Index, false_pairs: float = 1.0) -> list[Duplicate]:
+    """Search everyone's samples against the gallery. The surest findings come first.
 
-    The threshold is such that checking the whole gallery raises ``false_pairs`` by chance at most.
+    The threshold is such that this raises ``false_pairs`` by chance at most.
     """
-    everyone = people is None
-    settings = index.database.settings()
-    people = lookups.everyone(index.database) if people is None else sorted(set(people))
-    threshold = _threshold(settings) - math.log10(false_pairs)
+    people = lookups.everyone(index.database)
+    found = _findings(index, people, _threshold(index.database.settings()) - math.log10(false_pairs))
+    return [*(one.duplicate for one in found), *_mixed(index, people, {one.sample for one in found})]
+
+
+def _findings(index: Index, people: Sequence[int], threshold: float) -> list[Finding]:
     hits = list(_search(index, people, threshold))
     # Whether a match is mutual decides what it means, so the people who were hit are searched too.
     hits += _search(index, sorted({hit.other for hit in hits} - set(people)), threshold)
-    found = sorted(_explain(index, hits, set(people)), key=lambda duplicate: -duplicate.score)
-    # Newcomers' samples were checked against each other on their way in.
-    return found + list(
-        _mixed(index, people, {hit.sample for hit in hits if hit.odd_one_out}) if everyone else ()
-    )
+    return sorted(_explain(index, hits, set(people)), key=lambda one: -one.duplicate.score)
 
 
 def lookalikes(index: Index, subject: str, samples: Sequence[Extracted]) -> list[Duplicate]:
@@ -133,7 +140,7 @@ def _hits(index: Index, stored: Mapping[str, Entries], modality: str, threshold:
         yield _Hit(person, other, modality, sample, value, odd)
 
 
-def _mixed(index: Index, people: Sequence[int], misfiled: Collection[int]) -> Iterator[Duplicate]:
+def _mixed(index: Index, people: Sequence[int], misfiled: Collection[int | None]) -> Iterator[Duplicate]:
     """Each sample that is of someone else than most of its person's, unless it is known to be ``misfiled``."""
     for batch in batched(people, _PEOPLE_AT_ONCE):
         with index.database.reading() as session:
@@ -180,7 +187,7 @@ def _score(scorers: Sequence[Scorer], probe: Mapping[str, Entries], references: 
     return next(iter(score(shared, probe, references).score), math.nan) if shared else math.nan
 
 
-def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Duplicate]:
+def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Finding]:
     by_pair: dict[tuple[int, int], list[_Hit]] = defaultdict(list)
     for hit in hits:
         if {hit.person, hit.other} & asked:
@@ -194,7 +201,8 @@ def _explain(index: Index, hits: Sequence[_Hit], asked: set[int]) -> Iterator[Du
         if misfiled := [hit for hit in found if hit.odd_one_out]:
             for hit in misfiled:
                 source = samples[hit.person][hit.sample].source
-                yield Duplicate(names[hit.person], names[hit.other], hit.modality, hit.score, source)
+                told = Duplicate(names[hit.person], names[hit.other], hit.modality, hit.score, source)
+                yield Finding(told, hit.person, hit.sample)
         else:
             best = max(found, key=lambda hit: hit.score)
-            yield Duplicate(names[later], names[earlier], best.modality, best.score)
+            yield Finding(Duplicate(names[later], names[earlier], best.modality, best.score), later)

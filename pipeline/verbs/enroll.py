@@ -30,6 +30,7 @@ from multibio.pipeline.verbs.choice import (
 from multibio.pipeline.verbs.duplicates import check_arrivals, lookalikes
 from multibio.pipeline.verbs.enroller import Enroller, EnrolOptions
 from multibio.pipeline.verbs.relink import follow_models
+from multibio.pipeline.verbs.withdraw import withdraw
 
 
 def enroll(
@@ -82,7 +83,9 @@ def _enroll(
                 report.of(stranger.name).skipped.append(stranger)
         settle(index.database, options.fusion)
         # Whoever has a report of their own is checked as if they had come alone, however large the gallery.
-        found = check_arrivals(index, enroller.newcomers, always=options.by_person)
+        findings = check_arrivals(index, enroller.newcomers, always=options.by_person)
+        withdrawn = set() if options.force else withdraw(index.database, findings, enroller.arrived, report)
+        found = [one.duplicate for one in findings if one.sample not in withdrawn]
         for subject, own in report.people.items():
             own.duplicates = [one for one in found if subject in (one.subject, one.other)]
         report.duplicates = [] if report.people else found

@@ -51,7 +51,7 @@ class Enroller:
 
     Attributes:
         read: Samples that a rehearsal has extracted. They are not read again.
-        newcomers: The numbers of the people who gained samples.
+        newcomers, arrived: The numbers of the people who gained samples, and those of the samples.
     """
 
     index: Index
@@ -60,6 +60,7 @@ class Enroller:
     options: EnrolOptions
     read: dict[Sample, Extracted] = field(default_factory=dict)
     newcomers: list[int] = field(default_factory=list)
+    arrived: set[int] = field(default_factory=set)
     _recognised: set[str] = field(default_factory=set)  # those enrolled before, of whom a file was accepted
     _rehearsed: dict[str, list[Extracted]] = field(default_factory=dict)
 
@@ -186,6 +187,7 @@ class Enroller:
                     force=self.options.force,
                 )
         self.newcomers += dict.fromkeys(person for person, _, _ in rows)
+        self.arrived.update(sample for _, sample, _ in rows)
         for change in changes:
             self._note(change)
 
