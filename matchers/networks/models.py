@@ -165,6 +165,8 @@ def _fetch(model: Model, path: Path) -> None:
             if _intact(model, usual):
                 shutil.copyfile(usual, draft)
             else:
+                if usual.exists():
+                    log.info("%s is not the published file, as its checksum differs.", usual)
                 _download(model, draft)
             draft.replace(path)
     except OSError as error:

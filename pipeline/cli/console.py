@@ -72,13 +72,16 @@ class _Notices(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self._task, self._shown = "", 0.0
+        self._remarked: set[str] = set()  # a folder that is read twice gets its remarks once
         self._bar: tuple[Progress, TaskID] | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         if step := getattr(record, "progress", None):
             self._advance(*step)
-        elif record.levelno >= logging.INFO:
-            say(record.getMessage())
+        elif record.levelno >= logging.INFO and (message := record.getMessage()) not in self._remarked:
+            say(message)
+            if record.levelno == logging.INFO:
+                self._remarked.add(message)
 
     def clear(self) -> None:
         if self._bar:

@@ -39,15 +39,16 @@ def turns(motion: Motion) -> tuple[Direction, ...]:
 
 def objection(motion: Motion, asked: Sequence[Direction]) -> tuple[Verdict, str] | None:
     """Why the movement does not pass, if it does not."""
-    advice = f"face the camera, then turn the head to your {', '.join(asked) or 'left or right'}"
+    advice = f"face the camera, then turn the head well to your {', '.join(asked) or 'left or right'}"
     if len(asked) > 1:
         advice += ", and face it again after each turn"
     if extent(motion) < LEAST_TURN:
         if motion.foreshortening > TILTED:
             return "attack", "the face tilts as a flat picture does"
         return "unsure", f"the head does not turn; {advice}"
-    if asked and turns(motion) != tuple(asked):
-        return "unsure", f"the head does not turn as was asked; {advice}"
+    if asked and (seen := turns(motion)) != tuple(asked):
+        told = f"it turns {', '.join(seen)}" if seen else "no turn is wide enough"
+        return "unsure", f"the head does not turn as was asked ({told}); {advice}"
     return None
 
 

@@ -123,6 +123,7 @@ def test_a_clip_needs_a_turn_and_one_that_is_asked_needs_a_clip(turn_right):
     assert liveness(clip)
     assert liveness(iter(turn_right), turns=["right"])
     assert decisions(liveness([clip, turn_right[0]], turns=["left"])) == ["unsure", "unsure"]
+    assert "(it turns right)" in liveness(clip, turns=["left"])[0].reason
     assert liveness(turn_right[0])
     assert "does not turn" in liveness(PHONE.record(turn_right[:1] * 10))[0].reason
 
