@@ -148,7 +148,7 @@ def in_new_process(step: str, *arguments: object) -> None:
 
 def main(first: str, *rest: str) -> None:
     synthetic_vectors.install()
-    os.environ |= dict.fromkeys(("MULTIBIO_THREADS", "OPENBLAS_NUM_THREADS"), "1")  # for the steps' processes
+    os.environ["MULTIBIO_THREADS"] = "1"  # for the steps' processes
     if first == "--build":
         build(Path(rest[0]), int(rest[1]))
     elif first in ("--search", "--claim"):

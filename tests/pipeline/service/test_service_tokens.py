@@ -34,8 +34,8 @@ def test_the_commands(cli, tmp_path):
     assert [cli("token", "revoke", path, "door").exit_code for _ in range(2)] == [0, 2]
     assert cli("token", "add", path, "door", "--can", "verify").exit_code == 0
     assert Gallery(path).token_of(secret) is None
-    assert "admits nobody" in cli("token", "add", path, "typo", "--can", "verify", "--where", "site=M").stderr
     assert [event["token"] for event in Gallery(path).audit()] == ["door"] * 3
+    assert "admits nobody" in cli("token", "add", path, "typo", "--can", "verify", "--where", "site=M").stderr
 
 
 @pytest.mark.parametrize(
