@@ -4,10 +4,13 @@ The parts are accuracy, robustness, quality, records, strangers and speed, which
 Searches are measured by ``fingerprint_search.py``.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import combinations, compress
+from math import comb
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -17,7 +20,8 @@ from multibio.datasets import Sample, SampleError
 from multibio.datasets.images import read_image
 from multibio.datasets.synthetic import fingerprint as fingers
 from multibio.fusion.rates import eer, fnmr_at
-from multibio.matchers import Groups, Template, Templates, get_matcher
+from multibio.matchers import Template, get_matcher
+from multibio.pipeline import compare
 from scripts.conditions.fingerprint import FLAWS, as_record, degraded
 from scripts.fitting.fingerprint_weights import TUNING_SETS
 from scripts.harness import calibration_sets
@@ -138,17 +142,20 @@ def strangers() -> None:
         print("{:32} 10%, 1% and 0.1% of strangers reach {:.1f}, {:.1f} and {:.1f}".format(name, *levels))
 
 
+@contextmanager
+def as_samples(templates: Sequence[Template]) -> Iterator[list[bytes]]:
+    """Samples that stand for some templates, and take no time to extract."""
+    with patch.object(MATCHER, "extract_units", lambda sample: [templates[int.from_bytes(sample.source)]]):
+        yield [number.to_bytes(4) for number in range(len(templates))]
+
+
 def time_ours(files: list[bytes]) -> tuple[float, float]:
-    """Seconds for an extraction and for a comparison."""
+    """Seconds for an extraction, and for a pair through ``compare`` with the extraction left out."""
     samples = [Sample(file, "fingerprint") for file in files]
-    prints = Templates.of(map(MATCHER.extract, samples))
-    later = [
-        (prints.take([n - 1]), Groups.singles(prints.take(range(n, len(files)))))
-        for n in range(1, len(files))
-    ]
-    extraction = cpu_seconds(lambda: [*map(MATCHER.extract, samples)])
-    comparison = cpu_seconds(lambda: [MATCHER.compare(probe, rest, {}) for probe, rest in later])
-    return extraction / len(files), comparison / sum(len(rest) for _, rest in later)
+    extraction = cpu_seconds(lambda: [*map(MATCHER.extract, samples)], 2)
+    with as_samples([*map(MATCHER.extract, samples)]) as ready:
+        comparison = cpu_seconds(lambda: [*compare(ready, modality="fingerprint")])
+    return extraction / len(files), comparison / comb(len(files), 2)
 
 
 def time_nbis(files: list[bytes]) -> tuple[float, float]:
@@ -167,6 +174,7 @@ def speed() -> None:
         samples = [sample for own in load_set("fingerprint", name).values() for sample in own]
         files = [sample.open().read() for sample in compress(samples, flat(extracted(name)))]
         times.append([time_ours(files), time_nbis(files)])
+        print(name, "{:.1f} times as fast to extract, {:.0f} to compare".format(*np.divide(*times[-1][::-1])))
     ours, theirs = np.mean(times, axis=0) * (1e3, 1e6)
     for work, own, peer in zip(("ms an extraction", "µs a comparison"), ours, theirs, strict=True):
         print(f"{own:.1f} {work}, nbis-py {peer:.1f}: {peer / own:.1f} times as fast")

@@ -9,11 +9,10 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -24,7 +23,7 @@ from multibio.matchers import Groups, Template, Templates
 from multibio.pipeline import Gallery
 from multibio.pipeline.engine.entries import Entries
 from multibio.pipeline.records.encoding import decode_entries, encode_entries
-from scripts.benchmarks.fingerprint import HELD_OUT, MATCHER, SETS
+from scripts.benchmarks.fingerprint import HELD_OUT, MATCHER, SETS, as_samples
 from scripts.conditions.fingerprint import degraded, mirrored
 from scripts.harness.protocols import cpu_seconds, load_set
 
@@ -82,13 +81,6 @@ def enrolled(which: str) -> list[Template]:
     """The distinct prints of a gallery. The public fingers come first, so each one's place is its number."""
     prints = public("records" if which == "records" else "clean")
     return [*prints.take(prints.person % PER_FINGER == 0).templates, *strangers(which)]
-
-
-@contextmanager
-def as_samples(templates: Sequence[Template]) -> Iterator[list[bytes]]:
-    """Samples that stand for some templates, and take no time to extract."""
-    with patch.object(MATCHER, "extract_units", lambda sample: [templates[int.from_bytes(sample.source)]]):
-        yield [number.to_bytes(4) for number in range(len(templates))]
 
 
 def gallery_of(which: str) -> Gallery:
