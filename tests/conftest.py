@@ -18,6 +18,9 @@ TEST_DATA = os.environ.get("MULTIBIO_TEST_DATA")
 # With a folder of models named, nothing is ever downloaded.
 os.environ["MULTIBIO_MODELS"] = str(Path(TEST_DATA or Path(__file__).parent).resolve() / "models")
 
+# The workers inherit this. They fill the cores, and BLAS's idle threads would spin beside them.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(scope="session")
 def data():

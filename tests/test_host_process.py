@@ -39,7 +39,8 @@ print(*(name for name, value in settings().items() if value != before[name]))
 """
 
 
-def test_the_hosts_settings_stay():
+def test_the_hosts_settings_stay(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")  # a limit that was left behind must show
     assert subprocess.check_output([sys.executable, "-c", HOST], text=True).strip() == ""
 
 
