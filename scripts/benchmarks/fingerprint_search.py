@@ -116,10 +116,14 @@ def accuracy() -> None:
 
 
 def speed() -> None:
-    """It has a process of its own, so that the peak of memory is that of searching."""
+    """Each step has a process of its own, as a child starts from its parent's peak of memory."""
+    for step in ("build", "search"):
+        subprocess.run([sys.executable, "-m", __spec__.name, FOLDER, step], check=True)
+
+
+def build() -> None:
     for which in ("real", "all"):
         gallery_of(which)
-    subprocess.run([sys.executable, "-m", __spec__.name, FOLDER, "search"], check=True)
 
 
 def search() -> None:
@@ -148,4 +152,4 @@ if __name__ == "__main__":
     cv2.setNumThreads(1)
     FOLDER.mkdir(exist_ok=True)
     for name in sys.argv[2:] or ["speed", "accuracy"]:
-        {"speed": speed, "accuracy": accuracy, "search": search}[name]()
+        {"speed": speed, "accuracy": accuracy, "build": build, "search": search}[name]()
