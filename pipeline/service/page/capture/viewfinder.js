@@ -31,7 +31,7 @@ export async function viewfinder(facingMode, { fail, closed }) {
 
 /** What a viewfinder shows now, as a JPEG. */
 export async function photoOf(video) {
-  if (video.readyState < video.HAVE_CURRENT_DATA) await new Promise((resolve) => (video.onloadeddata = resolve));
+  await video.play(); // until then it is drawn black, and autoplay waits for it to be on the screen
   const canvas = el("canvas", { width: video.videoWidth, height: video.videoHeight });
   canvas.getContext("2d").drawImage(video, 0, 0);
   const photo = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", JPEG_QUALITY));

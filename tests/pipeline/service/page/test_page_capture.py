@@ -24,6 +24,13 @@ WATCHED_DEVICES = """
 """
 UNPLUG = "stream.getTracks().forEach((track) => (track.stop(), track.dispatchEvent(new Event('ended'))))"
 
+# Presses the shutter the moment that it appears.
+HASTY_FINGER = """() => new MutationObserver(() => {
+    const buttons = [...document.querySelectorAll("dialog[open] button")];
+    const shutter = buttons.find((one) => one.innerText === "Take photo");
+    if (shutter && !shutter.pressed) (shutter.pressed = true), shutter.click();
+}).observe(document.body, { childList: true, subtree: true })"""
+
 # A recorder that gives these bytes in two pieces, of which only the first has a type.
 OTHER_RECORDER = """([type, bytes]) => {
     window.MediaRecorder = class {
@@ -141,6 +148,16 @@ def test_from_sensors_to_a_decision(visit, service, devices, synthetic, signed, 
     capture(1)
     user.submit("Verify", f"Match: this is {NAME}")
     expect(page.locator(".bars .label")).to_have_text([*map(str.title, TRAITS), "Together"])
+
+
+def test_a_photo_that_is_taken_at_once_is_not_black(visit, service):
+    user = visit(service)
+    user.page.evaluate(HASTY_FINGER)
+    for taken in range(1, 9):
+        user.press("Camera: face")
+        expect(user.samples).to_have_count(taken)
+    expect(user.samples.locator(".tag")).to_have_text([re.compile("Good|Poor|Unusable")] * taken)
+    expect(user.samples.get_by_text("Unusable")).to_have_count(0, timeout=1)
 
 
 def test_a_pen_file_is_drawn_and_advised_on_before_it_is_sent(visit, service, signed):
