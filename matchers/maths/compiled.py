@@ -150,6 +150,17 @@ def _our_locator() -> Iterator[None]:
             _config.CACHE_LOCATOR_CLASSES = usual
 
 
+def _with_room_for_calls(function: Function) -> Function:
+    """Give a function so large a frame that all calls below it fit into the rest of the same block of memory.
+
+    CPython keeps frames in blocks of 16 KB, and maps and frees one whenever a call crosses a block's end. Where
+    Numba's busiest calls happen to do so, compiling takes half as long again.
+    """
+    function.__code__ = function.__code__.replace(co_stacksize=2**15)
+    return function
+
+
+@_with_room_for_calls
 def _compile(dispatcher: Any, numbas: Callable[[object], object], signature: object) -> object:
     """Numba's own, a tenth sooner for a pause in collecting garbage, and also where the code cannot be kept."""
     collecting = gc.isenabled()

@@ -6,6 +6,7 @@ A modality alone means its default matcher. Times are wall-clock milliseconds, t
 up to 100 samples. Enrolment is forced: its checks run, but hold nobody up.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from multibio.matchers import Matcher, catalogue, get_matcher
 from multibio.matchers.networks.models import model_path
@@ -247,10 +249,17 @@ def start_up(job: Job) -> str:
     return f"{ours * 1e3:.0f} ms, against {imports * 1e3:.0f} ms for its libraries: {ours / imports:.2f}"
 
 
+def first_run(job: Job) -> float:
+    """The seconds that the same command takes with an empty cache."""
+    with patch.dict(os.environ, MULTIBIO_CACHE=str(job.folder / "cache")):
+        return wall_seconds(command("verify", *job.probes[:2], *job.options), 1)
+
+
 def report(job: Job) -> None:
     job.write()
     traits = [job.matcher.modality]
     print(f"{job.matcher.name}, {len(job.probes)} probes; a pair takes {start_up(job)}")
+    print(f"The first run takes {first_run(job):.1f} s")
     with serving(job.gallery, traits) as (address, _), serving(job.folder / "served", traits) as (empty, _):
         verbs = [*single_verbs(job, address), *gallery_verbs(job, address, empty), *batch_verbs(job)]
         for verb in [*verbs, *(face_verbs(job, address) if job.matcher.name == "sface" else [])]:
