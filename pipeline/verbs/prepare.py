@@ -45,7 +45,7 @@ def prepare(*, models: bool = False) -> Path:
         ) from error
     if models:
         get_models(to=folder / "models")
-    log.info("Compiling for this processor, which takes about a minute.")
+    log.info("Compiling for this processor, which may take a minute.")
     # A kernel's folder is fixed when it is imported, so this takes a new process.
     environment = os.environ | {caches.VARIABLE: str(folder), "NUMBA_CACHE_DIR": ""}
     command = [sys.executable, "-P", "-m", __name__]
